@@ -1,0 +1,104 @@
+"""One treatment, from a sample to each estimator's scores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit
+from threadpoolctl import threadpool_limits
+
+from causaltext.effects.folds import cross_fitting_splits
+from causaltext.effects.inference import Estimate, infer
+from causaltext.effects.nuisance import held_out_fits
+from causaltext.effects.overlap import (
+    MIN_EFFECTIVE_ROWS,
+    NotEstimableError,
+    Population,
+    check_counts,
+    effective_rows,
+    in_bounds,
+    population_weights,
+)
+from causaltext.effects.sample import HeldOutFits, Sample
+from causaltext.effects.scores import Scores, combine, score
+from causaltext.vectors import Mask, Vector
+
+# Overlap is judged on the estimators' mean propensity, which would let one of them keep an extreme weight.
+MAX_ODDS_RATIO = 3.0
+
+
+@dataclass(frozen=True)
+class Fitted:
+    sample: Sample
+    fits: Mapping[str, HeldOutFits]
+    scores: Mapping[str, Scores]  # each estimator's, and "combined"
+    propensity: Vector  # the estimators' mean
+    held_out: Mask | None = None  # without cross-fitting: the rows that no model was trained on
+
+    def estimate(self, estimator: str) -> Estimate:
+        return infer(self.scores[estimator], self.sample, held_out=self.held_out)
+
+    @property
+    def extreme_rows(self) -> int:
+        """Rows whose treatment is almost fully predictable."""
+        return int(np.sum(~in_bounds(self.propensity, self.sample.treated)))
+
+
+def fit_effect(sample: Sample, *, population: Population, seed: int, neural: bool = True) -> Fitted:
+    """Cross-fit `econml`, and `neural` unless told not to, on shared folds. Raises NotEstimableError."""
+    # Imported here, so that only the processes that fit pay for EconML and torch.
+    from causaltext.effects.dr_learner import fit_dr_learner, fold_models
+
+    sample = sample.comparable()
+    check_counts(sample)
+    splits = cross_fitting_splits(sample.units, treated=sample.treated, seed=seed)
+    with threadpool_limits(1):  # the same numbers on any number of cores
+        models = {"econml": fold_models(fit_dr_learner(sample, splits, seed=seed))}
+        if neural:
+            from causaltext.effects.networks import train_network
+
+            networks = [
+                (propensity.with_learner(train_network), outcome.with_learner(train_network))
+                for propensity, outcome in models["econml"]
+            ]
+            models = {"neural": networks, **models}
+        fits = {name: held_out_fits(pairs, sample, splits) for name, pairs in models.items()}
+    return score_fits(sample, fits, population)
+
+
+def score_fits(sample: Sample, fits: Mapping[str, HeldOutFits], population: Population) -> Fitted:
+    """Trim or weight once, so that all estimators describe the same rows. Raises NotEstimableError."""
+    propensity = np.mean([each.propensity for each in fits.values()], axis=0)
+    weights = population_weights(propensity, sample.treated, population)
+    low, high = (expit(logit(propensity) + sign * np.log(MAX_ODDS_RATIO)) for sign in (-1, 1))
+    scores = {
+        name: score(
+            sample.response,
+            sample.treated,
+            replace(each, propensity=np.clip(each.propensity, low, high)),
+            weights,
+        )
+        for name, each in fits.items()
+    }
+    scores["combined"] = combine(list(scores.values()))
+    contrast = scores["combined"].contrast
+    effective = min(effective_rows(contrast[arm]) for arm in (sample.treated, ~sample.treated))
+    if effective < MIN_EFFECTIVE_ROWS:
+        remedy = ". Try --population overlap" if population == "all" else ""
+        raise NotEstimableError(
+            f"overlap is poor: after weighting, one side is worth only {int(effective)} rows{remedy}"
+        )
+    return Fitted(sample, fits, scores, propensity)
+
+
+def overlap_warning(extreme: Mapping[str, tuple[int, int]], population: Population) -> str | None:
+    """One warning for all treatments, given each one's extreme rows and all its rows."""
+    poor = [
+        f"{name} for {count:,} of {rows:,}" for name, (count, rows) in extreme.items() if count > rows / 20
+    ]
+    if not poor:
+        return None
+    finding = f"Poor overlap: the covariates almost fully predict {', '.join(poor)} rows."
+    if population == "all":
+        return f"{finding} Such rows are left out, so an effect describes the rest. Try --population overlap."
+    return f"{finding} Such rows carry little weight, so an effect describes the rest."

@@ -1,0 +1,90 @@
+"""Standard errors and intervals from scores, allowing for clusters and skewed outcomes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from causaltext.effects.groups import count_distinct, is_nested, recode
+from causaltext.effects.sample import Sample
+from causaltext.effects.scores import Scores
+from causaltext.vectors import Codes, Mask, Vector
+
+ALPHA = 0.05
+SKEWED = 1.0  # residual skewness beyond which an arm's own variance is not to be trusted
+
+
+@dataclass(frozen=True)
+class Estimate:
+    estimate: float
+    std_error: float
+    degrees_of_freedom: float
+    influence: Vector  # indexed by cluster; the bootstrap perturbs these
+
+    @property
+    def margin(self) -> float:
+        return float(stats.t.isf(ALPHA / 2, self.degrees_of_freedom)) * self.std_error
+
+    @property
+    def ci_low(self) -> float:
+        return self.estimate - self.margin
+
+    @property
+    def ci_high(self) -> float:
+        return self.estimate + self.margin
+
+    @property
+    def p_value(self) -> float:
+        if self.std_error == 0:
+            return float(self.estimate == 0)
+        return float(2 * stats.t.sf(abs(self.estimate) / self.std_error, self.degrees_of_freedom))
+
+
+def infer(scores: Scores, sample: Sample, *, held_out: Mask | None = None) -> Estimate:
+    """The estimate with its cluster-jackknife error, which for many clusters is the bootstrap's.
+
+    `held_out` marks the only rows whose residuals are honest, for scores that were not cross-fitted.
+    """
+    influence = _jackknife(scores, sample.clusters)
+    variance = float(influence @ influence)
+    degrees = _degrees_of_freedom(scores, sample.clusters)
+    if sample.groups is not None and not is_nested(sample.groups, sample.clusters):
+        # Demeaning ties a group's rows together, whatever their clusters: cluster both ways.
+        cells = recode(sample.groups * (sample.clusters.max() + 1) + sample.clusters)
+        by_group, by_cell = (np.square(_jackknife(scores, labels)).sum() for labels in (sample.groups, cells))
+        variance = max(variance, by_group, variance + by_group - by_cell)
+        degrees = min(degrees, _degrees_of_freedom(scores, sample.groups))
+    if held_out is not None:
+        variance = max(variance, _pooled_variance(scores.contrast, scores.residuals[held_out], None))
+    elif _is_skewed(scores.residuals):
+        variance = max(variance, _pooled_variance(scores.contrast, scores.residuals, sample.groups))
+    return Estimate(scores.estimate, float(np.sqrt(variance)), degrees, influence)
+
+
+def _jackknife(scores: Scores, clusters: Codes) -> Vector:
+    """How far leaving out each cluster moves the estimate, scaled so that the squares sum to its variance."""
+    sums = np.bincount(clusters, weights=scores.weights * (scores.values - scores.estimate))
+    weights = np.bincount(clusters, weights=scores.weights)
+    count = np.count_nonzero(weights)
+    return sums / (weights.sum() - weights) * np.sqrt((count - 1) / count)
+
+
+def _degrees_of_freedom(scores: Scores, clusters: Codes) -> float:
+    """G - 1 for G clusters that count equally, and fewer when a few of them carry the comparison."""
+    shares = np.bincount(clusters, weights=scores.contrast**2)
+    return max(float(shares.sum() ** 2 / np.square(shares).sum()) - 1, 1.0)
+
+
+def _is_skewed(residuals: Vector) -> bool:
+    centred = residuals - residuals.mean()
+    return bool(abs(np.mean(centred**3)) > SKEWED * np.mean(centred**2) ** 1.5)
+
+
+def _pooled_variance(contrast: Vector, residuals: Vector, groups: Codes | None) -> float:
+    """The variance if every row were equally noisy.
+
+    A small arm that happens to hold none of the outliers has both a low mean and a small spread, which
+    reads as a significant effect. The pooled spread has no such luck.
+    """
+    free = len(residuals) - (1 if groups is None else count_distinct(groups))
+    return float(np.square(residuals).sum() / free * np.square(contrast).sum() / len(contrast) ** 2)

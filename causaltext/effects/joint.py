@@ -1,0 +1,68 @@
+"""Several treatments in one fit, so that what they share is counted once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from causaltext.effects.boosting import boost
+from causaltext.effects.folds import cross_fitting_splits
+from causaltext.effects.groups import count_distinct, demean, group_sizes, is_nested, recode
+from causaltext.effects.nuisance import Context, OutcomeModel
+from causaltext.vectors import Codes, Matrix, Vector
+from causaltext.work import in_parallel
+
+
+@dataclass(frozen=True)
+class JointFit:
+    weights: Vector  # (treatments,)
+    covariance: Matrix  # (treatments, treatments)
+
+
+def joint_effects(
+    outcome: Vector, treatments: Matrix, context: Context, clusters: Codes, *, seed: int
+) -> JointFit:
+    """The partially linear model: regress what the covariates leave of the outcome on what they leave of
+    each treatment. The covariance is the cluster jackknife's."""
+    rows = (
+        np.arange(len(outcome)) if context.groups is None else np.flatnonzero(group_sizes(context.groups) > 1)
+    )
+    context, clusters = _take(context, rows), recode(clusters[rows])
+    targets = np.column_stack([outcome, treatments])[rows]
+    residuals = np.column_stack(
+        list(in_parallel(_residual, ((target, context, seed) for target in targets.T)))
+    )
+    y, t = residuals[:, 0], residuals[:, 1:]
+    weights = np.linalg.lstsq(t, y)[0]
+    errors = y - t @ weights
+    covariance = _jackknife_covariance(t, errors, clusters)
+    if context.groups is not None and not is_nested(context.groups, clusters):
+        covariance = max(covariance, _jackknife_covariance(t, errors, context.groups), key=np.trace)
+    return JointFit(weights, covariance)
+
+
+def _take(context: Context, rows: np.ndarray) -> Context:
+    groups = None if context.groups is None else recode(context.groups[rows])
+    return Context(context.covariates[rows], context.units[rows], groups)
+
+
+def _residual(target: Vector, context: Context, seed: int) -> Vector:
+    target = demean(target, context.groups)
+    residual = np.empty(len(target))
+    with threadpool_limits(1):
+        for train, test in cross_fitting_splits(context.units, seed=seed):
+            part, held_out = _take(context, train), _take(context, test)
+            model = OutcomeModel(part, target[train], None, learner=boost, seed=seed)
+            residual[test] = target[test] - model.predict(held_out, None)
+    return residual
+
+
+def _jackknife_covariance(t: Matrix, errors: Vector, clusters: Codes) -> Matrix:
+    count, total = count_distinct(clusters), t.T @ t
+    sums = np.column_stack([np.bincount(clusters, weights=column * errors) for column in t.T])
+    shifts = sums @ np.linalg.pinv(total, hermitian=True)
+    # Leaving a cluster out also changes the Gram matrix, which matters only for a large one.
+    for cluster in np.flatnonzero(np.bincount(clusters) > len(clusters) / 500):
+        own = t[clusters == cluster]
+        shifts[cluster] = np.linalg.pinv(total - own.T @ own, hermitian=True) @ sums[cluster]
+    return (count - 1) / count * shifts.T @ shifts

@@ -1,0 +1,70 @@
+"""Penalized linear fits, which both estimators start from.
+
+Penalties are chosen on folds that keep units whole. scikit-learn's quick leave-one-out choice would take
+repeated rows for new evidence, and its grouped search refits for every penalty and fold.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from causaltext.vectors import Codes, Mask, Matrix, Vector
+
+PENALTIES = np.geomspace(1e-2, 1e6, 25)
+
+# Shrinking a confounder's coefficient leaves part of its confounding in place, so an effect is better
+# served by less shrinkage than prediction is.
+UNDERSMOOTHING = 4
+
+
+@dataclass(frozen=True)
+class RidgeFit:
+    coefficients: Vector  # the free columns first
+    penalty: float
+    error: float  # cross-validated sum of squares
+
+
+def ridge(free: Matrix, penalized: Matrix, target: Vector, folds: Codes) -> RidgeFit:
+    """Least squares with a cross-validated penalty on the `penalized` columns alone."""
+    table = np.column_stack([free, penalized, target])
+    grams = [(part := table[folds == k]).T @ part for k in np.unique(folds)]
+    total = np.sum(grams, axis=0)
+    errors = np.zeros(len(PENALTIES))
+    for gram in grams:
+        path = np.vstack([_ridge_path(total - gram, free.shape[1], PENALTIES), -np.ones(len(PENALTIES))])
+        errors += (path * (gram @ path)).sum(axis=0)
+    penalty = PENALTIES[errors.argmin()]
+    coefficients = _ridge_path(total, free.shape[1], np.array([penalty / UNDERSMOOTHING]))[:, 0]
+    return RidgeFit(coefficients, penalty, errors.min())
+
+
+def _ridge_path(gram: Matrix, free: int, penalties: Vector) -> Matrix:
+    """Coefficients, one column per penalty, from the Gram matrix of [free, penalized, target]."""
+    on_free = np.linalg.pinv(gram[:free, :free], hermitian=True) @ gram[:free, free:]
+    rest = gram[free:, free:] - gram[free:, :free] @ on_free
+    values, vectors = np.linalg.eigh(rest[:-1, :-1])
+    slopes = vectors @ ((vectors.T @ rest[:-1, -1:]) / (np.maximum(values, 0)[:, None] + penalties))
+    return np.vstack([on_free[:, -1:] - on_free[:, :-1] @ slopes, slopes])
+
+
+def logistic(free: Matrix, penalized: Matrix, treated: Mask, folds: Codes) -> Vector:
+    """Log-odds coefficients for [free, penalized]. `free` must hold a constant column.
+
+    The penalty is cross-validated on the likelihood's quadratic approximation, once around the overall
+    rate and once more around the resulting fit.
+    """
+    stretch = np.r_[np.full(free.shape[1], 100.0), np.ones(penalized.shape[1])]  # all but lifts the penalty
+    table = np.column_stack([free, penalized]) * stretch
+    rate = treated.mean()
+    log_odds = np.full(len(treated), np.log(rate / (1 - rate)))
+    model = LogisticRegression(solver="newton-cholesky", fit_intercept=False, warm_start=True)
+    for _ in range(2):
+        p = expit(log_odds)
+        # Without the floor, one surprising row would decide the penalty.
+        root = np.sqrt(np.maximum(p * (1 - p), rate * (1 - rate) / 10))
+        working = root * log_odds + (treated - p) / root
+        penalty = ridge(free * root[:, None], penalized * root[:, None], working, folds).penalty
+        log_odds = model.set_params(C=1 / max(penalty, 0.1)).fit(table, treated).decision_function(table)
+    return model.coef_[0] * stretch

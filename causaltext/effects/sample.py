@@ -1,0 +1,68 @@
+"""The arrays that one effect is estimated from, and what the nuisance learners return."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causaltext.effects.groups import demean, group_means
+from causaltext.vectors import Codes, Mask, Matrix, Vector
+
+
+@dataclass(frozen=True)
+class Sample:
+    outcome: Vector
+    treated: Mask
+    covariates: Matrix  # on comparable scales, as `standardize` leaves them
+    clusters: Codes  # rows that are not independent
+    units: Codes  # rows that no fold or validation split may separate
+    groups: Codes | None = None  # compare only within these
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        """The given rows. Labels keep their values, so clusters stay comparable between samples."""
+        return Sample(
+            self.outcome[rows],
+            self.treated[rows],
+            self.covariates[rows],
+            self.clusters[rows],
+            self.units[rows],
+            None if self.groups is None else self.groups[rows],
+        )
+
+    def comparable(self) -> "Sample":
+        """The rows whose group holds both treated and untreated rows."""
+        return self if self.groups is None else self.take(in_mixed_group(self.treated, self.groups))
+
+    @property
+    def response(self) -> Vector:
+        """What the outcome models predict: the outcome, less its group's mean where there are groups."""
+        return self.outcome if self.groups is None else demean(self.outcome, self.groups)
+
+
+@dataclass(frozen=True)
+class HeldOutFits:
+    """Predictions for each row, from models that did not see its fold."""
+
+    propensity: Vector
+    if_treated: Vector
+    if_untreated: Vector
+
+    def expected(self, treated: Mask) -> Vector:
+        return np.where(treated, self.if_treated, self.if_untreated)
+
+
+def in_mixed_group(treated: Mask, groups: Codes) -> Mask:
+    share = group_means(treated, groups)
+    return (share > 0) & (share < 1)
+
+
+def standardize(covariates: Matrix) -> Matrix:
+    """Centre the columns, drop constant ones, and scale the rest so that one penalty suits them all.
+
+    A two-valued column gets a range of 2 and not a variance of 1: otherwise a rare category would be
+    penalized least, although it is the one that the data say least about.
+    """
+    low, high = covariates.min(axis=0), covariates.max(axis=0)
+    two_valued = ((covariates == low) | (covariates == high)).all(axis=0)
+    scale = np.where(two_valued, (high - low) / 2, covariates.std(axis=0))
+    varies = high > low
+    return demean(covariates[:, varies], None) / scale[varies]

@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from worlds import confounded, covers, grouped
+
+from causaltext.effects.boosting import boost
+from causaltext.effects.estimators import fit_effect
+from causaltext.effects.folds import assign_folds
+from causaltext.effects.inference import infer
+from causaltext.effects.joint import joint_effects
+from causaltext.effects.networks import train_network
+from causaltext.effects.nuisance import Context, Task
+from causaltext.effects.overlap import NotEstimableError, population_weights
+from causaltext.effects.paper import held_out_tenth
+from causaltext.effects.refits import Refitter
+from causaltext.effects.scores import raw_difference
+
+
+def raw(sample):
+    return infer(raw_difference(sample.outcome, sample.treated), replace(sample, groups=None))
+
+
+def quick(sample, population="all"):
+    return fit_effect(sample, population=population, seed=0, neural=False).estimate("econml")
+
+
+def test_intervals_cover_under_confounding_only_when_adjusted():
+    samples = [confounded(seed) for seed in range(200)]
+    adjusted = [quick(sample) for sample in samples]
+    assert 0.91 <= np.mean([covers(each, 0.3) for each in adjusted]) <= 0.99
+    assert np.mean([covers(raw(sample), 0.3) for sample in samples]) < 0.5
+
+
+@pytest.mark.parametrize("shape", [lambda x: x[:, 0], lambda x: np.abs(x[:, 0]) + x[:, 1] * x[:, 2]])
+def test_a_within_group_effect_comes_back_within_five_percent(shape):
+    sample = grouped(0, groups=1500, shape=shape)
+    fitted = fit_effect(sample, population="overlap", seed=0)
+    for estimator in ("neural", "econml", "combined"):
+        assert fitted.estimate(estimator).estimate == pytest.approx(0.1, rel=0.05)
+    assert raw(sample).estimate > 0.5
+
+
+def test_nonlinear_confounding_is_removed_among_many_idle_covariates():
+    sample = confounded(0, rows=3000, columns=40, shape=lambda x: x[:, 0] ** 2 + x[:, 1] * x[:, 2])
+    assert fit_effect(sample, population="all", seed=0).estimate("combined").estimate == pytest.approx(
+        0.3, abs=0.15
+    )
+    design = np.column_stack([sample.treated, np.ones(3000), sample.covariates])
+    assert np.linalg.lstsq(design, sample.outcome)[0][0] > 1
+
+
+@pytest.mark.parametrize("learner", [boost, train_network])
+@pytest.mark.parametrize("with_groups", [False, True])
+def test_a_learner_finds_a_curve_and_adds_next_to_nothing_to_noise(learner, with_groups):
+    rng = np.random.default_rng(0)
+    x, groups = rng.normal(size=(2000, 3)), np.arange(2000) // 4
+    curve, noise = np.cos(2 * x[:, 0]), rng.normal(0, 0.3, 2000)
+    shift = 3 * rng.normal(size=500)[groups] * with_groups
+
+    def learn(target):
+        return learner(
+            Task(x, target, np.zeros(2000), False, groups % 5 == 0, groups if with_groups else None, 0)
+        )(x)
+
+    assert np.corrcoef(learn(curve + noise + shift), curve)[0, 1] > 0.9
+    assert learn(noise).std() < 0.1
+
+
+def test_duplicating_rows_within_clusters_does_not_shrink_the_error():
+    sample = confounded(0, rows=800)
+    copies = sample.take(np.repeat(np.arange(800), 4))
+    once, repeated = (
+        fit_effect(each, population="all", seed=0).estimate("combined") for each in (sample, copies)
+    )
+    assert repeated.std_error > 0.95 * once.std_error
+    assert quick(replace(copies, clusters=np.arange(3200))).std_error < 0.65 * once.std_error
+
+
+def test_folds_keep_units_whole_and_share_out_a_rare_treatment():
+    units = np.repeat(np.arange(200), 3)
+    treated = np.isin(units, np.arange(10))
+    folds = assign_folds(units, treated=treated, seed=0)
+    assert (folds.reshape(200, 3) == folds[::3, None]).all()
+    assert np.bincount(folds[treated]).tolist() == [6] * 5
+    assert np.bincount(folds).tolist() == [120] * 5
+
+
+def test_a_rare_treatment_survives_trimming_but_its_hopeless_rows_do_not():
+    rng = np.random.default_rng(0)
+    propensity = np.r_[np.full(9000, 0.01), np.full(1000, 0.0001)]
+    weights = population_weights(propensity, rng.random(10_000) < propensity, "all")
+    assert (weights[:9000] > 0).all()
+    assert (weights[9000:] == 0).all()
+
+
+@pytest.mark.parametrize("population", ["all", "overlap"])
+def test_a_treatment_that_the_covariates_reveal_gets_no_number(population):
+    sample = confounded(0)
+    revealing = replace(sample, covariates=np.column_stack([sample.covariates, 2.0 * sample.treated - 1]))
+    with pytest.raises(NotEstimableError, match="predict it almost perfectly"):
+        quick(revealing, population)
+
+
+def test_reusing_propensities_gives_the_same_estimate_as_fitting_afresh():
+    sample, other = confounded(0), confounded(1).outcome
+    reused = Refitter(sample, population="all", seed=0).estimate(other)
+    afresh = quick(replace(sample, outcome=other))
+    assert (reused.estimate, reused.std_error) == pytest.approx((afresh.estimate, afresh.std_error))
+
+
+def test_the_joint_fit_counts_what_two_treatments_share_once():
+    sample = confounded(0, rows=4000, effect=1.0)
+    echo = sample.treated ^ (np.random.default_rng(1).random(4000) < 0.2)
+    treatments = np.column_stack([sample.treated, echo]).astype(float)
+    fit = joint_effects(sample.outcome, treatments, Context.of(sample), sample.clusters, seed=0)
+    errors = np.sqrt(np.diag(fit.covariance))
+    assert (np.abs(fit.weights - [1, 0]) < 3 * errors).all()
+    assert errors == pytest.approx([0.042, 0.040], rel=0.2)
+    assert fit.covariance[0, 1] < 0
+    assert quick(replace(sample, treated=echo)).estimate > 0.4
+
+
+def test_the_papers_split_holds_out_a_tenth_of_every_part_of_the_outcome():
+    outcome = np.random.default_rng(0).permutation(1000) * 1.0
+    assert np.bincount(outcome[held_out_tenth(outcome, 23)].astype(int) // 100).tolist() == [10] * 10
