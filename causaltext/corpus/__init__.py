@@ -1,0 +1,1 @@
+"""Read a table, check it, clean its markup and define the outcome."""

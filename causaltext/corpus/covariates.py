@@ -1,0 +1,77 @@
+"""An --adjust column as numbers that a model can use."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from causaltext.corpus.columns import MISSING, Column
+from causaltext.errors import InputError
+from causaltext.vectors import Matrix
+
+MAX_CATEGORIES = 200
+MIN_CATEGORY_ROWS = 3
+FEW_VALUES = 20  # a numeric column with no more values than this may well be a code
+TREND_KNOTS = (0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98)  # the newest posts have had no time to be read
+
+
+def encode(column: Column, notes: list[str]) -> tuple[Matrix, str]:
+    """(rows, columns) for one confounder, and how it was read. A missing value is a category of its own."""
+    values, unreadable = column.read_numbers()
+    if not unreadable.any():
+        return _numeric(values), "number"
+    if (dates := column.dates()) is not None:
+        return _dates(dates), "date"
+    if values.nunique() > FEW_VALUES and unreadable.sum() < values.count() / 4:
+        raise InputError(
+            f"{column.place(unreadable)}, but is otherwise numeric. Correct or empty such cells."
+        )
+    labels = column.labels()
+    return categories(
+        labels.mask(labels.str.lower().isin(MISSING - {"na", "none"}), ""), column.name, notes
+    ), "category"
+
+
+def categories(labels: pd.Series, name: str, notes: list[str]) -> Matrix:
+    """One 0/1 column per category. The rarest share none, and a note says how many rows that concerns."""
+    counts = labels.value_counts()
+    kept = counts[counts >= MIN_CATEGORY_ROWS].index[:MAX_CATEGORIES]
+    pooled = int((~labels.isin(kept)).sum())
+    if pooled > len(labels) / 2:
+        raise InputError(
+            f"Column {name!r} has {len(counts):,} different values in {len(labels):,} rows, too many to "
+            "adjust for as categories. To compare texts that share a value, pass it to --within; "
+            "if it holds dates, write them as YYYY-MM-DD."
+        )
+    if len(counts) - len(kept) > 1:
+        notes.append(
+            f"The {len(counts) - len(kept):,} rarest values of {name!r} ({pooled:,} rows) were adjusted for "
+            "as one category. To compare only texts that share a value, pass it to --within."
+        )
+    return _indicators(labels, list(kept))
+
+
+def _indicators(values: pd.Series, levels: list[object]) -> Matrix:
+    return np.column_stack([np.empty((len(values), 0)), *((values == level).to_numpy() for level in levels)])
+
+
+def _numeric(values: pd.Series) -> Matrix:
+    filled = values.fillna(values.median()).fillna(0)
+    columns = [filled.to_numpy(), values.isna().to_numpy()]
+    if 2 < filled.nunique() <= FEW_VALUES:
+        columns.append(_indicators(values, sorted(filled.unique())))
+    elif filled.nunique() > FEW_VALUES and abs(filled.skew()) > 1:
+        # Follower counts and the like act through their order of magnitude.
+        columns.append(stats.norm.ppf(filled.rank() / (len(filled) + 1)))
+    return np.column_stack(columns)
+
+
+def _dates(dates: pd.Series) -> Matrix:
+    """A trend that may bend, the weekday and the hour."""
+    days = (dates - dates.min()).dt.total_seconds() / 86400
+    trend = days.fillna(days.median()).to_numpy()
+    knots = np.unique(np.quantile(trend, [0, *TREND_KNOTS, 1]))
+    hats = [np.interp(trend, knots, peak) for peak in np.eye(len(knots))]
+    angle = (dates.dt.hour.fillna(0) * 2 * np.pi / 24).to_numpy()
+    hours = [wave(cycles * angle) for wave in (np.sin, np.cos) for cycles in (1, 2)]
+    weekdays = _indicators(dates.dt.day_of_week, list(range(7)))
+    return np.column_stack([trend, *hats, weekdays, *hours, dates.isna().to_numpy()])

@@ -1,0 +1,72 @@
+"""Which texts are compared with which, and which are not independent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from causaltext.effects.groups import count_distinct, demean, group_sizes, link
+from causaltext.errors import InputError
+from causaltext.vectors import Codes, Vector
+
+FEW_GROUPS = 40
+MIN_CLUSTERS = 5
+MAX_UNIT_SHARE = 0.3  # of all rows; beyond it the folds are too uneven to learn from
+
+
+@dataclass(frozen=True)
+class Grouping:
+    groups: Codes | None  # rows that share every --within value
+    few_groups: bool  # then the group is a covariate, and the outcome is not demeaned
+    clusters: Codes
+    clustered_by: str | None  # None: only identical texts share a cluster
+    units: Codes  # rows that stay in one fold
+
+
+def group_rows(
+    texts: list[str], outcome: Vector, within: pd.DataFrame, cluster: pd.Series | None, notes: list[str]
+) -> Grouping:
+    same_text = _codes(pd.DataFrame({"text": [text.casefold() for text in texts]}))
+    groups = _codes(within) if len(within.columns) else None
+    few_groups = groups is not None and count_distinct(groups[group_sizes(groups) > 1]) < FEW_GROUPS
+    if groups is not None:
+        _check_groups(groups, outcome, " and ".join(map(repr, within.columns)))
+
+    clusters, clustered_by = same_text, None
+    if cluster is not None:
+        clusters, clustered_by = _codes(cluster.to_frame()), str(cluster.name)
+        if count_distinct(clusters) < MIN_CLUSTERS:
+            raise InputError(
+                f"--cluster {clustered_by!r} has only {count_distinct(clusters)} values, and honest "
+                f"intervals need {MIN_CLUSTERS} clusters or more. Pass it to --adjust instead."
+            )
+    elif groups is not None and not few_groups:
+        clusters, clustered_by = _codes(within.iloc[:, :1]), str(within.columns[0])
+        if count_distinct(clusters) < FEW_GROUPS:
+            clusters, clustered_by = groups, " and ".join(within.columns)
+
+    required = clusters if groups is None or few_groups else groups
+    for units in (link(required, clusters, same_text), link(required, clusters), required):
+        if np.bincount(units).max() <= max(MAX_UNIT_SHARE * len(units), np.bincount(required).max()):
+            break
+    if count_distinct(link(units, clusters, same_text)) < count_distinct(units):
+        notes.append(
+            "Repeated texts or shared clusters tie a large part of the rows together, so some of them fall "
+            "in different cross-fitting folds. Intervals may be a little short; remove any stock texts."
+        )
+    return Grouping(groups, few_groups, clusters, clustered_by, units)
+
+
+def _codes(labels: pd.DataFrame) -> Codes:
+    return labels.groupby(list(labels.columns), sort=False).ngroup().to_numpy(dtype=np.int64)
+
+
+def _check_groups(groups: Codes, outcome: Vector, names: str) -> None:
+    with_rival = int((group_sizes(groups) > 1).sum())
+    if with_rival < FEW_GROUPS:
+        raise InputError(
+            f"Only {with_rival} rows share their {names} with another row, so --within leaves too little to "
+            "compare. Use a coarser column, or leave --within out."
+        )
+    if np.abs(demean(outcome, groups)).max() <= 1e-12 * np.abs(outcome).max():
+        raise InputError(f"The outcome does not vary among rows with the same {names}. Leave --within out.")

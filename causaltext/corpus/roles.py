@@ -1,0 +1,47 @@
+"""What each column is for, and which rows count. Both are stored in specs."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from causaltext.records import Record
+
+
+def as_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    """An option that may repeat, whether it was given one name or several."""
+    return (names,) if isinstance(names, str) else () if names is None else tuple(dict.fromkeys(names))
+
+
+class Columns(Record):
+    text: str
+    outcome: str
+    per: str | None = None
+    within: tuple[str, ...] = ()
+    cluster: str | None = None
+    adjust: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+
+    def names(self) -> list[str]:
+        names = (self.text, self.outcome, self.per, *self.within, self.cluster, *self.adjust, *self.features)
+        return list(dict.fromkeys(name for name in names if name is not None))
+
+    def renamed(self, rename: Callable[[str], str]) -> "Columns":
+        fields = {
+            role: rename(value) if isinstance(value, str) else tuple(dict.fromkeys(map(rename, value)))
+            for role, value in self
+            if value is not None
+        }
+        return self.model_copy(update=fields)
+
+
+class RowFilter(Record):
+    """A row is analysed if its cell is `present`, and is `not_total`: the sum of the rows above it."""
+
+    column: str
+    rule: Literal["present", "not_total"]
+    left_out: int
+
+    def describe(self) -> str:
+        rows = "1 row was" if self.left_out == 1 else f"{self.left_out:,} rows were"
+        if self.rule == "not_total":
+            return f"{rows} left out as a totals row: its {self.column!r} is the sum of the rows above."
+        return f"{rows} left out for having no {self.column!r}."

@@ -1,0 +1,1 @@
+"""Named features of a text, and topic vectors. Knows nothing about estimation."""

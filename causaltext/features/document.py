@@ -1,0 +1,84 @@
+"""One text, split into words and sentences. Nothing here depends on its capitalization."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from causaltext.corpus.markup import Prose
+
+# Apostrophes, hyphens and "&" join a word; so do the dots of "U.S." and the separators of "1,000.5".
+_WORD = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:(?:['&*-]|\*\*+|(?<=\d)[.,:](?=\d))[^\W_]+)*")
+_SENTENCE_END = re.compile(r"(?:[!?][.!?]*|(?<!\.)\.(?!\.))[\"')\]]*(?=\s)|\n")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:mr|mrs|ms|dr|prof|st|jr|sr|vs|etc|inc|sen|rep|gov|gen|lt|sgt|fig|al|approx)|(?<![\w'])[a-z])$",
+    re.IGNORECASE,
+)
+_CLITIC = re.compile(r"(.+?)(n't|'(?:s|m|re|ve|ll|d))$")
+_FULL_FORMS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
+_IRREGULAR = {
+    "can't": ("can", "not"),
+    "cannot": ("can", "not"),
+    "won't": ("will", "not"),
+    "shan't": ("shall", "not"),
+    "ain't": ("is", "not"),
+    "let's": ("let", "us"),
+    "y'all": ("you", "all"),
+}
+_TAKES_IS = {"he", "she", "it", "that", "there", "here", "what", "who", "where", "when", "why", "how"}
+
+
+class Token(NamedTuple):
+    word: str  # lower case
+    start: int  # of the written word in the text; both halves of a contraction share it
+    end: int
+
+
+class Document:
+    def __init__(self, prose: Prose) -> None:
+        self.text = prose.text
+        self.links = prose.links
+        self.images = prose.images
+
+    @cached_property
+    def words(self) -> list[Token]:
+        """Words as written: "don't" is one."""
+        return [Token(match[0].lower(), *match.span()) for match in _WORD.finditer(self.text)]
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        """Words with contractions written out: "don't" is "do" and "not"."""
+        return [Token(part, start, end) for word, start, end in self.words for part in write_out(word)]
+
+    @cached_property
+    def word_classes(self) -> list[str]:
+        """One per token."""
+        from causaltext.features.tagging import word_classes  # textblob takes seconds to import
+
+        return word_classes([token.word for token in self.tokens])
+
+    @property
+    def paragraph_count(self) -> int:
+        return self.text.count("\n") + 1 if self.text else 0
+
+    @property
+    def sentence_count(self) -> int:
+        ends = [
+            match.end()
+            for match in _SENTENCE_END.finditer(self.text)
+            if match[0] != "."
+            or not _ABBREVIATION.search(self.text, max(match.start() - 8, 0), match.start())
+        ]
+        spans = zip([0, *ends], [*ends, len(self.text)], strict=True)
+        return sum(_WORD.search(self.text, start, end) is not None for start, end in spans)
+
+
+def write_out(word: str) -> tuple[str, ...]:
+    """The words that a lower-case contraction stands for. A possessive is its noun alone."""
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
+    if "'" not in word or not (match := _CLITIC.match(word)):
+        return (word,)
+    stem, clitic = match.groups()
+    if clitic == "'s":
+        return (stem, "is") if stem in _TAKES_IS else (stem,)
+    return stem, _FULL_FORMS[clitic]

@@ -1,0 +1,65 @@
+"""What a feature is, and where a number is cut into "has it" and "lacks it"."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from causaltext.features.document import Document
+from causaltext.features.lexicon import Finder
+from causaltext.vectors import Vector
+
+# presence: cut at zero. count: cut near the median. coarse: the same, but a covariate only as its cut,
+# because its exact value would give away the text's length (3/16 means sixteen words).
+Kind: TypeAlias = Literal["presence", "count", "coarse"]
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    kind: Kind
+    measure: Callable[[Document], float]
+    label: str  # in plain words; holds "{cut}" unless the kind is presence
+    find: Finder | None = None  # the stretches of text that trigger it
+    label_at_zero: str | None = None  # reads better than "more than 0 links"
+    parts: frozenset[str] = frozenset()  # features that are part of this one, and so not its confounders
+    topical: bool = True  # False: its trigger words would give it away, so topic vectors leave them out
+    version: int = 1
+    pattern: str | None = None  # a user's regular expression
+
+    def describe(self, cut: float) -> str:
+        if self.kind == "presence":
+            return self.label
+        if cut == 0 and self.label_at_zero:
+            return self.label_at_zero
+        label = self.label.replace("{cut}", f"{cut:g}").replace("{percent}", f"{100 * cut:g}%")
+        return label.replace("(s)", "" if cut == 1 else "s")
+
+
+def counting(name: str, kind: Kind, find: Finder, label: str, label_at_zero: str | None = None) -> Feature:
+    """A feature whose value is the number of times that it is triggered."""
+    return Feature(
+        name, kind, lambda document: len(find(document)), label, find, label_at_zero, topical=False
+    )
+
+
+def choose_cut(values: Vector, kind: Kind) -> float:
+    """The number to exceed: the roundest one that splits the rows about as evenly as they can be split."""
+    if kind == "presence":
+        return 0.0
+    ordered = np.sort(values[~np.isnan(values)])
+    distinct = np.unique(ordered)
+    if len(distinct) < 2:
+        return float(distinct[0]) if len(distinct) else 0.0
+
+    def imbalance(cuts: Vector) -> Vector:
+        return np.abs(np.searchsorted(ordered, cuts, side="right") / len(ordered) - 0.5)
+
+    best = distinct[imbalance(distinct[:-1]).argmin()]
+    tolerated = imbalance(np.array([best]))[0] + 0.02
+    for digits in range(2, 16):
+        cut = float(f"{best:.{digits}g}")
+        if distinct[0] <= cut < distinct[-1] and imbalance(np.array([cut]))[0] <= tolerated:
+            return cut
+    return float(best)

@@ -1,0 +1,47 @@
+"""Word classes from textblob's PatternTagger, whose lexicon ships with the package.
+
+Words are tagged in lower case, because the tagger takes every capitalized word of a headline for a name.
+"""
+
+import warnings
+from functools import cache
+
+from textblob.en import lexicon
+from textblob.en.taggers import PatternTagger
+
+_CLASSES = {
+    "NN": "noun",
+    "VB": "verb",
+    "MD": "verb",
+    "JJ": "adjective",
+    "RB": "adverb",
+    "PR": "pronoun",
+    "WP": "pronoun",
+}
+
+# The tagger reads each word alone. These words, just before a noun or verb, settle which it is.
+_BEFORE_NOUN = {"a", "an", "the", "my", "your", "his", "its", "our", "their", "every"}
+_BEFORE_VERB = {"i", "we", "they", "he", "she", "can", "could", "will", "would", "should", "must", "might"}
+
+
+def word_classes(words: list[str]) -> list[str]:
+    """For each lower-case word: noun, verb, adjective, adverb, pronoun or other."""
+    classes = []
+    for before, word in zip(["", *words], words, strict=False):
+        tag = _tag(word)
+        if tag in ("VB", "VBP", "VBZ") and before in _BEFORE_NOUN:
+            tag = "NN"
+        elif tag in ("NN", "NNS") and before in _BEFORE_VERB:
+            tag = "VB"
+        classes.append("other" if word == "not" else _CLASSES.get(tag[:2], "other"))
+    return classes
+
+
+@cache
+def _tag(word: str) -> str:
+    with warnings.catch_warnings(
+        action="ignore", category=ResourceWarning
+    ):  # textblob leaves its lexicon open
+        is_name = word not in lexicon and word.title() in lexicon
+    spelling = word.title() if is_name or word == "i" else word
+    return str(PatternTagger().tag(spelling, tokenize=False)[0][1])

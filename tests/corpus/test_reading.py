@@ -1,0 +1,151 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from causaltext import InputError
+from causaltext.corpus.columns import Column
+from causaltext.corpus.roles import Columns
+from causaltext.corpus.table import build_corpus, read_source
+
+COLUMNS = Columns(text="text", outcome="score", cluster="id")
+ODD = ["NA", "null", "007", 'Café, "au lait"; two\n\nparagraphs', "=1+1"]
+TABLE = pd.DataFrame(
+    {
+        "text": ODD + [f"Post number {row}" for row in range(115)],
+        "score": np.random.default_rng(0).normal(size=120).round(6),
+        "id": ["1", "01", "1e0", "1.0", *(f"{row % 30:03}" for row in range(116))],
+    }
+)
+
+
+def corpus(source, encoding=None, sheet=None):
+    return build_corpus(read_source(source, encoding=encoding, sheet=sheet), COLUMNS, scale="raw")
+
+
+FORMS = {
+    "plain.csv": lambda path: TABLE.to_csv(path, index=False),
+    "indexed.csv": lambda path: TABLE.to_csv(path),
+    "mark.CSV": lambda path: TABLE.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n"),
+    "european.csv": lambda path: TABLE.to_csv(path, index=False, sep=";", decimal=","),
+    "headers.csv": lambda path: TABLE.to_csv(path, index=False, header=[" Text", "SCORE ", "Id"]),
+    "titled.csv": lambda path: path.write_text(
+        "Export,,\n,,\n" + TABLE.to_csv(index=False) + ",,\n", "utf-8"
+    ),
+    "tabs.tsv": lambda path: TABLE.to_csv(path, index=False, sep="\t"),
+    "records.json": lambda path: TABLE.to_json(path, orient="records", indent=2),
+    "columns.json": lambda path: TABLE.to_json(path),
+    "wrapped.json": lambda path: path.write_text(json.dumps({"posts": TABLE.to_dict("records"), "page": 1})),
+    "lines.jsonl": lambda path: TABLE.to_json(path, orient="records", lines=True),
+    "table.parquet": lambda path: TABLE.to_parquet(path),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_corpus_of_the_dataframe(name, tmp_path):
+    FORMS[name](tmp_path / name)
+    read = corpus(tmp_path / name)
+    assert read.raw_texts[:5] == ODD
+    assert read.data_hash == corpus(TABLE).data_hash
+    assert len(set(read.grouping.clusters[:4])) == 4
+
+
+def test_a_workbook_with_two_sheets_asks_which(tmp_path):
+    table = TABLE[TABLE.text != "=1+1"]
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"note": ["hello"]}).to_excel(book, sheet_name="Notes")
+        table.to_excel(book, sheet_name="Posts", index=False, startrow=2)
+    with pytest.raises(InputError, match=r"'Notes', 'Posts'.*--sheet"):
+        corpus(tmp_path / "book.xlsx")
+    assert corpus(tmp_path / "book.xlsx", sheet="Posts").data_hash == corpus(table).data_hash
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_refused_until_it_is_named(encoding, tmp_path):
+    TABLE.to_csv(tmp_path / "posts.csv", index=False, encoding=encoding)
+    with pytest.raises(InputError, match=f"--encoding {encoding}"):
+        corpus(tmp_path / "posts.csv")
+    assert corpus(tmp_path / "posts.csv", encoding=encoding).data_hash == corpus(TABLE).data_hash
+
+
+def test_a_totals_row_is_left_out_and_counted():
+    table = TABLE.assign(score=TABLE.score + 5)
+    read = corpus(
+        pd.concat([table, pd.DataFrame({"text": ["Total"], "score": [table.score.sum()], "id": ["x"]})])
+    )
+    assert read.data_hash == corpus(table).data_hash
+    assert "totals row" in read.row_filters[0].describe()
+
+
+def test_several_files_are_one_corpus(tmp_path):
+    TABLE[:50].to_csv(tmp_path / "a.csv")
+    TABLE[50:].to_parquet(tmp_path / "b.parquet")
+    assert corpus([tmp_path / "a.csv", tmp_path / "b.parquet"]).data_hash == corpus(TABLE).data_hash
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b"", "Cannot read"),
+        ("a.csv", b"text,score\none,1\ntwo, three,2\n", "line 3"),
+        ("a.csv", b"text,score,score,id\none,1,2,3\n", "2 columns named 'score'"),
+        ("a.jsonl", b'{"text": "a"}\n{"text": \n', "line 3"),
+        ("a.json", b"[1, 2]", "one object per text"),
+        ("a.parquet", b"text,score", "Cannot read"),
+        ("a.xlsx", b"text,score", "Cannot read"),
+        ("a.docx", b"", "Save it as"),
+    ],
+)
+def test_a_broken_file_gets_a_message(name, content, message, tmp_path):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        corpus(tmp_path / name)
+
+
+def column(cells, decimal=None):
+    return Column("x", "posts.csv", pd.Series(cells, index=range(2, len(cells) + 2)), decimal)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,234", "987", "1,234,567"], [1234, 987, 1234567]),
+        (["1,234", "987"], [1234, 987]),
+        (["1.234,5", "0,25"], [1234.5, 0.25]),
+        (["1.250", "2.500"], [1.25, 2.5]),
+        (["0.125", "3", "1e-05"], [0.125, 3, 1e-5]),
+        (["12%", "1.2K", "$3", "−4", "1\u00a0234"], [0.12, 1200, 3, -4, 1234]),
+        (["TRUE", "no", True, "", "N/A", None], [1, 0, 1, np.nan, np.nan, np.nan]),
+    ],
+)
+def test_numbers_are_read_as_people_write_them(cells, values):
+    assert column(cells).numbers().tolist() == pytest.approx(values, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "decimal", "first"), [(["1.234", "987"], ",", 1234), (["1,234", "2,500"], ",", 1.234)]
+)
+def test_an_ambiguous_number_is_refused_until_the_decimal_mark_is_named(cells, decimal, first):
+    with pytest.raises(InputError, match=r"row 2 .*--decimal"):
+        column(cells).numbers()
+    assert column(cells, decimal).numbers().iloc[0] == first
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-02-01", "2024-02-13T00:00:00Z"],
+        ["01/02/2024", "13/02/2024"],
+        ["02/01/2024", "02/13/2024"],
+        ["Feb 1, 2024", "Feb 13, 2024"],
+    ],
+)
+def test_dates_are_read_in_any_unambiguous_spelling(cells):
+    assert column(cells).dates().dt.strftime("%F").tolist() == ["2024-02-01", "2024-02-13"]
+
+
+def test_ambiguous_dates_are_refused_and_words_are_not_dates():
+    with pytest.raises(InputError, match="either way round"):
+        column(["01/02/2024", "03/04/2024"]).dates()
+    assert column(["sport", "news"]).dates() is None
