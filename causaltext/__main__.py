@@ -1,0 +1,3 @@
+from causaltext.cli.main import main
+
+main()

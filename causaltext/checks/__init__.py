@@ -1,0 +1,1 @@
+"""Reasons to trust or doubt an estimate."""

@@ -1,0 +1,71 @@
+"""The checks that every estimate gets, none of which refits a model."""
+
+import numpy as np
+
+from causaltext.checks.balance import largest_difference
+from causaltext.checks.sensitivity import covariate_strengths, robustness_value
+from causaltext.design import Design
+from causaltext.effects.bootstrap import smallest_detectable
+from causaltext.effects.estimators import Fitted
+from causaltext.effects.overlap import effective_rows, trimming_bounds
+from causaltext.findings import Balance, Diagnostics, NuisanceError, Overlap, Sensitivity
+
+OVERLAP_BINS = 25
+
+
+def diagnose(design: Design, feature: str, fitted: Fitted, *, tests: int) -> Diagnostics:
+    sample, scores, estimate = fitted.sample, fitted.scores["combined"], fitted.estimate("combined")
+    known, compared = design.known(feature), design.compared(feature)
+    blocks = design.confounders([feature])
+    strengths = covariate_strengths(sample, {name: block[compared] for name, block in blocks.items()})
+    weights, balance = np.abs(scores.contrast), []
+    for name, block in blocks.items():
+        spread = block.std(axis=0)
+        before = largest_difference(block[known], design.treatments[feature][known] == 1, spread=spread)
+        after = largest_difference(
+            block[compared], sample.treated, spread=spread, weights=weights, groups=sample.groups
+        )
+        balance.append(Balance(covariate=name, before=before, after=after))
+    return Diagnostics(
+        baseline=float(np.mean(scores.weights * (sample.outcome - estimate.estimate * sample.treated))),
+        smallest_detectable=smallest_detectable(estimate, tests=tests),
+        effective_treated=effective_rows(weights[sample.treated]),
+        effective_untreated=effective_rows(weights[~sample.treated]),
+        overlap=_overlap(fitted),
+        balance=tuple(sorted(balance, key=lambda each: -max(each.before, each.after))),
+        sensitivity=Sensitivity(
+            robustness_value=robustness_value(abs(estimate.estimate), scores),
+            robustness_value_ci=robustness_value(abs(estimate.estimate) - estimate.margin, scores),
+            strongest_covariate=max(strengths, key=strengths.__getitem__, default=None),
+            strongest_strength=max(strengths.values(), default=0.0),
+        ),
+        nuisance_errors={name: _nuisance_error(fitted, name) for name in fitted.fits},
+    )
+
+
+def _overlap(fitted: Fitted) -> Overlap:
+    treated = fitted.sample.treated
+    upper = next(limit for limit in (0.1, 0.2, 0.5, 1.0) if np.quantile(fitted.propensity, 0.995) <= limit)
+    counts = [
+        np.histogram(np.minimum(fitted.propensity[arm], upper), OVERLAP_BINS, (0, upper))[0].tolist()
+        for arm in (treated, ~treated)
+    ]
+    return Overlap(
+        bounds=trimming_bounds(treated),
+        extreme_rows=fitted.extreme_rows,
+        treated_counts=counts[0],
+        untreated_counts=counts[1],
+        upper=upper,
+    )
+
+
+def _nuisance_error(fitted: Fitted, estimator: str) -> NuisanceError:
+    rows = slice(None) if fitted.held_out is None else fitted.held_out
+    treated, propensity = fitted.sample.treated[rows], fitted.fits[estimator].propensity[rows]
+    residuals = fitted.scores[estimator].residuals[rows]
+    return NuisanceError(
+        outcome_mae=np.abs(residuals).mean(),
+        outcome_r2=1 - np.mean(residuals**2) / (fitted.sample.response[rows].var() or 1),
+        propensity_accuracy=np.mean((propensity > 0.5) == treated),
+        propensity_log_loss=-np.log(np.where(treated, propensity, 1 - propensity)).mean(),
+    )

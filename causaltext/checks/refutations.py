@@ -1,0 +1,115 @@
+"""Four refutation tests per feature, judged in standard errors.
+
+DoWhy's own verdicts pass estimators that are confounded, sign-flipped or ten times too large, so we ask
+instead whether the refits land near a value that is known in advance.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeAlias, get_args
+from zlib import crc32
+
+import numpy as np
+from scipy import stats
+
+from causaltext.design import Design
+from causaltext.effects.estimators import fit_effect
+from causaltext.effects.groups import demean, group_means
+from causaltext.effects.inference import ALPHA, Estimate
+from causaltext.effects.overlap import NotEstimableError, Population
+from causaltext.effects.sample import Sample
+from causaltext.findings import Refutation, Refuter
+from causaltext.vectors import Vector
+from causaltext.work import in_parallel, tracked
+
+Estimator: TypeAlias = Callable[[Sample], Estimate]
+
+SIMULATIONS = 10
+HARMLESS_BIAS = 0.5  # standard errors; a 95% interval with this much bias still covers 92%
+DUMMY_EFFECT = 6.0  # standard errors
+
+
+def econml_estimate(sample: Sample, *, population: Population, seed: int) -> Estimate:
+    return fit_effect(sample, population=population, seed=seed, neural=False).estimate("econml")
+
+
+def refute_features(
+    design: Design,
+    features: Sequence[str],
+    estimator: Estimator,
+    *,
+    simulations: int,
+    seed: int,
+    progress: bool,
+) -> list[Refutation]:
+    tests = [(feature, refuter) for feature in features for refuter in get_args(Refuter)]
+    # The refits' mean may stray by chance, at a level shared among all the tests, and by a harmless bias.
+    allowance = stats.norm.isf(ALPHA / max(len(tests), 1) / 2) / np.sqrt(simulations) + HARMLESS_BIAS
+    tasks = (
+        (design, feature, refuter, estimator, simulations, allowance, seed) for feature, refuter in tests
+    )
+    return list(tracked(in_parallel(_refute, tasks), "Refuting", total=len(tests), show=progress))
+
+
+def _refute(
+    design: Design,
+    feature: str,
+    refuter: Refuter,
+    estimator: Estimator,
+    simulations: int,
+    allowance: float,
+    seed: int,
+) -> Refutation:
+    from causaltext.checks.dowhy_bridge import Refuters  # DoWhy takes seconds to import
+
+    sample, expected = design.sample(feature), 0.0
+    groups = None if design.groups is None else design.groups[design.compared(feature)]
+    refits: list[Estimate] = []
+
+    def refit(altered: Sample) -> float:
+        try:
+            refits.append(estimator(altered))
+        except NotEstimableError:
+            return np.nan
+        return refits[-1].estimate
+
+    own_seed = crc32(f"{seed} {feature} {refuter}".encode())
+    refuters = Refuters(sample, refit, simulations=simulations, seed=own_seed)
+    with suppress(NotEstimableError):  # with no estimate to compare with, the test fails below
+        if refuter == "placebo_treatment":
+            refuters.placebo_treatment(np.zeros(len(sample.treated)) if groups is None else groups)
+        elif refuter == "dummy_outcome":
+            noise = float(sample.response.std())
+            # The standard error that a perfectly balanced comparison would have.
+            expected = DUMMY_EFFECT * noise / np.linalg.norm(demean(sample.treated * 1.0, groups))
+            refuters.dummy_outcome(noise * _confounding(sample), effect=expected, noise=noise)
+        else:
+            expected = estimator(sample).estimate
+            getattr(refuters, refuter)()
+
+    if len(refits) <= simulations / 2:
+        return Refutation(
+            feature=feature, refuter=refuter, passed=False, expected=expected, simulations=len(refits)
+        )
+    found, std_error = np.mean([(each.estimate, each.std_error) for each in refits], axis=0)
+    return Refutation(
+        feature=feature,
+        refuter=refuter,
+        passed=abs(found - expected) <= allowance * std_error,
+        expected=expected,
+        found=found,
+        tolerance=allowance * std_error,
+        std_error=std_error,
+        simulations=len(refits),
+    )
+
+
+def _confounding(sample: Sample) -> Vector:
+    """The covariates' linear prediction of the treatment, standardized, plus the same for the groups."""
+    covariates = demean(sample.covariates, sample.groups)
+    parts = [
+        covariates @ np.linalg.lstsq(covariates, demean(sample.treated * 1.0, sample.groups), rcond=1e-6)[0]
+    ]
+    if sample.groups is not None:
+        parts.append(group_means(sample.treated, sample.groups))
+    return np.sum([part / part.std() if part.std() > 1e-9 else 0 * part for part in parts], axis=0)

@@ -1,0 +1,73 @@
+"""`causaltext analyze`."""
+
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+import typer
+
+from causaltext.cli import options
+
+
+def analyze(
+    files: options.Files,
+    text: options.Text,
+    outcome: options.Outcome,
+    out: Annotated[Path, typer.Option(metavar="RUN", help="The folder for the report, effects and spec.")],
+    per: options.Per = None,
+    scale: options.Scale = "raw",
+    within: options.Within = None,
+    cluster: options.Cluster = None,
+    adjust: options.Adjust = None,
+    features: options.Features = None,
+    patterns: options.Patterns = None,
+    feature_columns: options.FeatureColumns = None,
+    population: options.Population = None,
+    topic_model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A sentence encoder for richer topic vectors.")
+    ] = None,
+    preset: Annotated[
+        str | None, typer.Option(metavar="paper", help="Follow the CaM-Gen paper's procedure (seed 23).")
+    ] = None,
+    min_effect: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X", help="With the preset: select effects over X standard deviations. Default: 0.1."
+        ),
+    ] = None,
+    seed: options.Seed = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Estimate each feature's effect, and write a report and a spec."""
+    from rich.console import Console
+
+    from causaltext import analysis
+    from causaltext.report.terminal import print_findings, say
+
+    found = analysis.analyze(
+        files,
+        text=text,
+        outcome=outcome,
+        per=per,
+        scale=cast(Any, scale),
+        within=within or (),
+        cluster=cluster,
+        adjust=adjust or (),
+        features=features or (),
+        patterns=options.parse_patterns(patterns),
+        feature_columns=feature_columns or (),
+        population=cast(Any, population),
+        topic_model=topic_model,
+        preset=cast(Any, preset),
+        min_effect=min_effect,
+        seed=seed,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        out=out,
+        progress=True,
+    )
+    console = Console()
+    print_findings(found._run, console)
+    say(console, f"Report: {out / 'report.html'}")

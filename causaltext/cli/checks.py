@@ -1,0 +1,96 @@
+"""`causaltext refute`, `drop` and `calibrate`: what can be done with a finished run."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from causaltext.cli import options
+from causaltext.errors import InputError
+
+
+def refute(
+    run: options.RunFolder,
+    features: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--feature", metavar="NAME", help="Test this feature. May repeat. Default: those in the spec."
+        ),
+    ] = None,
+    simulations: Annotated[int, typer.Option(metavar="N", help="Refits for each test.")] = 10,
+    seed: options.Seed = None,
+) -> None:
+    """Run four refutation tests per feature, and add them to the report."""
+    from rich.console import Console
+
+    from causaltext.records import check_writable, write_files
+    from causaltext.report.terminal import print_refutations, say
+    from causaltext.result import Analysis, checkable_files
+
+    analysis, console = Analysis.load(run), Console()
+    check_writable(run)
+    results = analysis.refute(features or (), simulations=simulations, seed=seed or 0, progress=True)
+    write_files(run, checkable_files(analysis._run))
+    if results.empty:
+        say(console, "The spec is empty, so there is nothing to refute. Name any feature with --feature.")
+        return
+    print_refutations(analysis._run, list(results.feature.unique()), console)
+    failed = list(results.feature[~results.passed].unique())
+    say(console, f"Do not rely on: {', '.join(failed)}." if failed else "Every feature passed.")
+    if to_drop := [feature.name for feature in analysis.spec.features if feature.name in failed]:
+        command = shlex.join(["causaltext", "drop", str(run), *to_drop, "--out", "checked-spec.json"])
+        say(console, f"spec.json is unchanged. For a spec without them: {command}")
+    say(console, f"Report: {run / 'report.html'}")
+
+
+def drop(
+    run: options.RunFolder,
+    features: Annotated[list[str], typer.Argument(metavar="FEATURE...", help="The features to take out.")],
+    out: Annotated[Path, typer.Option(metavar="SPEC", help="A new file for the spec.")],
+) -> None:
+    """Write a run's spec without some features, refitting its index."""
+    from rich.console import Console
+
+    from causaltext.records import check_writable
+    from causaltext.report.terminal import say
+    from causaltext.result import Analysis
+
+    if out.exists():
+        raise InputError(f"{out} exists already. Name a new file with --out.")
+    check_writable(out.parent)
+    spec = Analysis.load(run).spec_without(features)
+    spec.save(out)
+    say(
+        Console(),
+        f"Wrote {out} with: {', '.join(feature.name for feature in spec.features) or 'no features'}.",
+    )
+
+
+def calibrate(
+    run: options.RunFolder,
+    effect: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X",
+            help="The size to plant, in the units of effects.csv. Default: 0.2 standard deviations.",
+        ),
+    ] = None,
+    runs: Annotated[int, typer.Option(metavar="N", help="Simulated outcomes.")] = 20,
+    seed: options.Seed = None,
+) -> None:
+    """Plant known effects on a run's own texts, and see how often they come back."""
+    from rich.console import Console
+
+    from causaltext.records import check_writable, write_files
+    from causaltext.report.calibration import print_calibration
+    from causaltext.report.tables import to_csv
+    from causaltext.report.terminal import say
+    from causaltext.result import Analysis
+
+    analysis, console = Analysis.load(run), Console()
+    check_writable(run)
+    results = analysis.calibrate(effect=effect, runs=runs, seed=seed or 0, progress=True)
+    write_files(run, {"calibration.csv": to_csv(results)})
+    print_calibration(analysis._run, results, console)
+    say(console, f"Every estimate: {run / 'calibration.csv'}")

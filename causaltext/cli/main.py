@@ -1,0 +1,38 @@
+"""The `causaltext` command."""
+
+import io
+import sys
+
+import typer
+
+from causaltext import __version__
+from causaltext.cli.analyze import analyze
+from causaltext.cli.checks import calibrate, drop, refute
+from causaltext.cli.convert import convert
+from causaltext.cli.demo import demo
+from causaltext.errors import InputError
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (demo, analyze, refute, drop, calibrate, convert):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def options(version: bool = typer.Option(False, "--version", help="Show the version and exit.")) -> None:
+    """Find which features of your writing cause clicks, comments or votes."""
+    if version:
+        typer.echo(f"causaltext {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a narrow code page must not cost a finished analysis
+    try:
+        app()
+    except (InputError, OSError) as error:
+        message = "".join(each if each.isprintable() else " " for each in str(error))
+        typer.echo(f"Error: {message}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)

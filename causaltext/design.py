@@ -1,0 +1,124 @@
+"""A measured corpus as arrays: for each feature, what is compared and what is held fixed.
+
+A run stores its design, so that checks can refit without the original files.
+"""
+
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from causaltext.corpus.table import Corpus
+from causaltext.effects.groups import demean, group_sizes
+from causaltext.effects.sample import Sample, in_mixed_group, standardize
+from causaltext.features.measuring import Measured
+from causaltext.vectors import Codes, Mask, Matrix, Vector
+
+TOPIC = "topic (vector)"  # no feature's name can hold brackets, unless a column is named so
+
+
+@dataclass(frozen=True)
+class Design:
+    outcome: Vector
+    clusters: Codes
+    units: Codes
+    groups: Codes | None
+    few_groups: bool
+    treatments: Mapping[str, Vector]  # by feature: 1, 0 or NaN
+    blocks: Mapping[str, Matrix]  # standardized covariates, by feature or description
+    related: Mapping[str, Sequence[str]]  # each feature's parts and wholes
+
+    def confounders(self, features: Iterable[str]) -> dict[str, Matrix]:
+        """The blocks to hold fixed while `features` change."""
+        moving = {name for feature in features for name in (feature, *self.related[feature])}
+        return {name: block for name, block in self.blocks.items() if name not in moving}
+
+    def covariates(self, features: Iterable[str]) -> Matrix:
+        return np.hstack([np.empty((len(self.outcome), 0)), *self.confounders(features).values()])
+
+    def known(self, feature: str) -> Mask:
+        return ~np.isnan(self.treatments[feature])
+
+    def compared(self, feature: str) -> Mask:
+        """The rows that say something about the feature: with groups, those whose group has both kinds."""
+        rows = self.known(feature)
+        if self.groups is not None and rows.any():
+            rows[rows.copy()] = in_mixed_group(self.treatments[feature][rows] == 1, self.groups[rows])
+        return rows
+
+    def sample(self, feature: str) -> Sample:
+        treated, covariates = self.treatments[feature] == 1, self.covariates([feature])
+        everything = Sample(self.outcome, treated, covariates, self.clusters, self.units, self.fixed_effects)
+        return everything.take(self.compared(feature))
+
+    def pooled(self, feature: str) -> Sample:
+        """All rows, with no groups or covariates: the raw comparison."""
+        treated, nothing = self.treatments[feature] == 1, np.empty((len(self.outcome), 0))
+        return Sample(self.outcome, treated, nothing, self.clusters, self.units).take(self.known(feature))
+
+    @property
+    def fixed_effects(self) -> Codes | None:
+        """The groups to demean by. A few groups are among the covariates instead."""
+        return None if self.few_groups else self.groups
+
+    def against_rivals(self, values: Vector) -> Vector:
+        """`values` as they are classed: with groups, less the group's mean, for rows that have a rival."""
+        if self.groups is None:
+            return values
+        return demean(values, self.groups)[group_sizes(self.groups) > 1]
+
+    def to_parquet(self) -> bytes:
+        columns = {"outcome": self.outcome, "cluster": self.clusters, "unit": self.units}
+        if self.groups is not None:
+            columns["group"] = self.groups
+        columns |= {f"treatment/{name}": values for name, values in self.treatments.items()}
+        for name, block in self.blocks.items():
+            columns |= {f"covariate/{index}/{name}": column for index, column in enumerate(block.T)}
+        pd.DataFrame(columns).to_parquet(stored := io.BytesIO(), index=False)
+        return stored.getvalue()
+
+    @classmethod
+    def from_parquet(
+        cls, stored: bytes, *, few_groups: bool, related: Mapping[str, Sequence[str]]
+    ) -> "Design":
+        columns = {
+            str(name): values.to_numpy() for name, values in pd.read_parquet(io.BytesIO(stored)).items()
+        }
+        treatments: dict[str, Vector] = {}
+        blocks: dict[str, list[Vector]] = {}
+        for name, values in columns.items():
+            role, _, rest = name.partition("/")
+            if role == "treatment":
+                treatments[rest] = values
+            elif role == "covariate":
+                blocks.setdefault(rest.partition("/")[2], []).append(values)
+        stacked = {name: np.column_stack(block) for name, block in blocks.items()}
+        labels = columns["cluster"], columns["unit"], columns.get("group")
+        return cls(columns["outcome"], *labels, few_groups, treatments, stacked, related)
+
+
+def build_design(
+    corpus: Corpus, features: Mapping[str, Measured], topics: Matrix, related: Mapping[str, Sequence[str]]
+) -> Design:
+    raw = {name: _as_covariate(feature) for name, feature in features.items()}
+    scaled = {name: standardize(block) for name, block in {**raw, TOPIC: topics, **corpus.covariates}.items()}
+    return Design(
+        corpus.outcome,
+        corpus.grouping.clusters,
+        corpus.grouping.units,
+        corpus.grouping.groups,
+        corpus.grouping.few_groups,
+        {name: feature.treatment for name, feature in features.items()},
+        {name: block for name, block in scaled.items() if block.shape[1]},
+        related,
+    )
+
+
+def _as_covariate(feature: Measured) -> Matrix:
+    missing = np.isnan(feature.values)
+    columns = [feature.treatment == 1, missing]
+    if feature.kind == "count" and len(np.unique(feature.values[~missing])) > 2:
+        columns.append(np.arcsinh(np.where(missing, feature.definition.cut, feature.values)))
+    return np.column_stack(columns).astype(float)

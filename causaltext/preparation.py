@@ -1,0 +1,88 @@
+"""From a corpus to a design: measure the features and the topics, and settle who adjusts for whom."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from causaltext.corpus.table import Corpus
+from causaltext.design import Design, build_design
+from causaltext.errors import InputError
+from causaltext.features.builtin import PAPER_FEATURES
+from causaltext.features.document import Document
+from causaltext.features.language import language_warning
+from causaltext.features.measuring import (
+    Measured,
+    choose_features,
+    from_column,
+    from_function,
+    measure,
+    related_features,
+)
+from causaltext.features.topics import content_words, topic_vectors
+from causaltext.work import tracked
+
+
+@dataclass(frozen=True)
+class Prepared:
+    corpus: Corpus
+    design: Design
+    measured: Mapping[str, Measured]
+    wanted: list[str]  # the features to estimate
+    constant: list[str]  # default features that are the same in every text
+    topic_model: str | None
+    notes: list[str]
+
+
+def prepare(
+    corpus: Corpus,
+    *,
+    features: Sequence[str] = (),
+    patterns: Mapping[str, str] | None = None,
+    functions: Mapping[str, Callable[[str], float]] | None = None,
+    raw_counts: bool = False,
+    topic_model: str | None = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> Prepared:
+    """With `raw_counts`, the paper's counts stand in for the built-ins, each adjusted for all the others."""
+    functions, columns = functions or {}, corpus.feature_columns
+    requested = [*features, *PAPER_FEATURES] if raw_counts else features
+    chosen = choose_features(requested, patterns or {}, functions, list(columns))
+    if raw_counts:
+        chosen = {name: each for name, each in chosen.items() if name in requested or each.pattern}
+    distinct = {prose: Document(prose) for prose in corpus.prose}
+    documents = [distinct[prose] for prose in corpus.prose]
+
+    own = {name: from_column(name, values) for name, values in columns.items()}
+    own |= {name: from_function(name, function, documents) for name, function in functions.items()}
+    steps = tracked(chosen.items(), "Measuring features", total=len(chosen), show=progress)
+    measured = {name: measure(feature, documents) for name, feature in steps} | own
+
+    asked = [
+        name for name, each in measured.items() if name in features or each.definition.source != "builtin"
+    ]
+    wanted = asked if features else [name for name in measured if name in asked or measured[name].varies]
+    if not wanted:
+        raise InputError("No built-in feature varies among these texts. Define one with --pattern.")
+    constant = [] if features else [name for name in measured if name not in wanted]
+    measured = {name: each for name, each in measured.items() if each.varies or name in wanted}
+
+    defining = [each.spans for each in measured.values() if each.spans and not each.topical]
+    triggers = [[span for spans in defining for span in spans[row]] for row in range(len(documents))]
+    words = content_words(documents, triggers)
+    if topic_model is None:
+        topics = topic_vectors(words, seed=seed)
+    else:
+        from causaltext.features.encoder import encoded_topics  # an optional extra, slow to import
+
+        topics = encoded_topics(words, topic_model, progress=progress)
+
+    related = {name: [] for name in measured} if raw_counts else related_features(measured)
+    notes = [*corpus.notes, *filter(None, [language_warning(documents)])]
+    notes += [
+        f"{name!r} shares its words or values with {', '.join(map(repr, related[name]))}, so neither is "
+        "adjusted for the other, and each effect may include the other's."
+        for name in wanted
+        if measured[name].definition.source != "builtin" and related[name]
+    ]
+    design = build_design(corpus, measured, topics, related)
+    return Prepared(corpus, design, measured, wanted, constant, topic_model, notes)

@@ -1,0 +1,26 @@
+"""The report: one HTML file that needs no network and runs no script."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from causaltext.findings import Run
+from causaltext.report import figures, sentences
+from causaltext.report.units import Units, p_value, percent, readable
+
+
+def render_report(run: Run) -> str:
+    environment = Environment(
+        loader=PackageLoader("causaltext.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "count": lambda value: f"{value:,.0f}",
+        "percent": lambda share: percent(share, signed=False),
+        "p_value": p_value,
+        "readable": readable,
+        "listing": sentences.listing,
+    }
+    environment.globals |= {"run": run, "units": Units(run), "say": sentences, "figures": figures}
+    return environment.get_template("report.html").render(findings=sentences.ranked(run))

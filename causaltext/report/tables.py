@@ -1,0 +1,72 @@
+"""The run as tables for other programs."""
+
+import numpy as np
+import pandas as pd
+
+from causaltext.findings import Diagnostics, Effect, Refutation, Run
+
+CHECKS = (
+    "effective_treated",
+    "effective_untreated",
+    "largest_imbalance",
+    "smallest_detectable",
+    "robustness_value",
+    "robustness_value_ci",
+    "strongest_covariate",
+    "strongest_strength",
+)
+ERRORS = ("outcome_mae", "outcome_r2", "propensity_accuracy", "propensity_log_loss")
+
+
+def effects_table(run: Run) -> pd.DataFrame:
+    rows = []
+    for finding in run.findings:
+        for estimator in run.estimators:
+            effect = finding.effects.get(estimator)
+            rows.append(
+                {
+                    "feature": finding.definition.name,
+                    "estimator": estimator,
+                    **(effect.model_dump() if effect else {"n": finding.rows, "verdict": "not_estimable"}),
+                    "label": finding.definition.label,
+                    "cut": finding.definition.cut,
+                    "prevalence": finding.prevalence,
+                    "reason": finding.reason or np.nan,
+                    **(_checks(finding.diagnostics, estimator) if finding.diagnostics else {}),
+                }
+            )
+    described = ("label", "cut", "prevalence", "reason")
+    return pd.DataFrame(
+        rows, columns=["feature", "estimator", *Effect.model_fields, *described, *CHECKS, *ERRORS]
+    )
+
+
+def _checks(diagnostics: Diagnostics, estimator: str) -> dict[str, object]:
+    if estimator in diagnostics.nuisance_errors:
+        return diagnostics.nuisance_errors[estimator].model_dump()
+    if estimator != "combined":
+        return {}
+    return {
+        **diagnostics.model_dump(include=set(CHECKS)),
+        **diagnostics.sensitivity.model_dump(),
+        "largest_imbalance": max((each.after for each in diagnostics.balance), default=0.0),
+    }
+
+
+def refutations_table(run: Run) -> pd.DataFrame:
+    return pd.DataFrame(
+        [each.model_dump() for each in run.refutations or ()], columns=list(Refutation.model_fields)
+    )
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """UTF-8 with no cell that a spreadsheet would run as a formula."""
+
+    def as_text(cell: object) -> object:
+        return (
+            f"'{cell}"
+            if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+            else cell
+        )
+
+    return table.map(as_text).to_csv(index=False, lineterminator="\n").encode()

@@ -1,0 +1,76 @@
+"""Effects in units that a reader can picture."""
+
+import math
+
+from causaltext.findings import Finding, Run
+
+MAX_NEGATIVE_SHARE = 0.1  # with more negative outcomes than this, a percentage of the mean says little
+
+
+def readable(value: float, *, signed: bool = False, like: float | None = None) -> str:
+    """Two significant digits (of `like`, if given), in plain notation, with a true minus sign."""
+    size = abs(like or value)
+    decimals = max(0, 1 - math.floor(math.log10(size))) if size else 0
+    return f"{value:{'+' if signed else ''},.{decimals}f}".replace("-", "−")
+
+
+def percent(share: float, *, signed: bool = True) -> str:
+    return f"{100 * share:{'+' if signed else ''},.{1 if abs(share) < 0.0995 else 0}f}%".replace("-", "−")
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+class Units:
+    def __init__(self, run: Run) -> None:
+        columns, outcome = run.spec.columns, run.spec.outcome
+        self.log = outcome.scale == "log"
+        self.outcome = f"{columns.outcome} per {columns.per}" if columns.per else columns.outcome
+        self._has_percent = run.histogram.negative_share < MAX_NEGATIVE_SHARE
+        mean = math.exp(outcome.mean) if self.log else abs(outcome.mean)
+        self._offset = 1 if self.log and not columns.per else 0
+        self._factor, self.name = 1, self.outcome
+        if columns.per and 0 < mean < 1:
+            self._factor = 10 ** max(2, math.ceil(-math.log10(mean)))
+            self.name = f"{columns.outcome} per {self._factor:,} {columns.per}"
+        elif outcome.binary:
+            self._factor, self.name = 100, f"percentage points of {columns.outcome}"
+        if columns.per:
+            self.outcome = f"the rate of {columns.outcome}"
+
+    def level(self, value: float) -> float:
+        """An outcome on the analysed scale, in `name` units."""
+        return (math.exp(value) - self._offset if self.log else value) * self._factor
+
+    def change(self, effect: float, finding: Finding) -> float:
+        """An effect in `name` units; on the log scale, for a typical text without the feature."""
+        assert finding.diagnostics is not None
+        baseline = finding.diagnostics.baseline
+        return self.level(baseline + effect) - self.level(baseline)
+
+    def relative(self, effect: float, finding: Finding) -> float | None:
+        """An effect as a share of the outcome without the feature, where that has a meaning."""
+        assert finding.diagnostics is not None
+        if self.log:
+            return math.expm1(effect)
+        baseline = finding.diagnostics.baseline
+        return effect / baseline if self._has_percent and baseline > abs(effect) / 20 else None
+
+    def amount(self, effect: float, finding: Finding) -> str:
+        """A signed effect, to the precision that the feature's interval supports."""
+        assert finding.effect is not None
+        margin = self.change(finding.effect.ci_high - finding.effect.estimate, finding)
+        return readable(self.change(effect, finding), signed=True, like=margin)
+
+    def share(self, effect: float, finding: Finding) -> str:
+        relative = self.relative(effect, finding)
+        return "" if relative is None else percent(relative)
+
+    def brief(self, effect: float, finding: Finding) -> str:
+        """The form in which intervals are given: a percentage on the log scale, else an amount."""
+        return self.share(effect, finding) if self.log else self.amount(effect, finding)
+
+    def interval(self, finding: Finding, estimator: str = "combined") -> str:
+        effect = finding.effects[estimator]
+        return f"{self.brief(effect.ci_low, finding)} to {self.brief(effect.ci_high, finding)}"

@@ -1,0 +1,168 @@
+"""An analysis in hand, and its folder on disk."""
+
+from collections.abc import Sequence
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from causaltext.checks.calibration import estimate_worlds
+from causaltext.checks.refutations import SIMULATIONS, econml_estimate, refute_features
+from causaltext.corpus.roles import as_names
+from causaltext.design import Design
+from causaltext.errors import InputError, check_seed, did_you_mean
+from causaltext.findings import FORMAT_VERSION, Run
+from causaltext.records import check_writable, load_record, write_files
+from causaltext.report.page import render_report
+from causaltext.report.tables import effects_table, refutations_table, to_csv
+from causaltext.selection import fit_index
+from causaltext.simulate.outcomes import noise_size, plant
+from causaltext.spec import Spec
+
+OUTPUTS = ("effects.csv", "spec.json", "report.html", "refutations.csv", "calibration.csv")
+
+
+class Analysis:
+    """What `analyze` found. Get one from `analyze` or `Analysis.load`."""
+
+    def __init__(self, run: Run, design: Design) -> None:
+        self._run = run
+        self._design = design
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """One row per feature and estimator, as in `effects.csv`."""
+        return effects_table(self._run)
+
+    @property
+    def spec(self) -> Spec:
+        return self._run.spec
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._run.warnings
+
+    def __repr__(self) -> str:
+        found = ", ".join(feature.name for feature in self.spec.features) or "none"
+        return f"<Analysis of {self.spec.provenance.rows:,} texts; features in the spec: {found}>"
+
+    def refute(
+        self,
+        features: str | Sequence[str] = (),
+        *,
+        simulations: int = SIMULATIONS,
+        seed: int = 0,
+        progress: bool = False,
+    ) -> pd.DataFrame:
+        """Test `features`, by default the spec's, and keep the results for the report. No spec changes."""
+        names = as_names(features) or tuple(feature.name for feature in self.spec.features)
+        findings = {finding.definition.name: finding for finding in self._run.findings}
+        _check_among(names, list(findings), "This run did not estimate")
+        for name in names:
+            if findings[name].reason:
+                raise InputError(f"{name!r} has no estimate to refute: {findings[name].reason}.")
+        if simulations < 2:
+            raise InputError(f"--simulations must be 2 or more, not {simulations}.")
+        check_seed(seed)
+        estimator = partial(econml_estimate, population=self.spec.population, seed=self.spec.provenance.seed)
+        results = refute_features(
+            self._design, names, estimator, simulations=simulations, seed=seed, progress=progress
+        )
+        earlier = [each for each in self._run.refutations or () if each.feature not in names]
+        self._run = self._run.model_copy(update={"refutations": (*earlier, *results)})
+        table = refutations_table(self._run)
+        return table[table.feature.isin(names)].reset_index(drop=True)
+
+    def spec_without(self, features: str | Sequence[str]) -> Spec:
+        """The spec less `features`. They become confounders of the rest, so the index is fitted again."""
+        names, spec = as_names(features), self.spec
+        _check_among(names, [feature.name for feature in spec.features], "The spec has no feature")
+        kept = tuple(feature for feature in spec.features if feature.name not in names)
+        index = fit_index(self._design, [feature.name for feature in kept], seed=spec.provenance.seed)
+        selection = spec.selection.model_copy(update={"dropped": names})
+        return spec.model_copy(update={"features": kept, "index": index, "selection": selection})
+
+    def calibrate(
+        self, *, effect: float | None = None, runs: int = 20, seed: int = 0, progress: bool = False
+    ) -> pd.DataFrame:
+        """Plant effects of size `effect` on these texts, and estimate them: one row per run and feature."""
+        size = 0.2 * noise_size(self._design) if effect is None else effect
+        if not 0 < size < np.inf or runs < 1:
+            raise InputError(f"--effect and --runs must be above zero, not {size:g} and {runs}.")
+        check_seed(seed)
+        features = [finding.definition.name for finding in self._run.findings if finding.effect]
+        if not features:
+            raise InputError(
+                "No feature is estimable in this run, so there is nothing to calibrate. Add texts."
+            )
+        rng = np.random.default_rng(seed)
+        worlds = [
+            plant(self._design, features, effect=size, confounding="linear", rng=rng) for _ in range(runs)
+        ]
+        return estimate_worlds(
+            self._design,
+            features,
+            worlds,
+            population=self.spec.population,
+            seed=self.spec.provenance.seed,
+            progress=progress,
+        )
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the run, replacing an earlier one. If writing fails, the earlier one stays."""
+        check_destination(Path(folder))
+        files = {
+            "effects.csv": to_csv(self.effects),
+            "spec.json": self.spec.to_json(),
+            "design.parquet": self._design.to_parquet(),
+            **checkable_files(self._run),
+        }
+        write_files(Path(folder), files, remove=set(OUTPUTS) - set(files))
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> "Analysis":
+        return cls(*load_run(Path(folder)))
+
+
+def _check_among(names: Sequence[str], known: Sequence[str], complaint: str) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"{complaint} {name!r}. {did_you_mean(name, known) if known else 'It is empty.'}"
+            )
+
+
+def checkable_files(run: Run) -> dict[str, bytes]:
+    """The files of a run that refutations change."""
+    files = {"report.html": render_report(run).encode(), "run.json": run.to_json()}
+    return files | (
+        {"refutations.csv": to_csv(refutations_table(run))} if run.refutations is not None else {}
+    )
+
+
+def load_run(folder: Path) -> tuple[Run, Design]:
+    if not (folder / "run.json").is_file():
+        raise InputError(f"{folder} is not a run. Name the --out folder of `causaltext analyze`.")
+    run = load_record(Run, folder / "run.json", kind="run", version=FORMAT_VERSION)
+    path, comparison = folder / "design.parquet", run.comparison
+    try:
+        design = Design.from_parquet(
+            path.read_bytes(), few_groups=comparison.few_groups, related=comparison.related
+        )
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(f"{path} is missing or damaged ({error}). Run the analysis again.") from error
+    if len(design.outcome) != run.spec.provenance.rows or set(design.treatments) != set(comparison.related):
+        raise InputError(f"{path} belongs to another run. Run the analysis again.")
+    return run, design
+
+
+def check_destination(folder: Path) -> None:
+    check_writable(folder)
+    in_the_way = [name for name in OUTPUTS if (folder / name).exists()]
+    if in_the_way and not (folder / "run.json").exists():
+        raise InputError(
+            f"{folder} is not an earlier run, and its {in_the_way[0]} would be overwritten. "
+            "Move that file, or name another folder with --out."
+        )

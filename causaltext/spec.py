@@ -1,0 +1,156 @@
+"""The causal spec: all that a writer or a generator learns from an analysis.
+
+Loading a spec runs no code from it, and using one imports neither torch nor EconML.
+"""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
+
+from causaltext.corpus.markup import strip_markup
+from causaltext.corpus.roles import Columns, RowFilter
+from causaltext.errors import InputError
+from causaltext.features.definition import Definition
+from causaltext.features.document import Document
+from causaltext.records import Record, load_record, write_files
+from causaltext.vectors import Vector
+
+FORMAT_VERSION = 1
+
+
+class Outcome(Record):
+    scale: Literal["raw", "log"] = Field(description="raw: y / per. log: log((1 + y) / per).")
+    mean: float
+    std: float
+    binary: bool = Field(description="Whether the outcome is always 0 or 1.")
+    demeaned: bool = Field(description="Whether classes are cut on the outcome less its group's mean.")
+    class_cuts: tuple[float, float] = Field(description="Low is up to the first; high is above the second.")
+
+
+class Selection(Record):
+    rule: Literal["significance", "effect_size"]
+    threshold: float = Field(description="The largest adjusted p, or the smallest effect in outcome std.")
+    dropped: tuple[str, ...] = Field(default=(), description="Features that met the rule but were taken out.")
+    smallest_detectable_effect: float | None = Field(description="For the best-measured feature.")
+
+
+class SpecFeature(Definition):
+    from_text: bool = Field(description="False when text alone cannot give the feature.")
+    prevalence: float = Field(ge=0, le=1)
+    effect: float
+    std_error: float
+    ci_low: float
+    ci_high: float
+    p_adjusted: float = Field(ge=0, le=1)
+
+
+class Index(Record):
+    """A text's index is the sum of the weights of the features that it has."""
+
+    weights: tuple[float, ...] = Field(description="From one joint fit, in the order of the features.")
+    covariance: tuple[tuple[float, ...], ...]
+    mean: float
+    std: float
+    residual_quantiles: tuple[float, ...] = Field(
+        min_length=2, description="Of the classed outcome less the centred index, at even steps from 0 to 1."
+    )
+
+
+class Provenance(Record):
+    data_hash: str = Field(description="SHA-256 of the analysed texts, outcomes, groups and covariates.")
+    rows: int
+    seed: int
+    package_version: str
+
+
+class Spec(Record):
+    """The features found to move an outcome, and how to measure them in any text."""
+
+    format_version: Literal[1]
+    columns: Columns
+    row_filters: tuple[RowFilter, ...]
+    outcome: Outcome
+    population: Literal["all", "overlap"]
+    selection: Selection
+    features: tuple[SpecFeature, ...]
+    index: Index
+    provenance: Provenance
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Spec":
+        """Read a spec file, or the spec in a run's folder."""
+        file = Path(path) / "spec.json" if Path(path).is_dir() else Path(path)
+        return load_record(cls, file, kind="spec", version=FORMAT_VERSION)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_files(Path(path).parent, {Path(path).name: self.to_json()})
+
+    def measure(
+        self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None
+    ) -> pd.DataFrame:
+        """Each feature's value before its cut: one row per text, one column per feature.
+
+        `given` holds, by name, one value per text for each feature that text alone cannot give.
+        """
+        texts = [texts] if isinstance(texts, str) else list(texts)
+        for position, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise InputError(f"The text at index {position} is {text!r:.60}, not a string.")
+        documents = [Document(strip_markup(text.strip())) for text in texts]
+        values = {}
+        for definition in self.features:
+            if feature := definition.feature():
+                values[definition.name] = np.array([feature.measure(each) for each in documents], dtype=float)
+            else:
+                values[definition.name] = _given_values(definition, given, len(texts))
+        return pd.DataFrame(values, index=range(len(texts)))
+
+    def score(self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None) -> Vector:
+        """Each text's index. The gap between two is the expected gap in outcome, on the outcome's scale."""
+        has = self.measure(texts, given=given).to_numpy() > [feature.cut for feature in self.features]
+        return has @ np.array(self.index.weights)
+
+    def class_probabilities(
+        self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None
+    ) -> pd.DataFrame:
+        """The chance of a low, medium and high outcome, for a text whose topic and setting are typical."""
+        shift = self.score(texts, given=given) - self.index.mean
+        if self.outcome.binary and not self.outcome.demeaned:
+            below = [1 - np.clip(self.outcome.mean + shift, 0, 1)] * 2
+        else:
+            quantiles = self.index.residual_quantiles
+            levels = np.linspace(0, 1, len(quantiles))
+            below = [np.interp(cut - shift, quantiles, levels) for cut in self.outcome.class_cuts]
+        return pd.DataFrame({"low": below[0], "medium": below[1] - below[0], "high": 1 - below[1]})
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        count, index = len({feature.name for feature in self.features}), self.index
+        if {len(self.features), len(index.weights), len(index.covariance), *map(len, index.covariance)} != {
+            count
+        }:
+            raise ValueError("the index needs one weight and one covariance row for each distinct feature")
+        if any(
+            list(values) != sorted(values) for values in (self.outcome.class_cuts, index.residual_quantiles)
+        ):
+            raise ValueError("class cuts and residual quantiles must not decrease")
+        return self
+
+
+def _given_values(definition: Definition, given: Mapping[str, ArrayLike] | None, texts: int) -> Vector:
+    name = definition.name
+    if given is None or name not in given:
+        raise InputError(
+            f"Feature {name!r} comes from a {definition.source}, which text alone cannot give. "
+            f"Pass its values: given={{{name!r}: [...]}}."
+        )
+    values = pd.to_numeric(pd.Series(np.ravel(given[name])), errors="coerce").to_numpy(dtype=float)
+    if len(values) != texts or not np.isfinite(values).all():
+        raise InputError(f"given[{name!r}] must hold one number for each of the {texts} texts.")
+    return values

@@ -1,0 +1,52 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import causaltext
+from causaltext.cli.main import main
+from causaltext.simulate.posts import EFFECTS, simulate_posts
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "CAUSALTEXT_DATA" not in os.environ:
+        pytest.skip("needs real data: set CAUSALTEXT_DATA to the folder that docs/data.md describes")
+    return Path(os.environ["CAUSALTEXT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def posts():
+    return simulate_posts(1200, seed=1)
+
+
+@pytest.fixture(scope="session")
+def analysis(posts):
+    return causaltext.analyze(posts, text="text", outcome="comments", features=list(EFFECTS))
+
+
+@pytest.fixture(scope="session")
+def saved_run(analysis, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    analysis.save(folder)
+    return folder
+
+
+@pytest.fixture
+def run_folder(saved_run, tmp_path):
+    return shutil.copytree(saved_run, tmp_path / "run")
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["causaltext", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stopped.value.code, out=out, err=err)
+
+    return run
