@@ -67,7 +67,9 @@ class Design:
         """`values` as they are classed: with groups, less the group's mean, for rows that have a rival."""
         if self.groups is None:
             return values
-        return demean(values, self.groups)[group_sizes(self.groups) > 1]
+        gaps = demean(values, self.groups)[group_sizes(self.groups) > 1]
+        grain = 1e-9 * (gaps.std() or 1)  # so that rounding error does not separate ties
+        return np.round(gaps / grain) * grain
 
     def to_parquet(self) -> bytes:
         columns = {"outcome": self.outcome, "cluster": self.clusters, "unit": self.units}

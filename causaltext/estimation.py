@@ -69,7 +69,11 @@ def _try(fit: Callable[[Sample], Fitted], sample: Sample) -> Fitted | str:
 
 
 def _constant(treatment: np.ndarray) -> str:
-    return "every text has it" if (treatment == 1).any() else "no text has it, or all have the same amount"
+    return (
+        "every text has it"
+        if (treatment == 1).any()
+        else "no text has it (markup and web addresses aside), or all have the same amount"
+    )
 
 
 def _test_together(family: Mapping[str, tuple[Estimate, int]], seed: int) -> dict[str, Effect]:

@@ -57,6 +57,7 @@ class Analysis:
         progress: bool = False,
     ) -> pd.DataFrame:
         """Test `features`, by default the spec's, and keep the results for the report. No spec changes."""
+        self._check_default_procedure()
         names = as_names(features) or tuple(feature.name for feature in self.spec.features)
         findings = {finding.definition.name: finding for finding in self._run.findings}
         _check_among(names, list(findings), "This run did not estimate")
@@ -88,6 +89,7 @@ class Analysis:
         self, *, effect: float | None = None, runs: int = 20, seed: int = 0, progress: bool = False
     ) -> pd.DataFrame:
         """Plant effects of size `effect` on these texts, and estimate them: one row per run and feature."""
+        self._check_default_procedure()
         size = 0.2 * noise_size(self._design) if effect is None else effect
         if not 0 < size < np.inf or runs < 1:
             raise InputError(f"--effect and --runs must be above zero, not {size:g} and {runs}.")
@@ -109,6 +111,13 @@ class Analysis:
             seed=self.spec.provenance.seed,
             progress=progress,
         )
+
+    def _check_default_procedure(self) -> None:
+        if self._run.preset:
+            raise InputError(
+                "The checks refit the econml estimator, which a --preset paper run does not use, so they "
+                "would say nothing about it. Analyze again without the preset."
+            )
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the run, replacing an earlier one. If writing fails, the earlier one stays."""

@@ -25,7 +25,9 @@ FORMAT_VERSION = 1
 
 
 class Outcome(Record):
-    scale: Literal["raw", "log"] = Field(description="raw: y / per. log: log((1 + y) / per).")
+    scale: Literal["raw", "log"] = Field(
+        description="raw: y / per. log: log(1 + y), or log((y + 0.5) / per)."
+    )
     mean: float
     std: float
     binary: bool = Field(description="Whether the outcome is always 0 or 1.")

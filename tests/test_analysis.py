@@ -127,6 +127,8 @@ def test_the_papers_preset_selects_by_size(posts):
     assert (len(found.spec.features), len(strict.spec.features)) == (1, 0)
     assert effects(strict).verdict["slides"] == "raises"
     assert "not validated" in found.warnings[0]
+    with pytest.raises(InputError, match="without the preset"):
+        found.refute()
 
 
 def contents(folder):

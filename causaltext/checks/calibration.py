@@ -85,7 +85,7 @@ def rates(results: pd.DataFrame) -> dict[str, tuple[int, int]]:
     significant = results.p_adjusted < ALPHA
     trials = {
         "coverage": (results.ci_low <= results.truth) & (results.truth <= results.ci_high),
-        "false_finding": (significant & (results.truth == 0)).groupby(results.run).any(),
+        "false_finding": significant[results.truth == 0].groupby(results.run).any(),
         "detection": (significant & (np.sign(results.estimate) == np.sign(results.truth)))[
             results.planted != 0
         ],

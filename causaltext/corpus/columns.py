@@ -20,6 +20,7 @@ class Column:
     source: str  # the file's name, for messages
     cells: pd.Series  # indexed by row number
     decimal: str | None
+    european: bool = False  # from a file with semicolons, where a point may well group thousands
 
     def place(self, rows: "pd.Series[bool]") -> str:
         """Where the first of `rows` is and what it holds, for a message."""
@@ -32,6 +33,11 @@ class Column:
     def labels(self) -> pd.Series:
         """Each cell as trimmed text; "" where it is empty."""
         return self.cells.astype(object).map(_as_label).astype(object)
+
+    def categories(self) -> pd.Series:
+        """The labels, with "" for the usual spellings of no value. "NA" and "none" may be real names."""
+        labels = self.labels()
+        return labels.mask(labels.str.lower().isin(MISSING - {"na", "none"}), "")
 
     def numbers(self) -> pd.Series:
         """Floats, NaN where a cell is missing. Anything else is an error."""
@@ -47,11 +53,16 @@ class Column:
         """The values, and which cells are neither a number nor missing."""
         cells = self.cells.astype(object)
         typed = cells.map(lambda cell: isinstance(cell, int | float | np.number | np.bool_)).astype(bool)
-        words = self.labels()[~typed].str.lower().str.replace("−", "-")
+        words = self.labels()[~typed].str.replace(
+            r"(?<=\d)\s?m$", " minutes", regex=True
+        )  # only M is a million
+        words = words.str.lower().str.replace("−", "-")
         words = words[~words.isin(MISSING)].replace(TRUTHS)
         words = words.str.replace(r"(?<=\d)[\s'’](?=\d{3}\b)|[$€£]|\s(?=[%km]$)", "", regex=True).str.strip()
         factor = words.str[-1:].map(MULTIPLIERS).fillna(1).astype(float)
         digits = words.str.replace(r"(?<=\d)[%km]$", "", regex=True)
+        if (factor == MULTIPLIERS["%"]).any():  # beside "5%", a bare 4 could be 4% or 400%
+            factor = factor.where((factor == MULTIPLIERS["%"]) | (digits == "0"))
         values = pd.Series(np.nan, index=cells.index)
         values[typed] = cells[typed].astype(float)
         values[words.index] = self._parse_digits(digits) * factor
@@ -69,7 +80,7 @@ class Column:
         # Every separator here has three digits after it. Beside bare whole numbers a comma groups
         # thousands; with no bare number a point is a fixed-width decimal. The other two cases are open.
         has_bare = bool((point == comma).any())
-        if digits[differ].str.contains("," if has_bare else ".", regex=False).all():
+        if not self.european and digits[differ].str.contains("," if has_bare else ".", regex=False).all():
             return point
         raise InputError(
             f"{self.place(differ)}, which could be a decimal or a number in thousands. "

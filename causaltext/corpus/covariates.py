@@ -1,21 +1,25 @@
 """An --adjust column as numbers that a model can use."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from causaltext.corpus.columns import MISSING, Column
+from causaltext.corpus.columns import Column
 from causaltext.errors import InputError
-from causaltext.vectors import Matrix
+from causaltext.vectors import Codes, Matrix
 
 MAX_CATEGORIES = 200
 MIN_CATEGORY_ROWS = 3
-FEW_VALUES = 20  # a numeric column with no more values than this may well be a code
+FEW_VALUES = 20
 TREND_KNOTS = (0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98)  # the newest posts have had no time to be read
 
 
 def encode(column: Column, notes: list[str]) -> tuple[Matrix, str]:
     """(rows, columns) for one confounder, and how it was read. A missing value is a category of its own."""
+    if re.search(r"(?:^|[\W_])(?i:id)$|[a-z](?:Id|ID)$", column.name):  # author_id is no quantity
+        return _categories(column.categories(), column.name, notes), "category"
     values, unreadable = column.read_numbers()
     if not unreadable.any():
         return _numeric(values), "number"
@@ -25,13 +29,15 @@ def encode(column: Column, notes: list[str]) -> tuple[Matrix, str]:
         raise InputError(
             f"{column.place(unreadable)}, but is otherwise numeric. Correct or empty such cells."
         )
-    labels = column.labels()
-    return categories(
-        labels.mask(labels.str.lower().isin(MISSING - {"na", "none"}), ""), column.name, notes
-    ), "category"
+    return _categories(column.categories(), column.name, notes), "category"
 
 
-def categories(labels: pd.Series, name: str, notes: list[str]) -> Matrix:
+def group_indicators(groups: Codes) -> Matrix:
+    """One 0/1 column for each group that has two or more rows."""
+    return _indicators(pd.Series(groups), np.flatnonzero(np.bincount(groups) > 1).tolist())
+
+
+def _categories(labels: pd.Series, name: str, notes: list[str]) -> Matrix:
     """One 0/1 column per category. The rarest share none, and a note says how many rows that concerns."""
     counts = labels.value_counts()
     kept = counts[counts >= MIN_CATEGORY_ROWS].index[:MAX_CATEGORIES]
@@ -57,9 +63,10 @@ def _indicators(values: pd.Series, levels: list[object]) -> Matrix:
 def _numeric(values: pd.Series) -> Matrix:
     filled = values.fillna(values.median()).fillna(0)
     columns = [filled.to_numpy(), values.isna().to_numpy()]
-    if 2 < filled.nunique() <= FEW_VALUES:
+    repeats = (filled % 1 == 0).all() and filled.nunique() <= min(MAX_CATEGORIES, len(filled) / 5)
+    if filled.nunique() > 2 and (repeats or filled.nunique() <= FEW_VALUES):  # the numbers may be codes
         columns.append(_indicators(values, sorted(filled.unique())))
-    elif filled.nunique() > FEW_VALUES and abs(filled.skew()) > 1:
+    if filled.nunique() > FEW_VALUES and abs(filled.skew()) > 1:
         # Follower counts and the like act through their order of magnitude.
         columns.append(stats.norm.ppf(filled.rank() / (len(filled) + 1)))
     return np.column_stack(columns)

@@ -32,6 +32,12 @@ def group_rows(
     if groups is not None:
         _check_groups(groups, outcome, " and ".join(map(repr, within.columns)))
 
+    if groups is not None and not few_groups and (largest := np.bincount(groups).max()) > len(groups) / 4:
+        notes.append(
+            f"One --within group holds {largest:,} of the {len(groups):,} rows. If its value stands for "
+            '"no group", empty those cells: otherwise its texts are compared as if they were rivals.'
+        )
+
     clusters, clustered_by = same_text, None
     if cluster is not None:
         clusters, clustered_by = _codes(cluster.to_frame()), str(cluster.name)

@@ -29,7 +29,10 @@ _ENTITY = re.compile(r"&(?:#\d+|#x[\da-f]+|\w+);", re.IGNORECASE)
 _URL = re.compile(r"<?\b(?:https?://|www\.)[^\s<>]*[^\s<>.,;:!?)\]'\"]>?", re.IGNORECASE)
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u200b\u2060\ufeff\ud800-\udfff]")
 _STRAIGHT = str.maketrans({**dict.fromkeys("‘’‚‛ʼ´′", "'"), **dict.fromkeys("“”„‟«»″", '"'), "™": None})
-_RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_MARKDOWN_RENDERERS = {
+    has_html: MarkdownIt("commonmark", {"html": has_html}).enable(["table", "strikethrough"])
+    for has_html in (False, True)
+}
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,12 @@ class Prose:
 def strip_markup(raw: str) -> Prose:
     """The words a reader sees, less code blocks and web addresses."""
     raw = raw.replace("\r\n", "\n").replace("\r", "\n")
+    has_html = bool(_HTML.search(raw))
     if _MARKDOWN.search(raw) and not _OPENS_WITH_BLOCK.match(raw):
-        text, links, images = _Reader.read(_RENDERER.render(raw))
-    elif _HTML.search(raw):
-        text, links, images = _Reader.read(raw)
+        text, links, images = _Reader.read(_MARKDOWN_RENDERERS[has_html].render(raw))
+    elif has_html:
+        # Blogs save paragraphs as blank lines, even beside tags.
+        text, links, images = _Reader.read(raw if "</p>" in raw.lower() else re.sub(r"\n\s*\n", "<p>", raw))
     else:
         text, links, images = _ENTITY.sub(lambda entity: html.unescape(entity[0]), raw), 0, 0
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_STRAIGHT))

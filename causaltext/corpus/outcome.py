@@ -11,13 +11,15 @@ from causaltext.vectors import Vector
 
 Scale: TypeAlias = Literal["raw", "log"]
 
+MIN_LOG_COUNT = 5
 HEAVY_TAIL = 0.15  # share of the total held by the top 1% of rows
 
 
 def define_outcome(outcome: Column, per: Column | None, scale: Scale) -> Vector:
-    """y, y / per, log(1 + y) or log((1 + y) / per), for columns with no missing cell.
+    """y, y / per, log(1 + y) or log((y + 1/2) / per), for columns with no missing cell.
 
-    The 1 is added to the count and not to the rate, beside which it would swamp every difference.
+    Adding 1 to a rate would swamp it. A half added to the count is the one constant that leaves the expected
+    logarithm almost free of the denominator, provided that counts are not small.
     """
     values = outcome.numbers()
     if scale == "log" and (values < 0).any():
@@ -36,16 +38,27 @@ def define_outcome(outcome: Column, per: Column | None, scale: Scale) -> Vector:
         raise InputError(
             f"The outcome {name} does not vary: it is {rates[0]:g} in every row. Choose another column."
         )
-    return rates if scale == "raw" else (np.log1p(values) - np.log(totals)).to_numpy()
+    if scale == "raw":
+        return rates
+    if per is None:
+        return np.log1p(rates)
+    if values.median() < MIN_LOG_COUNT:
+        raise InputError(
+            f"{outcome.name!r} is typically {values.median():g}, so the logarithm of its rate would mostly "
+            f"measure {per.name!r}. Use --scale raw with --per."
+        )
+    return np.log((values + 0.5) / totals).to_numpy()
 
 
-def tail_advice(outcome: Vector, name: str) -> str | None:
+def tail_advice(outcome: Vector, name: str, *, is_rate: bool) -> str | None:
     """Advice when a few rows dominate an outcome on the raw scale."""
     sizes = np.sort(np.abs(outcome))
     share = sizes[-max(len(sizes) // 100, 1) :].sum() / sizes.sum()
     if share < HEAVY_TAIL or len(np.unique(outcome)) == 2:
         return None
     remedy = " Try --scale log." if outcome.min() >= 0 else ""
+    if is_rate:
+        remedy = " Leave out rows with a tiny denominator, if there are any."
     return (
         f"{name!r} is heavy-tailed: the top 1% of rows hold {share:.0%} of its total, so a few texts sway "
         f"every average and the intervals are wide.{remedy}"

@@ -37,10 +37,14 @@ def read_table(path: Path, *, encoding: str | None = None, sheet: str | None = N
             'Excel on Windows, --encoding utf-16 for "Unicode text".'
         ) from error
     except (OSError, ValueError, LookupError, csv.Error, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"Cannot read {path.name} as {suffix[1:]}: {str(error).strip().rstrip('.')}. "
-            "Mend that place or export the file again, with the column names in its first row."
-        ) from error
+        remedy = "Mend it or export it again."
+        if suffix in DELIMITED:
+            remedy = (
+                "Its first row must name the columns, and a cell with a separator or a quotation mark must "
+                "be quoted, as a spreadsheet does when it saves CSV."
+            )
+        cause = str(error).strip().rstrip(".")
+        raise InputError(f"Cannot read {path.name} as {suffix[1:]}: {cause}. {remedy}") from error
 
 
 def number_rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -52,16 +56,23 @@ def number_rows(table: pd.DataFrame) -> pd.DataFrame:
 
 def _read_delimited(path: Path, codec: str) -> pd.DataFrame:
     csv.field_size_limit(2**31 - 1)  # an article is longer than the default allows
+    with path.open(encoding=_without_mark(codec)) as file:
+        delimiter = csv.Sniffer().sniff(next(filter(str.strip, file), ""), ",;\t|").delimiter
     cells = pd.read_csv(
         path,
-        sep="\t" if path.suffix.lower() == ".tsv" else None,
+        sep=delimiter,
         engine="python",
         encoding=_without_mark(codec),
         header=None,
         dtype=str,
         keep_default_na=False,
     )
-    return _below_header(cells)
+    swallowed = cells.map(lambda cell: isinstance(cell, str) and "\t" in cell and "\n" in cell).any(axis=1)
+    if delimiter == "\t" and swallowed.any():
+        raise ValueError(f"a quotation mark in row {swallowed.idxmax() + 1} joins it to the rows below")
+    table = _below_header(cells)
+    table.attrs["delimiter"] = delimiter
+    return table
 
 
 def _without_mark(codec: str) -> str:

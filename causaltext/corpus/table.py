@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from causaltext.corpus.columns import Column, find_column
-from causaltext.corpus.covariates import categories, encode
+from causaltext.corpus.covariates import encode, group_indicators
 from causaltext.corpus.grouping import Grouping, group_rows
 from causaltext.corpus.markup import Prose, strip_markup
 from causaltext.corpus.outcome import Scale, define_outcome, tail_advice
@@ -58,16 +58,16 @@ def build_corpus(
     columns = columns.renamed(lambda name: find_column(tables[0][1], name, tables[0][0]))
     _check_roles(columns)
     table = _stack(tables, columns.names())
-    rows_read = len(table)
+    rows_read, european = len(table), any(each.attrs.get("delimiter") == ";" for _, each in tables)
     _check_size(rows_read, source, [])
 
     def column(name: str) -> Column:
-        return Column(name, source, table[name], decimal)
+        return Column(name, source, table[name], decimal, european)
 
     prose = column(columns.text).labels().map(strip_markup)
     present = {columns.text: prose.map(lambda each: bool(each.text))}
     present |= {name: column(name).numbers().notna() for name in (columns.outcome, columns.per) if name}
-    present |= {name: column(name).labels() != "" for name in (*columns.within, columns.cluster) if name}
+    present |= {name: column(name).categories() != "" for name in (*columns.within, columns.cluster) if name}
     keep, filters = ~_is_total(tables, column(columns.outcome)), []
     if not keep.all():
         filters.append(RowFilter(column=columns.outcome, rule="not_total", left_out=int((~keep).sum())))
@@ -80,7 +80,7 @@ def build_corpus(
 
     notes: list[str] = []
     outcome = define_outcome(column(columns.outcome), column(columns.per) if columns.per else None, scale)
-    if scale == "raw" and (advice := tail_advice(outcome, columns.outcome)):
+    if scale == "raw" and (advice := tail_advice(outcome, columns.outcome, is_rate=bool(columns.per))):
         notes.append(advice)
     within = pd.DataFrame({name: column(name).labels() for name in columns.within})
     cluster = column(columns.cluster).labels() if columns.cluster else None
@@ -89,9 +89,9 @@ def build_corpus(
     for name in columns.adjust:
         matrix, kind = encode(column(name), notes)
         covariates[f"{name} ({kind})"] = matrix
-    if grouping.few_groups:
+    if grouping.groups is not None and grouping.few_groups:
         name = " and ".join(columns.within)
-        covariates[f"{name} (group)"] = categories(pd.Series(grouping.groups), name, [])
+        covariates[f"{name} (group)"] = group_indicators(grouping.groups)
     features = {name: column(name).numbers().to_numpy() for name in columns.features}
 
     digest = hashlib.sha256("\0".join(each.text for each in prose).encode())

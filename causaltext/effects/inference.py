@@ -55,9 +55,10 @@ def infer(scores: Scores, sample: Sample, *, held_out: Mask | None = None) -> Es
         variance = max(variance, by_group, variance + by_group - by_cell)
         degrees = min(degrees, _degrees_of_freedom(scores, sample.groups))
     if held_out is not None:
-        variance = max(variance, _pooled_variance(scores.contrast, scores.residuals[held_out], None))
+        noise = np.mean(scores.residuals[held_out] ** 2)
+        variance = max(variance, float(noise * np.mean(scores.contrast**2) / len(held_out)))
     elif _is_skewed(scores.residuals):
-        variance = max(variance, _pooled_variance(scores.contrast, scores.residuals, sample.groups))
+        variance = max(variance, _pooled_variance(scores, sample))
     return Estimate(scores.estimate, float(np.sqrt(variance)), degrees, influence)
 
 
@@ -80,11 +81,21 @@ def _is_skewed(residuals: Vector) -> bool:
     return bool(abs(np.mean(centred**3)) > SKEWED * np.mean(centred**2) ** 1.5)
 
 
-def _pooled_variance(contrast: Vector, residuals: Vector, groups: Codes | None) -> float:
-    """The variance if every row were equally noisy.
+def _pooled_variance(scores: Scores, sample: Sample) -> float:
+    """The variance if every row were equally noisy, and every two rows of a cluster equally alike.
 
     A small arm that happens to hold none of the outliers has both a low mean and a small spread, which
     reads as a significant effect. The pooled spread has no such luck.
     """
-    free = len(residuals) - (1 if groups is None else count_distinct(groups))
-    return float(np.square(residuals).sum() / free * np.square(contrast).sum() / len(contrast) ** 2)
+    rows, residuals, contrast = len(scores.values), scores.residuals, scores.contrast
+    free, alike = rows - 1, sample.clusters
+    if sample.groups is not None:
+        # Demeaning has removed what a whole group shares, but not what repeated rows do.
+        free, alike = rows - count_distinct(sample.groups), 2 * sample.groups + sample.treated
+
+    def over_pairs(values: Vector) -> float:
+        return float(np.square(np.bincount(alike, weights=values)).sum() - values @ values)
+
+    covariance = max(over_pairs(residuals), 0) / max(over_pairs(np.ones(rows)), 1)
+    shared = covariance * max(over_pairs(contrast), 0)
+    return float(residuals @ residuals / free * (contrast @ contrast) + shared) / rows**2

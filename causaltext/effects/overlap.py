@@ -38,6 +38,8 @@ def check_counts(sample: Sample) -> None:
             )
     if sample.groups is not None and (groups := count_distinct(sample.groups)) < MIN_GROUPS:
         raise NotEstimableError(f"it varies within only {groups} groups, and {MIN_GROUPS} are needed")
+    if np.ptp(sample.response) <= 1e-12 * np.abs(sample.outcome).max():
+        raise NotEstimableError("the outcome is the same in all the rows that could be compared")
 
 
 def trimming_bounds(treated: Mask) -> tuple[float, float]:

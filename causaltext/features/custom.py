@@ -11,13 +11,14 @@ from causaltext.features.lexicon import Span
 
 PATTERN_SECONDS = 2.0  # on one text
 
-_STRAIGHT = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\u00a0": " "})
+_AS_CLEANED = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\u00a0": " ", "…": r"\.\.\."})
 
 
 def pattern_feature(name: str, pattern: str) -> Feature:
-    """Present when `pattern` matches the cleaned text, ignoring case."""
+    """Present when `pattern` matches the cleaned text, ignoring case unless it asks for capitals."""
+    about_capitals = "[A-Z]" in pattern or r"\p{Lu}" in pattern
     try:
-        compiled = regex.compile(pattern.translate(_STRAIGHT), regex.IGNORECASE)
+        compiled = regex.compile(pattern.translate(_AS_CLEANED), 0 if about_capitals else regex.IGNORECASE)
     except (regex.error, RecursionError) as error:
         raise InputError(
             f"Pattern {name!r} is not a valid regular expression: {error} in {pattern!r}. "

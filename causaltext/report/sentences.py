@@ -126,8 +126,9 @@ def units_sentence(run: Run, units: Units) -> str:
     mean = readable(level, like=level / 10)
     if not units.log:
         return f"Effects are in {units.name}; the average is {mean}."
+    changing = units.outcome if run.spec.columns.per else f"1 + {units.outcome}"
     return (
-        f"Effects are percentage changes in 1 + {run.spec.columns.outcome}, as the scale is logarithmic; "
+        f"Effects are percentage changes in {changing}, as the scale is logarithmic; "
         f"a typical text has {mean} {units.name}."
     )
 

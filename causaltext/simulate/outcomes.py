@@ -45,7 +45,10 @@ def plant(
     rng: np.random.Generator,
 ) -> World:
     """A third of `features` get `effect`, of either sign. Topic adds as much variation as the noise has."""
-    chosen = rng.choice(features, -(-len(features) // 3) if effect else 0, replace=False)
+    count = (
+        -(-len(features) // 3) if len(features) > 1 else rng.integers(2)
+    )  # a lone feature is null at times
+    chosen = rng.choice(features, count if effect else 0, replace=False)
     planted = {str(name): effect * float(rng.choice([-1, 1])) for name in chosen}
     outcome = shuffled_outcome(
         design.outcome, design.clusters if design.groups is None else design.groups, rng

@@ -91,6 +91,8 @@ def test_several_files_are_one_corpus(tmp_path):
         ("a.csv", b"text,score\none,1\ntwo, three,2\n", "line 3"),
         ("a.csv", b"text,score,score,id\none,1,2,3\n", "2 columns named 'score'"),
         ("a.jsonl", b'{"text": "a"}\n{"text": \n', "line 3"),
+        ("a.tsv", b'text\tscore\n"Cut off\t1\nA TV of 55"\t2\n', "quotation mark in row 2"),
+        ("a.csv", b"Page report May\ntext,score\none,1\n", "first row must name the columns"),
         ("a.json", b"[1, 2]", "one object per text"),
         ("a.parquet", b"text,score", "Cannot read"),
         ("a.xlsx", b"text,score", "Cannot read"),
@@ -115,7 +117,8 @@ def column(cells, decimal=None):
         (["1.234,5", "0,25"], [1234.5, 0.25]),
         (["1.250", "2.500"], [1.25, 2.5]),
         (["0.125", "3", "1e-05"], [0.125, 3, 1e-5]),
-        (["12%", "1.2K", "$3", "−4", "1\u00a0234"], [0.12, 1200, 3, -4, 1234]),
+        (["2M", "1.2K", "$3", "−4", "1\u00a0234"], [2e6, 1200, 3, -4, 1234]),
+        (["12%", "0"], [0.12, 0]),
         (["TRUE", "no", True, "", "N/A", None], [1, 0, 1, np.nan, np.nan, np.nan]),
     ],
 )
@@ -143,6 +146,18 @@ def test_an_ambiguous_number_is_refused_until_the_decimal_mark_is_named(cells, d
 )
 def test_dates_are_read_in_any_unambiguous_spelling(cells):
     assert column(cells).dates().dt.strftime("%F").tolist() == ["2024-02-01", "2024-02-13"]
+
+
+@pytest.mark.parametrize("cells", [["5m", "45"], ["5.2%", "4.1"], ["inf", "1"], ["1,2,3", "1"]])
+def test_what_only_resembles_a_number_is_refused(cells):
+    with pytest.raises(InputError, match="not a number"):
+        column(cells).numbers()
+
+
+def test_points_in_a_file_with_semicolons_are_not_taken_for_decimals(tmp_path):
+    TABLE.assign(score=[f"3.{row + 100}" for row in range(120)]).to_csv(tmp_path / "a.csv", sep=";")
+    with pytest.raises(InputError, match="--decimal"):
+        corpus(tmp_path / "a.csv")
 
 
 def test_ambiguous_dates_are_refused_and_words_are_not_dates():

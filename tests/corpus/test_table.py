@@ -53,7 +53,41 @@ def test_rows_without_text_or_outcome_are_left_out_and_counted():
 def test_the_outcome_follows_per_and_scale():
     assert corpus(TABLE, per="shown").outcome[4] == pytest.approx(4 / 11)
     assert corpus(TABLE, "log").outcome[4] == pytest.approx(np.log(5))
-    assert corpus(TABLE, "log", per="shown").outcome[4] == pytest.approx(np.log(5 / 11))
+    assert corpus(TABLE.assign(clicks=ROWS), "log", per="shown").outcome[4] == pytest.approx(np.log(4.5 / 11))
+
+
+def test_a_log_rate_does_not_follow_its_denominator_and_is_refused_where_it_would():
+    shown = np.tile([1000, 4000], 2000)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"text": [f"Post {row}" for row in range(4000)], "shown": shown})
+    outcome = corpus(table.assign(clicks=rng.binomial(shown, 0.005)), "log", per="shown").outcome
+    assert outcome[::2].mean() == pytest.approx(outcome[1::2].mean(), abs=0.03)
+    with pytest.raises(InputError, match="would mostly measure 'shown'"):
+        corpus(table.assign(clicks=rng.binomial(shown, 0.0005)), "log", per="shown")
+
+
+def test_blank_lines_part_paragraphs_beside_inline_tags_too():
+    assert strip_markup('One <a href="x">link</a>.\n\nTwo.') == Prose("One link.\nTwo.", 1, 0)
+    assert strip_markup("Use <table> or `x` if a<b and c>d").text == "Use <table> or x if a<b and c>d"
+
+
+def test_numbers_that_are_codes_are_adjusted_for_as_categories():
+    read = corpus(TABLE.assign(author_id=ROWS % 100, desk=ROWS % 50), adjust=("author_id", "desk"))
+    assert read.covariates["author_id (category)"].shape == (400, 100)
+    assert ((ROWS % 50 == 17) == read.covariates["desk (number)"].T).all(axis=1).any()
+
+
+def test_a_placeholder_is_no_group():
+    tests = pd.Series(ROWS // 2).astype(str)
+    assert len(corpus(TABLE.assign(test=tests.mask(ROWS >= 200, "NULL")), within=("test",)).outcome) == 200
+    assert (
+        "holds 200 of" in corpus(TABLE.assign(test=tests.mask(ROWS >= 200, "-1")), within=("test",)).notes[0]
+    )
+
+
+def test_every_one_of_a_few_groups_is_adjusted_for_however_small():
+    read = corpus(TABLE.assign(test=np.where(ROWS < 60, ROWS // 2, ROWS)), within=("test",))
+    assert read.covariates["test (group)"].sum(axis=0).tolist() == [2] * 30
 
 
 def test_only_a_heavy_tail_draws_the_advice_to_take_logs():

@@ -102,6 +102,12 @@ def test_a_treatment_that_the_covariates_reveal_gets_no_number(population):
         quick(revealing, population)
 
 
+def test_an_outcome_that_is_constant_within_groups_gets_no_number():
+    sample = grouped(0)
+    with pytest.raises(NotEstimableError, match="outcome is the same"):
+        quick(replace(sample, outcome=np.log1p(sample.groups)), "overlap")
+
+
 def test_reusing_propensities_gives_the_same_estimate_as_fitting_afresh():
     sample, other = confounded(0), confounded(1).outcome
     reused = Refitter(sample, population="all", seed=0).estimate(other)

@@ -63,6 +63,13 @@ def test_a_skewed_outcome_gives_false_findings_only_without_the_remedy():
     assert ours <= 0.07 < 0.25 < plain
 
 
+def test_repeating_rows_does_not_weaken_the_remedy_for_skew():
+    outcome = np.sort(np.random.default_rng(0).lognormal(0, 2, 1000))
+    treated, rows = np.arange(1000) < 30, np.repeat(np.arange(1000), 10)
+    once, repeated = estimate(outcome, treated, np.arange(1000)), estimate(outcome[rows], treated[rows], rows)
+    assert repeated.std_error == pytest.approx(once.std_error, rel=0.01)
+
+
 def test_independent_tests_are_adjusted_as_sidak_would_step_down():
     adjusted = adjusted_p_values(
         [with_z(z, row) for z, row in zip([2.0, 2.8, 0.1], np.eye(3), strict=True)], seed=0

@@ -105,6 +105,11 @@ def test_a_pattern_ignores_case_and_curly_quotes():
     ] == [1, 1, 0]
 
 
+def test_a_pattern_about_capitals_respects_them():
+    feature = custom.pattern_feature("shouting", r"\b[A-Z]{4,}\b")
+    assert [feature.measure(each) for each in documents("this is LOUD", "this is quiet")] == [1, 0]
+
+
 def test_a_runaway_pattern_is_stopped(monkeypatch):
     monkeypatch.setattr(custom, "PATTERN_SECONDS", 0.05)
     with pytest.raises(InputError, match="Simplify"):
