@@ -79,13 +79,22 @@ def test_patterns_columns_and_functions_are_features_like_any_other(posts):
     assert found.spec.score(["Cheap", "Dear"], given={"slides": [3, 0]}) == pytest.approx([7, 0], abs=1.5)
 
 
-@pytest.mark.parametrize(("role", "desks"), [("adjust", 7), ("within", 7), ("within", 150)])
-def test_a_confounding_desk_misleads_until_it_is_named(posts, role, desks):
+@pytest.mark.parametrize(
+    ("role", "desks", "cluster"),
+    [
+        ("adjust", 7, None),
+        ("adjust", 7, "desk"),
+        ("within", 7, None),
+        ("within", 7, "desk"),
+        ("within", 150, None),
+    ],
+)
+def test_a_confounding_desk_misleads_until_it_is_named(posts, role, desks, cluster):
     rng = np.random.default_rng(0)
     asks = posts.text.str.contains("?", regex=False)
     desk = (desks * (0.35 * asks + 0.65 * rng.random(len(posts)))).astype(int)
     table = posts.assign(desk=desk.map("desk {}".format), comments=posts.comments + 30 * desk / desks)
-    found = analyze(table, features="question", **{role: "desk"})
+    found = analyze(table, features="question", cluster=cluster, **{role: "desk"})
     assert effects(found).estimate["question"] == pytest.approx(
         3, abs=3 * effects(found).std_error["question"]
     )

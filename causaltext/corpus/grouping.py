@@ -1,11 +1,12 @@
 """Which texts are compared with which, and which are not independent."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from causaltext.effects.groups import count_distinct, demean, group_sizes, link
+from causaltext.effects.groups import count_distinct, demean, group_sizes, is_nested, link
 from causaltext.errors import InputError
 from causaltext.vectors import Codes, Vector
 
@@ -24,19 +25,24 @@ class Grouping:
 
 
 def group_rows(
-    texts: list[str], outcome: Vector, within: pd.DataFrame, cluster: pd.Series | None, notes: list[str]
+    texts: list[str],
+    outcome: Vector,
+    within: pd.DataFrame,
+    cluster: pd.Series | None,
+    categories: Sequence[pd.Series],
+    notes: list[str],
 ) -> Grouping:
+    """`categories` are the categorical confounders."""
     same_text = _codes(pd.DataFrame({"text": [text.casefold() for text in texts]}))
     groups = _codes(within) if len(within.columns) else None
     few_groups = groups is not None and count_distinct(groups[group_sizes(groups) > 1]) < FEW_GROUPS
     if groups is not None:
         _check_groups(groups, outcome, " and ".join(map(repr, within.columns)))
-
-    if groups is not None and not few_groups and (largest := np.bincount(groups).max()) > len(groups) / 4:
-        notes.append(
-            f"One --within group holds {largest:,} of the {len(groups):,} rows. If its value stands for "
-            '"no group", empty those cells: otherwise its texts are compared as if they were rivals.'
-        )
+        if not few_groups and (largest := np.bincount(groups).max()) > len(groups) / 4:
+            notes.append(
+                f"One --within group holds {largest:,} of the {len(groups):,} rows. If its value stands for "
+                '"no group", empty those cells: otherwise its texts are compared as if they were rivals.'
+            )
 
     clusters, clustered_by = same_text, None
     if cluster is not None:
@@ -51,7 +57,18 @@ def group_rows(
         if count_distinct(clusters) < FEW_GROUPS:
             clusters, clustered_by = groups, " and ".join(within.columns)
 
-    required = clusters if groups is None or few_groups else groups
+    if groups is not None and not few_groups:
+        units = _fold_units(groups, clusters, same_text, notes)
+    else:
+        # Folds of whole clusters would hide every held-out cluster's own category from the models.
+        adjusted = [_codes(each.to_frame()) for each in categories] + ([] if groups is None else [groups])
+        together = same_text if any(is_nested(codes, clusters) for codes in adjusted) else clusters
+        units = _fold_units(together, together, same_text, notes)
+    return Grouping(groups, few_groups, clusters, clustered_by, units)
+
+
+def _fold_units(required: Codes, clusters: Codes, same_text: Codes, notes: list[str]) -> Codes:
+    """Keep `required` whole, and clusters and repeated texts too unless that ties most rows together."""
     for units in (link(required, clusters, same_text), link(required, clusters), required):
         if np.bincount(units).max() <= max(MAX_UNIT_SHARE * len(units), np.bincount(required).max()):
             break
@@ -60,7 +77,7 @@ def group_rows(
             "Repeated texts or shared clusters tie a large part of the rows together, so some of them fall "
             "in different cross-fitting folds. Intervals may be a little short; remove any stock texts."
         )
-    return Grouping(groups, few_groups, clusters, clustered_by, units)
+    return units
 
 
 def _codes(labels: pd.DataFrame) -> Codes:

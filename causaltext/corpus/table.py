@@ -84,11 +84,13 @@ def build_corpus(
         notes.append(advice)
     within = pd.DataFrame({name: column(name).labels() for name in columns.within})
     cluster = column(columns.cluster).labels() if columns.cluster else None
-    grouping = group_rows([each.text for each in prose], outcome, within, cluster, notes)
-    covariates = {}
+    covariates, categories = {}, []
     for name in columns.adjust:
         matrix, kind = encode(column(name), notes)
         covariates[f"{name} ({kind})"] = matrix
+        if kind == "category":
+            categories.append(column(name).categories())
+    grouping = group_rows([each.text for each in prose], outcome, within, cluster, categories, notes)
     if grouping.groups is not None and grouping.few_groups:
         name = " and ".join(columns.within)
         covariates[f"{name} (group)"] = group_indicators(grouping.groups)

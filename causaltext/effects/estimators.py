@@ -86,7 +86,7 @@ def score_fits(sample: Sample, fits: Mapping[str, HeldOutFits], population: Popu
     if effective < MIN_EFFECTIVE_ROWS:
         remedy = ". Try --population overlap" if population == "all" else ""
         raise NotEstimableError(
-            f"overlap is poor: after weighting, one side is worth only {int(effective)} rows{remedy}"
+            f"overlap is poor, and after weighting, one side is worth only {int(effective)} rows{remedy}"
         )
     return Fitted(sample, fits, scores, propensity)
 

@@ -63,7 +63,7 @@ def population_weights(propensity: Vector, treated: Mask, population: Population
         )
     if population == "all" and min(kept.mean(), kept[treated].mean(), kept[~treated].mean()) < MIN_KEPT:
         raise NotEstimableError(
-            f"overlap is poor: it is almost fully predictable for {(~kept).sum():,} of {len(kept):,} rows. "
+            f"overlap is poor, as it is nearly predictable for {(~kept).sum():,} of {len(kept):,} rows. "
             "Try --population overlap, which estimates the effect where comparisons exist"
         )
     weights = kept * 1.0 if population == "all" else propensity * (1 - propensity)

@@ -13,6 +13,8 @@ from causaltext.findings import Finding, Run
 from causaltext.report.units import Units
 
 MARGIN = 4.0  # percent, so that the end labels fit
+WIDE = 4  # times the median interval
+LARGE_CHANGES = (-0.99, -0.9, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 1, 2, 4, 10, 50)
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Axis:
     ticks: Sequence[tuple[float, str]]  # value and label
 
     def at(self, value: float) -> str:
-        return f"{MARGIN + (100 - 2 * MARGIN) * (value - self.low) / (self.high - self.low):.2f}%"
+        position = MARGIN + (100 - 2 * MARGIN) * (value - self.low) / (self.high - self.low)
+        return f"{min(max(position, MARGIN), 100 - MARGIN):.2f}%"
 
 
 @dataclass(frozen=True)
@@ -58,48 +61,45 @@ def _label(value: float, *, signed: bool = False) -> str:
 
 
 def forest_axis(findings: Sequence[Finding], units: Units) -> Axis:
-    ends = [
-        0.0,
-        *(
-            end
-            for each in findings
-            for effect in each.effects.values()
-            for end in (effect.ci_low, effect.ci_high)
-        ),
+    """Spans every estimate, and every interval but the very wide ones, which would squash the rest."""
+    effects = [each.effects[name] for each in findings if each.effect for name in ("naive", "combined")]
+    widest = WIDE * np.median([each.ci_high - each.ci_low for each in effects])
+    ends = [0.0, *(each.estimate for each in effects)]
+    ends += [
+        end for each in effects if each.ci_high - each.ci_low <= widest for end in (each.ci_low, each.ci_high)
     ]
-    low, high = (min(ends), max(ends)) if any(ends) else (-1.0, 1.0)
-    if units.log:
-        changes = [value for value in round_values(math.expm1(low), math.expm1(high)) if value > -1]
-        return Axis(
-            low,
-            high,
-            _spaced(
-                [(math.log1p(value), f"{_label(100 * value, signed=True)}%") for value in changes], high - low
-            ),
-        )
-    factor = units.level(1)
-    return Axis(
-        low,
-        high,
-        [(value / factor, _label(value, signed=True)) for value in round_values(low * factor, high * factor)],
-    )
+    return _change_axis(min(ends), max(ends), units)
 
 
-def _spaced(ticks: list[tuple[float, str]], span: float) -> list[tuple[float, str]]:
-    """The ticks, less any that would run into the one before, as they do on a logarithmic axis."""
-    kept = ticks[:1]
-    for tick in ticks[1:]:
-        if tick[0] - kept[-1][0] > span / 8 or tick[0] == 0:
-            kept.append(tick)
-    return kept
+def _change_axis(low: float, high: float, units: Units) -> Axis:
+    if not units.log:
+        factor = units.level(1)
+        values = round_values(low * factor, high * factor)
+        return Axis(low, high, [(value / factor, _label(value, signed=True)) for value in values])
+    changes = round_values(math.expm1(low), math.expm1(high)) if high - low < 0.7 else LARGE_CHANGES
+    return _spaced(low, high, [(math.log1p(each), f"{_label(100 * each, signed=True)}%") for each in changes])
+
+
+def _spaced(low: float, high: float, ticks: list[tuple[float, str]]) -> Axis:
+    """An axis with those ticks that fit, working outward from zero."""
+    kept: list[tuple[float, str]] = []
+    for value, label in sorted(ticks, key=lambda tick: abs(tick[0])):
+        if low <= value <= high and all(abs(value - other) > (high - low) / 7 for other, _ in kept):
+            kept.append((value, label))
+    return Axis(low, high, kept)
 
 
 def outcome_axis(run: Run, units: Units) -> Axis:
-    low, high = run.histogram.low, run.histogram.high
-    values = round_values(low, high)
-    if run.spec.outcome.binary and not run.spec.outcome.demeaned:
+    low, high, outcome = run.histogram.low, run.histogram.high, run.spec.outcome
+    if outcome.demeaned:
+        return _change_axis(low, high, units)
+    if outcome.binary:
         return Axis(low, high, [(0, "0"), (1, "1")])
-    return Axis(low, high, [(value, outcome_label(value, run, units)) for value in values])
+    levels = round_values(units.level(low), units.level(high))
+    if units.log and high - low > 2:
+        levels = [step * 10.0**power for power in range(-1, 12) for step in (1, 3)]
+    ticks = [(units.on_scale(level), _label(level)) for level in levels]
+    return _spaced(low, high, ticks)
 
 
 def outcome_label(value: float, run: Run, units: Units) -> str:

@@ -43,6 +43,10 @@ class Units:
         """An outcome on the analysed scale, in `name` units."""
         return (math.exp(value) - self._offset if self.log else value) * self._factor
 
+    def on_scale(self, level: float) -> float:
+        """The inverse of `level`."""
+        return math.log(level / self._factor + self._offset) if self.log else level / self._factor
+
     def change(self, effect: float, finding: Finding) -> float:
         """An effect in `name` units; on the log scale, for a typical text without the feature."""
         assert finding.diagnostics is not None
