@@ -1,0 +1,1 @@
+"""Reproducible studies. Run one with `python -m analyses.NAME`; nothing imports them."""

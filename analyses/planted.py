@@ -1,0 +1,81 @@
+"""Do 95% intervals cover effects planted on real texts?"""
+
+from functools import cache, partial
+
+import pandas as pd
+
+from analyses.study import UPWORTHY, cached, load, prepared, publish
+from analyses.worlds import shares, simulate
+from causaltext.corpus.roles import Columns
+from causaltext.preparation import Prepared
+from causaltext.simulate.outcomes import Confounding
+
+ROWS = 3000
+RUNS = 13
+PEER_RUNS = 4  # where DoubleML's trees would take most of the time
+EFFECT = 0.2
+RARE = 0.05
+
+AI = Columns(text="body", outcome="score", cluster="thread")
+TRAVEL = Columns(text="title", outcome="views")
+CORPORA = {
+    "Upworthy, within test and image": lambda: prepared(load("upworthy.csv"), UPWORTHY),
+    "Upworthy, pooled": lambda: prepared(
+        load("upworthy.csv", ROWS), UPWORTHY.model_copy(update={"within": (), "cluster": "test"})
+    ),
+    "AI bodies, pooled": lambda: prepared(load("stackexchange_ai.jsonl"), AI),
+    "AI bodies, within thread": lambda: prepared(
+        load("stackexchange_ai.jsonl"), AI.model_copy(update={"within": ("thread",)})
+    ),
+    "Travel titles, log views": lambda: prepared(load("stackexchange_travel.parquet", ROWS), TRAVEL, "log"),
+}
+SETTINGS: list[tuple[str, Confounding, bool]] = [
+    *((corpus, "linear", False) for corpus in CORPORA),
+    *((corpus, "nonlinear", False) for corpus in CORPORA),
+    ("AI bodies, pooled", "nonlinear", True),
+]
+
+
+@cache
+def corpus_named(name: str) -> Prepared:
+    return CORPORA[name]()
+
+
+def setting(name: str, corpus: str, confounding: Confounding, neural: bool) -> pd.DataFrame:
+    texts = corpus_named(corpus)
+    peer_runs = PEER_RUNS if confounding == "nonlinear" and not corpus.startswith("Upworthy") else RUNS
+    return simulate(
+        name,
+        texts.design,
+        texts.wanted,
+        runs=RUNS,
+        effect=EFFECT,
+        confounding=confounding,
+        neural=neural,
+        peer_runs=peer_runs,
+    )
+
+
+def heavy_tails() -> pd.DataFrame:
+    texts = prepared(load("stackexchange_travel.parquet", 2 * ROWS), TRAVEL)
+    rare = [name for name in texts.wanted if texts.design.treatments[name].mean() < RARE]
+    return simulate(
+        "heavy tails", texts.design, rare, runs=50, effect=EFFECT, confounding="linear", peer_runs=15
+    )
+
+
+def main() -> None:
+    results = {}
+    for corpus, confounding, neural in SETTINGS:
+        name = f"{corpus}; {confounding}{'; `combined`' if neural else ''}"
+        results[name] = cached(f"planted {name}", partial(setting, name, corpus, confounding, neural))
+    results["**All of the above**"] = pd.concat(results.values())
+    results["Travel titles, raw views, rare features; linear"] = cached("planted heavy tails", heavy_tails)
+    publish(
+        "planted",
+        [{"Texts; confounding": name, **shares(table, "coverage")} for name, table in results.items()],
+    )
+
+
+if __name__ == "__main__":
+    main()

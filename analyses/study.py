@@ -1,0 +1,63 @@
+"""What the studies share: the data folder, a cache to resume from, and writing tables into the docs."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from causaltext.corpus.outcome import Scale
+from causaltext.corpus.reading import number_rows, read_table
+from causaltext.corpus.roles import Columns
+from causaltext.corpus.table import build_corpus
+from causaltext.preparation import Prepared, prepare
+from causaltext.records import write_files
+
+ROOT = Path(__file__).parent.parent
+CACHE = ROOT / "analyses" / "cache"
+
+UPWORTHY = Columns(text="headline", outcome="clicks", per="impressions", within=("test", "image"))
+
+
+def data_folder() -> Path:
+    if "CAUSALTEXT_DATA" not in os.environ:
+        sys.exit(
+            "Set CAUSALTEXT_DATA to the folder with the data sets; docs/data.md says where they are from."
+        )
+    return Path(os.environ["CAUSALTEXT_DATA"])
+
+
+def load(name: str, rows: int | None = None) -> pd.DataFrame:
+    table = read_table(data_folder() / name)
+    return table if rows is None else table.sample(rows, random_state=0)
+
+
+def prepared(
+    table: pd.DataFrame, columns: Columns, scale: Scale = "raw", topic_model: str | None = None
+) -> Prepared:
+    return prepare(
+        build_corpus([("data", number_rows(table))], columns, scale=scale), topic_model=topic_model
+    )
+
+
+def cached(name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    """One setting's results. Delete analyses/cache to start afresh after changing the estimator."""
+    file = re.sub(r"\W+", "_", name) + ".parquet"
+    if not (CACHE / file).exists():
+        print(f"Running {name}", flush=True)
+        write_files(CACHE, {file: compute().to_parquet()})
+    return pd.read_parquet(CACHE / file)
+
+
+def publish(name: str, rows: list[dict[str, str]], page: str = "validation.md") -> None:
+    """Print the table, and put it between the page's markers for `name`."""
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
+    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    print(table)
+    path = ROOT / "docs" / page
+    before, start, rest = path.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
+    if not start:
+        sys.exit(f"{path} has no <!-- {name} --> marker.")
+    write_files(path.parent, {page: (before + start + table + rest[rest.index("<!-- end -->") :]).encode()})
