@@ -85,7 +85,7 @@ def test_patterns_columns_and_functions_are_features_like_any_other(posts):
         ("adjust", 7, None),
         ("adjust", 7, "desk"),
         ("within", 7, None),
-        ("within", 7, "desk"),
+        ("within", 30, "desk"),
         ("within", 150, None),
     ],
 )

@@ -1,9 +1,13 @@
 """Arrays with a known effect."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit
 
+from causaltext.effects.inference import infer
 from causaltext.effects.sample import Sample, standardize
+from causaltext.effects.scores import raw_difference
 
 
 def confounded(seed, *, rows=600, effect=0.3, columns=4, shape=lambda x: x[:, 0] + x[:, 1] / 2):
@@ -25,6 +29,10 @@ def grouped(seed, *, groups=600, effect=0.1, noise=0.05, shape=lambda x: x[:, 0]
     treated = rng.random(len(labels)) < expit(level + 0.7 * (pull - pull.mean()))
     outcome = level + 0.2 * pull + effect * treated + rng.normal(0, noise, len(labels))
     return Sample(outcome, treated, standardize(covariates), labels, labels, labels)
+
+
+def unadjusted(sample):
+    return infer(raw_difference(sample.outcome, sample.treated), replace(sample, groups=None))
 
 
 def covers(estimate, truth):

@@ -3,13 +3,11 @@ from functools import partial
 
 import numpy as np
 import pytest
-from worlds import confounded, grouped
+from worlds import confounded, grouped, unadjusted
 
 from causaltext.checks.dowhy_bridge import Refuters
 from causaltext.checks.refutations import econml_estimate, refute_features
 from causaltext.design import Design
-from causaltext.effects.inference import infer
-from causaltext.effects.scores import raw_difference
 
 
 def as_design(sample):
@@ -34,10 +32,6 @@ def distorted(change):
         return replace(found, **change(found))
 
     return estimator
-
-
-def unadjusted(sample):
-    return infer(raw_difference(sample.outcome, sample.treated), replace(sample, groups=None))
 
 
 @pytest.mark.parametrize("sample", [confounded(0), grouped(0, groups=200)], ids=["pooled", "grouped"])

@@ -2,23 +2,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from worlds import confounded, covers, grouped
+from worlds import confounded, covers, grouped, unadjusted
 
 from causaltext.effects.boosting import boost
 from causaltext.effects.estimators import fit_effect
 from causaltext.effects.folds import assign_folds
-from causaltext.effects.inference import infer
 from causaltext.effects.joint import joint_effects
 from causaltext.effects.networks import train_network
 from causaltext.effects.nuisance import Context, Task
 from causaltext.effects.overlap import NotEstimableError, population_weights
 from causaltext.effects.paper import held_out_tenth
 from causaltext.effects.refits import Refitter
-from causaltext.effects.scores import raw_difference
-
-
-def raw(sample):
-    return infer(raw_difference(sample.outcome, sample.treated), replace(sample, groups=None))
 
 
 def quick(sample, population="all"):
@@ -29,7 +23,7 @@ def test_intervals_cover_under_confounding_only_when_adjusted():
     samples = [confounded(seed) for seed in range(200)]
     adjusted = [quick(sample) for sample in samples]
     assert 0.91 <= np.mean([covers(each, 0.3) for each in adjusted]) <= 0.99
-    assert np.mean([covers(raw(sample), 0.3) for sample in samples]) < 0.5
+    assert np.mean([covers(unadjusted(sample), 0.3) for sample in samples]) < 0.5
 
 
 @pytest.mark.parametrize("shape", [lambda x: x[:, 0], lambda x: np.abs(x[:, 0]) + x[:, 1] * x[:, 2]])
@@ -38,7 +32,7 @@ def test_a_within_group_effect_comes_back_within_five_percent(shape):
     fitted = fit_effect(sample, population="overlap", seed=0)
     for estimator in ("neural", "econml", "combined"):
         assert fitted.estimate(estimator).estimate == pytest.approx(0.1, rel=0.05)
-    assert raw(sample).estimate > 0.5
+    assert unadjusted(sample).estimate > 0.5
 
 
 def test_nonlinear_confounding_is_removed_among_many_idle_covariates():
