@@ -30,7 +30,6 @@ def measure(arguments: list[str]) -> tuple[float, int]:
 def main() -> None:
     data = data_folder()
     upworthy = "--text headline --outcome clicks --per impressions --within test --within image".split()
-    travel = "--text title --outcome views --scale log --adjust created".split()
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(sys.argv[1] if len(sys.argv) > 1 else scratch)
         commands = {
@@ -40,9 +39,6 @@ def main() -> None:
                 "analyze", data / "upworthy.csv", *upworthy, "--out", out / "upworthy"
             ],
             "`refute` that run": ["refute", out / "upworthy"],
-            "`analyze` 25,346 travel titles, no groups": [
-                "analyze", data / "stackexchange_travel.parquet", *travel, "--out", out / "travel"
-            ],
         }  # fmt: skip
         rows = []
         for name, arguments in commands.items():

@@ -20,7 +20,6 @@ DRAWS = 10
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 VARIANTS = {
     "Default topics": ((), None),
-    "Default topics, `--adjust date`": (("date",), None),
     "`--topic-model`, `--adjust date`": (("date",), ENCODER),
 }
 
