@@ -45,7 +45,7 @@ def grouped(name: str, groups: int, role: str) -> pd.DataFrame:
 
 def main() -> None:
     settings = {f"Travel titles, {scale} views": partial(travel, scale=scale) for scale in ("log", "raw")}
-    for role, groups in (("cluster", 20), ("within", 7), ("within", 20), ("within", 50)):
+    for role, groups in (("within", 7), ("within", 20), ("within", 50), ("cluster", 20)):
         settings[f"Upworthy, `--{role}` {groups} groups"] = partial(grouped, groups=groups, role=role)
     results = {
         name: cached(f"no effects {name}", partial(setting, name)) for name, setting in settings.items()

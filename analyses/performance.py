@@ -21,7 +21,7 @@ def measure(arguments: list[str]) -> tuple[float, int]:
             peak = max(
                 peak, sum(each.memory_info().rss for each in (command, *command.children(recursive=True)))
             )
-        time.sleep(0.05)
+        time.sleep(0.05 if time.perf_counter() - start < 2 else 0.25)  # watching takes time from the workers
     if command.returncode:
         raise subprocess.CalledProcessError(command.returncode, arguments)
     return time.perf_counter() - start, peak

@@ -1,6 +1,7 @@
 """From a design to findings: fit every feature, test them together, and note what a reader should know."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -63,9 +64,11 @@ def estimate_features(
 
 def _try(fit: Callable[[Sample], Fitted], sample: Sample) -> Fitted | str:
     try:
-        return fit(sample)
+        fitted = fit(sample)
     except NotEstimableError as reason:
         return str(reason)
+    # The design has the covariates already; a copy per feature would only fill memory.
+    return replace(fitted, sample=replace(fitted.sample, covariates=np.empty((len(fitted.propensity), 0))))
 
 
 def _constant(treatment: np.ndarray) -> str:

@@ -21,7 +21,7 @@ def refute(
     simulations: Annotated[int, typer.Option(metavar="N", help="Refits for each test.")] = 10,
     seed: options.Seed = None,
 ) -> None:
-    """Run four refutation tests per feature, and add them to the report."""
+    """Add four refutation tests per feature to a run."""
     from rich.console import Console
 
     from causaltext.records import check_writable, write_files
@@ -79,7 +79,7 @@ def calibrate(
     runs: Annotated[int, typer.Option(metavar="N", help="Simulated outcomes.")] = 20,
     seed: options.Seed = None,
 ) -> None:
-    """Plant known effects on a run's own texts, and see how often they come back."""
+    """See how often effects planted on a run's texts come back."""
     from rich.console import Console
 
     from causaltext.records import check_writable, write_files

@@ -11,7 +11,7 @@ POSTS = 2000
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")] = Path("demo"),
 ) -> None:
-    """Analyse simulated posts, and show the truth beside the estimates."""
+    """Analyse simulated posts whose true effects are known."""
     from rich.console import Console
 
     from causaltext.analysis import analyze

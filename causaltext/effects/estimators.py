@@ -26,6 +26,9 @@ from causaltext.vectors import Mask, Vector
 # Overlap is judged on the estimators' mean propensity, which would let one of them keep an extreme weight.
 MAX_ODDS_RATIO = 3.0
 
+# The share of extreme rows that draws a warning. Overlap weights are meant to pass over some.
+NOTEWORTHY = {"all": 0.05, "overlap": 0.25}
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -94,7 +97,9 @@ def score_fits(sample: Sample, fits: Mapping[str, HeldOutFits], population: Popu
 def overlap_warning(extreme: Mapping[str, tuple[int, int]], population: Population) -> str | None:
     """One warning for all treatments, given each one's extreme rows and all its rows."""
     poor = [
-        f"{name} for {count:,} of {rows:,}" for name, (count, rows) in extreme.items() if count > rows / 20
+        f"{name} for {count:,} of {rows:,}"
+        for name, (count, rows) in extreme.items()
+        if count > rows * NOTEWORTHY[population]
     ]
     if not poor:
         return None

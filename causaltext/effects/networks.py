@@ -4,7 +4,7 @@ Departures from "CaM-Gen: Causally-aware Metric-guided Text Generation" (Goyal e
 corrects a linear fit, stops early, takes larger batches, and one outcome network serves both arms.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from itertools import pairwise
@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from causaltext.effects.groups import recode
 from causaltext.effects.nuisance import Predictor, Task
@@ -79,7 +80,7 @@ def train_network(task: Task) -> Predictor:
 
     with seeded(task.seed):
         network = new_network(inputs.shape[1])
-        optimizer = torch.optim.Adam(network.parameters(), lr=LEARNING_RATE, fused=True)
+        descend = _adam(network, LEARNING_RATE)
         batches = -(-len(train) // batch_size)
         patience = max(PATIENCE_EPOCHS, -(-PATIENCE_STEPS // batches))
         best_loss, best_epoch, best = np.inf, 0, network.state_dict()
@@ -91,9 +92,7 @@ def train_network(task: Task) -> Predictor:
             elif epoch - best_epoch >= patience:
                 break
             for rows in np.array_split(_shuffle(train, task.groups, rng), batches):
-                optimizer.zero_grad()
-                loss(rows).backward()
-                optimizer.step()
+                descend(loss(rows))
         network.load_state_dict(best)
     return _predictor(network, scale)
 
@@ -106,13 +105,31 @@ def train_plain_network(
     loss = nn.functional.binary_cross_entropy_with_logits if binary else nn.functional.mse_loss
     with seeded(seed):
         network = new_network(inputs.shape[1])
-        optimizer = torch.optim.Adam(network.parameters(), fused=True)
+        descend = _adam(network, 1e-3)
         for _ in range(epochs):
             for rows in torch.randperm(len(inputs)).split(batch_size):
-                optimizer.zero_grad()
-                loss(network(inputs[rows]), wanted[rows]).backward()
-                optimizer.step()
+                descend(loss(network(inputs[rows]), wanted[rows]))
     return _predictor(network, 1.0)
+
+
+def _adam(network: nn.Module, learning_rate: float) -> Callable[[Tensor], None]:
+    """A function that takes one Adam step on a loss.
+
+    The optimizer class would import torch's compiler, which costs each worker seconds and memory.
+    """
+    weights: list[Tensor] = list(network.parameters())
+    means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
+    steps = [torch.zeros(()) for _ in weights]
+
+    def descend(loss: Tensor) -> None:
+        gradients = list(torch.autograd.grad(loss, weights))
+        with torch.no_grad():
+            adam(
+                weights, gradients, means, squares, [], steps, fused=True, amsgrad=False, maximize=False,
+                lr=learning_rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0,
+            )  # fmt: skip
+
+    return descend
 
 
 def _predictor(network: nn.Module, scale: float) -> Predictor:
