@@ -27,7 +27,7 @@ def travel(name: str, scale: Scale) -> pd.DataFrame:
     )
 
 
-def grouped(name: str, groups: int, role: str) -> pd.DataFrame:
+def grouped(name: str, groups: int) -> pd.DataFrame:
     """Headlines dealt to desks of very unequal size, each with its own habits and its own audience."""
     rng = np.random.default_rng(groups)
     table = load("upworthy.csv").drop_duplicates("test").sample(ROWS, random_state=0)
@@ -37,7 +37,7 @@ def grouped(name: str, groups: int, role: str) -> pd.DataFrame:
     appeal = habits @ rng.normal(0, 0.5, (habits.shape[1], groups)) - np.log(np.arange(1, groups + 1))
     table["desk"] = (appeal + rng.gumbel(size=appeal.shape)).argmax(axis=1)
     table["rate"] += rng.normal(0, table.rate.std() / 2, groups)[table.desk]
-    texts = prepared(table, columns.model_copy(update={role: ("desk",) if role == "within" else "desk"}))
+    texts = prepared(table, columns.model_copy(update={"within": ("desk",)}))
     return simulate(
         name, texts.design, texts.wanted, runs=RUNS, effect=0, confounding="linear", peer_runs=PEER_RUNS
     )
@@ -45,8 +45,8 @@ def grouped(name: str, groups: int, role: str) -> pd.DataFrame:
 
 def main() -> None:
     settings = {f"Travel titles, {scale} views": partial(travel, scale=scale) for scale in ("log", "raw")}
-    for role, groups in (("within", 7), ("within", 20), ("within", 50), ("cluster", 20)):
-        settings[f"Upworthy, `--{role}` {groups} groups"] = partial(grouped, groups=groups, role=role)
+    for groups in (7, 20, 50):
+        settings[f"Upworthy, `--within` {groups} groups"] = partial(grouped, groups=groups)
     results = {
         name: cached(f"no effects {name}", partial(setting, name)) for name, setting in settings.items()
     }
