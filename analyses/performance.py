@@ -32,7 +32,7 @@ def main() -> None:
     upworthy = "--text headline --outcome clicks --per impressions --within test --within image".split()
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(sys.argv[1] if len(sys.argv) > 1 else scratch)
-        commands = {
+        commands: dict[str, list[str | Path]] = {
             "`--help`": ["--help"],
             "`demo`": ["demo", "--out", out / "demo"],
             "`analyze` Upworthy, within test and image": [

@@ -1,6 +1,7 @@
 """An --adjust column as numbers that a model can use."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,7 @@ def _categories(labels: pd.Series, name: str, notes: list[str]) -> Matrix:
     return _indicators(labels, list(kept))
 
 
-def _indicators(values: pd.Series, levels: list[object]) -> Matrix:
+def _indicators(values: pd.Series, levels: Sequence[object]) -> Matrix:
     return np.column_stack([np.empty((len(values), 0)), *((values == level).to_numpy() for level in levels)])
 
 
