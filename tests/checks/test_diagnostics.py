@@ -81,9 +81,10 @@ def test_rates_match_a_hand_count():
         (0, 1, 1, 1.1, 0.5, 1.5, 0.01),
         (0, 0, 0, 0.5, 0.1, 0.9, 0.04),
         (1, 1, 1, -1, -2, -0.5, 0.01),
-        (1, 0, 0.4, 0.5, 0.1, 0.9, 0.01),
+        (1, 0, 0.4, 0.5, 0.1, 0.9, 0.01),  # run 1 has no null feature, so it cannot have a false finding
+        (2, 0, 0, 0.1, -0.3, 0.5, 0.9),
     ]
     results = pd.DataFrame(
         rows, columns=["run", "planted", "truth", "estimate", "ci_low", "ci_high", "p_adjusted"]
     )
-    assert rates(results) == {"coverage": (2, 4), "false_finding": (1, 2), "detection": (1, 2)}
+    assert rates(results) == {"coverage": (3, 5), "false_finding": (1, 2), "detection": (1, 2)}
