@@ -24,12 +24,12 @@ class Record(BaseModel):
 R = TypeVar("R", bound=Record)
 
 
-def load_record(model: type[R], path: Path, *, kind: str, version: int) -> R:
+def load_record(model: type[R], path: Path, *, kind: str, version: int, made_by: str = "analyze") -> R:
     try:
         stored = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(
-            f"Cannot open {path}: {error.strerror}. `causaltext analyze` writes a {kind}."
+            f"Cannot open {path}: {error.strerror}. `causaltext {made_by}` writes a {kind}."
         ) from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a {kind}: it is not valid JSON ({error}).") from error
@@ -47,7 +47,7 @@ def load_record(model: type[R], path: Path, *, kind: str, version: int) -> R:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "top level"
         raise InputError(
-            f"{path} is not a valid {kind}: at {place}, {first['msg']}. Restore it, or analyze again."
+            f"{path} is not a valid {kind}: at {place}, {first['msg']}. Restore it, or {made_by} again."
         ) from error
 
 

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from importlib.metadata import entry_points
 
 import typer
 
@@ -17,6 +18,8 @@ app = typer.Typer(
 )
 for command in (demo, analyze, refute, drop, calibrate, convert):
     app.command()(command)
+for entry in entry_points(group="causaltext.commands"):
+    app.command(entry.name)(entry.load())
 
 
 @app.callback(invoke_without_command=True)

@@ -8,38 +8,38 @@ import typer
 from causaltext.errors import InputError
 
 
-def _option(metavar: str, help: str, *names: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(*names, metavar=metavar, help=help, show_default=False)
-    return option
+def option(metavar: str, help: str, *names: str) -> typer.models.OptionInfo:
+    info: typer.models.OptionInfo = typer.Option(*names, metavar=metavar, help=help, show_default=False)
+    return info
 
 
 Files = Annotated[
     list[Path], typer.Argument(metavar="FILE...", help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx.")
 ]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="The --out folder of an analysis.")]
-Text = Annotated[str, _option("COL", "The writing: plain text, HTML or Markdown.")]
-Outcome = Annotated[str, _option("COL", "The metric: binary, a count or continuous.")]
-Per = Annotated[str | None, _option("COL", "Make the outcome a rate, such as clicks per impression.")]
-Scale = Annotated[str, _option("raw|log", "log analyses log(1 + y), for heavy tails. Default: raw.")]
+Text = Annotated[str, option("COL", "The writing: plain text, HTML or Markdown.")]
+Outcome = Annotated[str, option("COL", "The metric: binary, a count or continuous.")]
+Per = Annotated[str | None, option("COL", "Make the outcome a rate, such as clicks per impression.")]
+Scale = Annotated[str, option("raw|log", "log analyses log(1 + y), for heavy tails. Default: raw.")]
 Within = Annotated[
-    list[str] | None, _option("COL", "Compare only texts that share this, such as an A/B test. May repeat.")
+    list[str] | None, option("COL", "Compare only texts that share this, such as an A/B test. May repeat.")
 ]
-Cluster = Annotated[str | None, _option("COL", "Rows that are not independent. Default: the first --within.")]
-Adjust = Annotated[list[str] | None, _option("COL", "A numeric, categorical or date confounder. May repeat.")]
-Features = Annotated[list[str] | None, _option("NAME", "Only this feature. May repeat.", "--feature")]
+Cluster = Annotated[str | None, option("COL", "Rows that are not independent. Default: the first --within.")]
+Adjust = Annotated[list[str] | None, option("COL", "A numeric, categorical or date confounder. May repeat.")]
+Features = Annotated[list[str] | None, option("NAME", "Only this feature. May repeat.", "--feature")]
 Patterns = Annotated[
-    list[str] | None, _option("NAME=REGEX", "A feature of your own; ignores case. May repeat.", "--pattern")
+    list[str] | None, option("NAME=REGEX", "A feature of your own; ignores case. May repeat.", "--pattern")
 ]
 FeatureColumns = Annotated[
-    list[str] | None, _option("COL", "A ready-made numeric feature. May repeat.", "--feature-column")
+    list[str] | None, option("COL", "A ready-made numeric feature. May repeat.", "--feature-column")
 ]
 Population = Annotated[
-    str | None, _option("all|overlap", "Whom effects describe. Default: all, or overlap with --within.")
+    str | None, option("all|overlap", "Whom effects describe. Default: all, or overlap with --within.")
 ]
-Seed = Annotated[int | None, _option("N", "The same seed gives the same numbers. Default: 0.")]
-Encoding = Annotated[str | None, _option("NAME", "Of a text file, such as cp1252 or utf-16. Default: utf-8.")]
-Sheet = Annotated[str | None, _option("NAME", "Of a workbook with several.")]
-Decimal = Annotated[str | None, _option(".|,", "The decimal mark, where a file leaves it open.")]
+Seed = Annotated[int | None, option("N", "The same seed gives the same numbers. Default: 0.")]
+Encoding = Annotated[str | None, option("NAME", "Of a text file, such as cp1252 or utf-16. Default: utf-8.")]
+Sheet = Annotated[str | None, option("NAME", "Of a workbook with several.")]
+Decimal = Annotated[str | None, option(".|,", "The decimal mark, where a file leaves it open.")]
 
 
 def parse_patterns(definitions: list[str] | None) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """From files or a DataFrame to a checked corpus."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -39,6 +39,7 @@ class Corpus:
     row_filters: tuple[RowFilter, ...]
     data_hash: str
     notes: list[str]
+    carried: dict[str, list[str]]  # the labels of further columns, by the caller's names for them
 
 
 def read_source(source: Source, *, encoding: str | None, sheet: str | None) -> list[tuple[str, pd.DataFrame]]:
@@ -52,12 +53,18 @@ def read_source(source: Source, *, encoding: str | None, sheet: str | None) -> l
 
 
 def build_corpus(
-    tables: Sequence[tuple[str, pd.DataFrame]], columns: Columns, *, scale: Scale, decimal: str | None = None
+    tables: Sequence[tuple[str, pd.DataFrame]],
+    columns: Columns,
+    *,
+    scale: Scale,
+    decimal: str | None = None,
+    carry: Mapping[str, str] | None = None,
 ) -> Corpus:
     source = tables[0][0] if len(tables) == 1 else f"{tables[0][0]} and {len(tables) - 1} more"
     columns = columns.renamed(lambda name: find_column(tables[0][1], name, tables[0][0]))
     _check_roles(columns)
-    table = _stack(tables, columns.names())
+    carry = {key: find_column(tables[0][1], name, tables[0][0]) for key, name in (carry or {}).items()}
+    table = _stack(tables, list(dict.fromkeys([*columns.names(), *carry.values()])))
     rows_read, european = len(table), any(each.attrs.get("delimiter") == ";" for _, each in tables)
     _check_size(rows_read, source, [])
 
@@ -100,9 +107,10 @@ def build_corpus(
     for values in (outcome, grouping.groups, grouping.clusters, *covariates.values(), *features.values()):
         digest.update(b"" if values is None else np.asarray(values, dtype="<f8").tobytes())
     raw_texts = column(columns.text).labels().tolist()
+    carried = {key: column(name).categories().tolist() for key, name in carry.items()}
     return Corpus(
         source, columns, raw_texts, prose, outcome, grouping, covariates, features,
-        rows_read, tuple(filters), digest.hexdigest(), notes,
+        rows_read, tuple(filters), digest.hexdigest(), notes, carried,
     )  # fmt: skip
 
 

@@ -1,20 +1,25 @@
 """The report: one HTML file that needs no network and runs no script."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from causaltext.findings import Run
 from causaltext.report import figures, sentences
 from causaltext.report.units import Units, p_value, percent, readable
 
 
-def render_report(run: Run) -> str:
-    environment = Environment(
-        loader=PackageLoader("causaltext.report"),
+def templates(*packages: str) -> Environment:
+    """The report's templates, and those of `packages`. All that they print is escaped."""
+    return Environment(
+        loader=ChoiceLoader([PackageLoader(package) for package in ("causaltext.report", *packages)]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+def render_report(run: Run) -> str:
+    environment = templates()
     environment.filters |= {
         "count": lambda value: f"{value:,.0f}",
         "percent": lambda share: percent(share, signed=False),

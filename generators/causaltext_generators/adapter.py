@@ -1,0 +1,124 @@
+"""What a generator must supply, so that one trainer and one evaluator can serve them all."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self, TypeAlias
+
+from pydantic import BaseModel
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from causaltext.errors import InputError, did_you_mean
+from causaltext.spec import Spec
+
+ENTRY_POINTS = "causaltext.generators"
+TARGETS = ("low", "medium", "high")
+
+StageName: TypeAlias = Literal["likelihood", "feedback"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    target: str | None  # one of TARGETS; None for a training text that had no rival, and so has no class
+    topic: int  # from 0
+    keywords: tuple[str, ...]
+    preceding: str = ""  # text to continue
+
+
+@dataclass(frozen=True)
+class Sample:
+    text: str
+    trace: Any  # whatever replays the draw: token ids, latent noise
+    finished: bool = True  # False if it was stopped at a length limit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """What an adapter is built from. `prompts` and `texts` are the training part only."""
+
+    prompts: Sequence[Prompt]
+    texts: Sequence[str]
+    topics: int
+    spec: Spec
+    base: str | None  # the user's --base
+    options: Any  # an instance of the adapter's Options
+
+
+@dataclass(frozen=True, kw_only=True)
+class Base:
+    """The pretrained language model under an adapter."""
+
+    name: str
+    revision: str
+    folder: Path | None = None  # where it is, unless it comes from the hub
+
+
+class Adapter(nn.Module, ABC):
+    """A text generator. It draws all randomness from torch's global generator, which the caller seeds."""
+
+    class Options(BaseModel):
+        """The adapter's own settings, each with a default."""
+
+    # Named values for Options and for the trainer's settings. The one called "default" always applies.
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    base: Base | None = None
+
+    @classmethod
+    @abstractmethod
+    def build(cls, setup: Setup) -> Self:
+        """An untrained generator."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write all that `load` needs into an empty folder, without pickle."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path) -> Self: ...
+
+    @abstractmethod
+    def optimizer(self, stage: StageName) -> Optimizer:
+        """A new one, at the stage's peak learning rates. The trainer warms them up and decays them."""
+
+    @abstractmethod
+    def likelihood_loss(
+        self, prompts: Sequence[Prompt], texts: Sequence[str], step: int
+    ) -> dict[str, Tensor]:
+        """Named scalars, per token, which the trainer adds. `step` counts through both stages."""
+
+    @abstractmethod
+    def sample(self, prompts: Sequence[Prompt], *, temperature: float = 1.0) -> list[Sample]:
+        """One per prompt. At temperature 1, drawn exactly as `sample_log_prob` says."""
+
+    @abstractmethod
+    def sample_log_prob(self, prompts: Sequence[Prompt], samples: Sequence[Sample]) -> Tensor:
+        """(samples,), with gradients. It replays each trace, and never reads the text."""
+
+    @abstractmethod
+    def token_log_probs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> list[Tensor]:
+        """For each text, (tokens,): every token and the end of the text, under the full vocabulary."""
+
+    def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
+        """How many of the texts are too long to be read whole."""
+        return 0
+
+
+def find_adapter(name: str) -> type[Adapter]:
+    known = entry_points(group=ENTRY_POINTS)
+    if name not in known.names:
+        names = sorted(known.names)
+        guess = did_you_mean(name, names)
+        raise InputError(
+            f"There is no adapter {name!r}. The installed ones are: {', '.join(names)}. "
+            f"{guess if guess.endswith('?') else 'Choose one, or install the package that provides it.'}"
+        )
+    try:
+        adapter = known[name].load()
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"Adapter {name!r} cannot be imported: {error}. Reinstall its package.") from error
+    if not (isinstance(adapter, type) and issubclass(adapter, Adapter)):
+        raise InputError(f"Adapter {name!r} must be a subclass of causaltext_generators.Adapter.")
+    return adapter

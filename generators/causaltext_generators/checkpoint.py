@@ -1,0 +1,99 @@
+"""All that an interrupted training needs in order to go on, in one file that is replaced whole."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+from torch.optim import Optimizer
+
+from causaltext.errors import InputError
+from causaltext.records import Record
+
+FILE = "checkpoint.safetensors"
+FORMAT_VERSION = 1
+
+
+class Validation(Record):
+    stage: str
+    step: int
+    seconds: float
+    perplexity: float
+    losses: dict[str, float]  # means over the steps since the last validation
+    kept: bool  # whether these weights replaced the best so far
+
+
+class Position(Record):
+    stage: int = 0
+    step: int = 0
+    overall_step: int = 0
+    seconds: float = 0  # since training was first started, not counting breaks
+    stage_started: float | None = None
+    strictness: float = 1
+    diverged: bool = False
+    out_of_time: tuple[str, ...] = ()  # the stages that the time budget ended
+    losses: tuple[dict[str, float], ...] = ()  # one per step since the last validation
+    history: tuple[Validation, ...] = ()
+
+
+@dataclass
+class Checkpoint:
+    """`tensors` holds named sets, such as the current weights and the best ones."""
+
+    recipe: dict[str, Any]  # what was asked for; a run resumes only its own checkpoint
+    position: Position = field(default_factory=Position)
+    tensors: dict[str, dict[str, Tensor]] = field(default_factory=dict)
+    optimizer: dict[int, dict[str, Any]] = field(default_factory=dict)
+
+    def take_state(self, optimizer: Optimizer) -> None:
+        self.optimizer = optimizer.state_dict()["state"]
+
+    def give_state(self, optimizer: Optimizer) -> None:
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": self.optimizer})
+
+    def save(self, folder: Path) -> None:
+        tensors = {
+            f"{kind}/{name}": each for kind, some in self.tensors.items() for name, each in some.items()
+        }
+        numbers = {}
+        for index, state in self.optimizer.items():
+            for name, value in state.items():
+                if isinstance(value, Tensor):
+                    tensors[f"optimizer/{index}/{name}"] = value.contiguous()
+                else:
+                    numbers[f"{index}/{name}"] = value
+        metadata = {
+            "format_version": str(FORMAT_VERSION),
+            "recipe": json.dumps(self.recipe),
+            "position": self.position.model_dump_json(),
+            "optimizer": json.dumps(numbers),
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file(tensors, aside := folder / f".{FILE}", metadata)
+        os.replace(aside, folder / FILE)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Checkpoint | None":
+        if not (path := folder / FILE).exists():
+            return None
+        try:
+            with safe_open(path, framework="pt") as file:
+                metadata, names = file.metadata(), file.keys()
+                tensors = {name: file.get_tensor(name).clone() for name in names}
+            version = int(metadata["format_version"])
+        except (SafetensorError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged ({error}). Delete it to start again.") from error
+        if version > FORMAT_VERSION:
+            raise InputError(f"{path} has checkpoint format version {version}. Upgrade causaltext.")
+        loaded = cls(json.loads(metadata["recipe"]), Position.model_validate_json(metadata["position"]))
+        for key, value in tensors.items():
+            kind, _, name = key.partition("/")
+            loaded.tensors.setdefault(kind, {})[name] = value
+        for key, value in (loaded.tensors.pop("optimizer", {}) | json.loads(metadata["optimizer"])).items():
+            index, _, name = key.partition("/")
+            loaded.optimizer.setdefault(int(index), {})[name] = value
+        return loaded

@@ -1,0 +1,173 @@
+"""`causaltext train`, `generate` and `evaluate`. They import their work when called, as the others do."""
+
+import json
+import os
+import shlex
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from causaltext.cli import options
+from causaltext.errors import InputError
+
+ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="The --out folder of a training.")]
+Temperature = Annotated[
+    float | None,
+    options.option("X", "Lower is safer and more alike; 1 is the model as trained. Default: 0.7."),
+]
+
+
+def train(
+    adapter: Annotated[str, typer.Argument(metavar="ADAPTER", help="gpt2, or one that a package adds.")],
+    files: options.Files,
+    spec: Annotated[Path, options.option("SPEC", "The spec.json of an analysis.", "--spec")],
+    out: Annotated[Path, options.option("MODEL", "The folder for the model. Repeat the command to resume.")],
+    base: Annotated[
+        str | None,
+        options.option("CHECKPOINT", "A pretrained model's name or folder. gpt2: openai-community/gpt2."),
+    ] = None,
+    minutes: Annotated[float | None, options.option("N", "Finish within this time.")] = None,
+    presets: Annotated[
+        list[str] | None, options.option("NAME", "gpt2: paper or baseline. May repeat.", "--preset")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        options.option("NAME=VALUE", "A setting, such as metric_weight=0. May repeat.", "--set"),
+    ] = None,
+    topic_column: Annotated[str | None, options.option("COL", "Your own topics, in place of LDA's.")] = None,
+    keywords_column: Annotated[
+        str | None, options.option("COL", "Your own keywords, in place of TF-IDF's.")
+    ] = None,
+    seed: options.Seed = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Train a generator to write toward a level of the outcome."""
+    from rich.console import Console
+
+    from causaltext.report.terminal import say
+    from causaltext_generators import training
+
+    training.train(
+        adapter,
+        files,
+        spec=spec,
+        out=out,
+        base=base,
+        minutes=minutes,
+        presets=presets or (),
+        settings=_parse_settings(settings or []),
+        topic_column=topic_column,
+        keywords_column=keywords_column,
+        seed=seed or 0,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        progress=True,
+    )
+    if os.environ.get("RANK", "0") == "0":
+        command = shlex.join(
+            ["causaltext", "generate", str(out), "--target", "high", "--keywords", "one, two"]
+        )
+        say(Console(), f"Model: {out}\nWrite with it: {command}")
+
+
+def generate(
+    model: ModelFolder,
+    target: Annotated[str, options.option("low|medium|high", "The level of the outcome to write for.")],
+    keywords: Annotated[str, options.option("TEXT", "What to write about, separated by commas.")],
+    n: Annotated[int, options.option("N", "How many texts. Default: 5.", "-n")] = 5,
+    topic: Annotated[str | None, options.option("NAME", "Default: inferred from the keywords.")] = None,
+    temperature: Temperature = None,
+    seed: options.Seed = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON Lines, with each text's score.")
+    ] = False,
+) -> None:
+    """Write texts with a trained generator."""
+    from rich.console import Console
+
+    from causaltext.report.terminal import say
+    from causaltext_generators.model import Model
+
+    loaded = Model.load(model)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        written = loaded.generate(
+            target=target,
+            keywords=keywords,
+            topic=topic,
+            n=n,
+            seed=seed or 0,
+            **_given(temperature=temperature),
+        )
+    for warning in caught:
+        say(Console(stderr=True), f"Warning: {warning.message}", "yellow")
+    gap = "\n" if written.text.str.contains("\n").any() else ""
+    for row in written.to_dict("records"):
+        if as_json:
+            typer.echo(json.dumps(row))
+        else:
+            say(Console(), row["text"] + gap)
+
+
+def evaluate(
+    model: ModelFolder,
+    files: options.Files,
+    out: Annotated[Path, options.option("DIR", "The folder for evaluation.json and evaluation.html.")],
+    prompts: Annotated[
+        int | None, options.option("N", "Test prompts to write for. Default: 500, or fewer for long texts.")
+    ] = None,
+    temperature: Temperature = None,
+    language_model: Annotated[
+        str | None, options.option("CHECKPOINT", "The untouched model that rates fluency. Default: the base.")
+    ] = None,
+    bleurt: Annotated[
+        str | None, options.option("CHECKPOINT", "A BLEURT model in transformers format.")
+    ] = None,
+    seed: options.Seed = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Measure a generator's control and fluency on held-out prompts."""
+    from rich.console import Console
+
+    from causaltext.report.terminal import say
+    from causaltext_generators.evaluation import run
+    from causaltext_generators.evaluation.summary import print_evaluation
+
+    found = run.evaluate(
+        model,
+        files,
+        out=out,
+        prompts=prompts,
+        language_model=language_model,
+        bleurt=bleurt,
+        seed=seed or 0,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+        progress=True,
+        **_given(temperature=temperature),
+    )
+    console = Console()
+    print_evaluation(found, console)
+    say(console, f"Report: {out / 'evaluation.html'}")
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _parse_settings(assignments: list[str]) -> dict[str, str]:
+    settings = {}
+    for assignment in assignments:
+        name, _, value = assignment.partition("=")
+        if not value:
+            raise InputError(f"--set {assignment!r} must be NAME=VALUE, such as epochs=3.")
+        settings[name.strip().replace("-", "_")] = value.strip()
+    return settings

@@ -1,0 +1,139 @@
+"""A table as a generator needs it: each text with its class, and the part of the split that it is in."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from causaltext.corpus.table import Source, build_corpus, read_source
+from causaltext.effects.groups import demean, group_sizes, link
+from causaltext.errors import InputError
+from causaltext.spec import Spec
+from causaltext.vectors import Codes
+from causaltext_generators.adapter import TARGETS
+
+PARTS = {"generator": 0.6, "judge": 0.2, "validation": 0.1, "test": 0.1}
+FEW_UNITS = 10
+MIN_PER_CLASS = {"generator": 10, "judge": 3, "validation": 1, "test": 1}
+
+
+@dataclass(frozen=True)
+class Data:
+    """`rows` has: text; value, the outcome as it is classed, and target, both missing for a text with no
+    rival; group; unit, shared by rows that are not independent; and any topic and keywords of the user's."""
+
+    source: str
+    rows: pd.DataFrame
+    data_hash: str
+    notes: list[str]
+
+
+def read_data(
+    source: Source,
+    spec: Spec,
+    *,
+    topic_column: str | None,
+    keywords_column: str | None,
+    encoding: str | None,
+    sheet: str | None,
+    decimal: str | None,
+) -> Data:
+    own = {role: name for role, name in (("topic", topic_column), ("keywords", keywords_column)) if name}
+    corpus = build_corpus(
+        read_source(source, encoding=encoding, sheet=sheet),
+        spec.columns.model_copy(update={"adjust": (), "features": ()}),
+        scale=spec.outcome.scale,
+        decimal=decimal,
+        carry=own,
+    )
+    notes = [each.describe() for each in corpus.row_filters if each.left_out]
+    texts = [prose.text.replace("\n", "\n\n") for prose in corpus.prose]
+    grouping, value = corpus.grouping, corpus.outcome
+    if grouping.groups is not None:
+        value = np.where(group_sizes(grouping.groups) > 1, demean(value, grouping.groups), np.nan)
+    target = np.array(TARGETS, dtype=object)[np.searchsorted(spec.outcome.class_cuts, value)]
+
+    units = link(grouping.units, grouping.clusters, fingerprints(texts))
+    if np.bincount(units).max() > PARTS["generator"] * len(units):
+        units = grouping.units
+        notes.append(
+            "Repeated texts tie most rows together, so some copies fall on both sides of the split and "
+            "held-out figures are too good. Remove any stock texts."
+        )
+    rows = pd.DataFrame(
+        {
+            "text": texts,
+            "value": value,
+            "target": pd.Series(np.where(np.isnan(value), np.array(None), target), dtype=object),
+            "group": 0 if grouping.groups is None else grouping.groups,
+            "unit": units,
+            **corpus.carried,
+        }
+    )
+    digest = hashlib.sha256(repr((corpus.data_hash, corpus.carried)).encode()).hexdigest()
+    return Data(corpus.source, rows, digest, notes)
+
+
+def fingerprints(texts: Iterable[str]) -> Codes:
+    """A number per text that ignores case, from which the text cannot be read back."""
+    digests = (hashlib.blake2b(text.casefold().encode(), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), dtype="<i8").astype(np.int64)
+
+
+def possible_targets(spec: Spec) -> tuple[str, ...]:
+    """An outcome with two values has no medium."""
+    low, high = spec.outcome.class_cuts
+    return TARGETS if low < high else (TARGETS[0], TARGETS[-1])
+
+
+def split(data: Data, spec: Spec) -> dict[str, pd.DataFrame]:
+    """Whole units, by the spec's seed, so that all models of one spec and table share the split."""
+    rows, shares = data.rows, np.array(list(PARTS.values()))
+    sizes = np.bincount(rows.unit)
+    order = np.random.default_rng(spec.provenance.seed).permutation(len(sizes))
+    # A large unit placed last would upset the shares, so those go first, largest first.
+    large = sizes > 0.02 * len(rows)
+    order = order[np.argsort(-(sizes * large)[order], kind="stable")]
+    filled, part_of = np.zeros(len(shares)), np.empty(len(sizes), dtype=int)
+    for placed, unit in enumerate(order):
+        can_choose = large[unit] and len(order) - placed > np.sum(filled == 0)  # no part may stay empty
+        fullness = filled - shares * len(rows) if can_choose else filled / shares
+        part_of[unit] = part = np.lexsort((-shares, fullness))[0]
+        filled[part] += sizes[unit]
+    parts = {name: rows[part_of[rows.unit] == index] for index, name in enumerate(PARTS)}
+    for name, part in parts.items():
+        for target in possible_targets(spec):
+            if (count := int((part.target == target).sum())) < MIN_PER_CLASS[name]:
+                raise InputError(
+                    f"Too few texts are in class {target!r}: {data.source} has "
+                    f"{int((rows.target == target).sum()):,}, which leaves {count} for the {name} part of "
+                    f"the split, where at least {MIN_PER_CLASS[name]} are needed. Add texts, or analyze this "
+                    "table so that the spec's class cuts fit it."
+                )
+    return parts
+
+
+def split_warnings(parts: dict[str, pd.DataFrame]) -> list[str]:
+    if (units := classed(parts["test"]).unit.nunique()) >= FEW_UNITS:
+        return []
+    return [
+        f"Clusters stay whole, and the test part has only {units}, so held-out figures will be rough. For "
+        "a finer split, analyze with that column under --adjust in place of --cluster."
+    ]
+
+
+def classed(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows.target.notna()]
+
+
+def without_idle_copies(rows: pd.DataFrame) -> pd.DataFrame:
+    """Drops copies of a text that bring no class with them, and would only teach it by heart."""
+    ordered = rows.iloc[np.argsort(rows.target.isna().to_numpy(), kind="stable")]
+    return ordered[ordered.target.notna() | ~ordered.text.duplicated()].sort_index()
+
+
+def subsample(rows: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The same rows for every model and seed; a smaller count gives some of a larger one's."""
+    return rows.iloc[np.random.default_rng(0).permutation(len(rows))[:count]]

@@ -1,0 +1,1 @@
+"""How well a trained model follows its control, and what that costs its text."""

@@ -1,0 +1,116 @@
+"""What control costs the text, in measures that need no further model."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from rouge_score.rouge_scorer import RougeScorer
+from rouge_score.tokenizers import Tokenizer
+
+from causaltext_generators import intervals
+from causaltext_generators.evaluation.control import overall
+from causaltext_generators.evaluation.trial import Trial
+from causaltext_generators.intervals import Measure, mean, share
+from causaltext_generators.model import seeded
+from causaltext_generators.objectives import text_log_probs
+from causaltext_generators.seen import Seen
+from causaltext_generators.storage import Contents
+from causaltext_generators.weights import using
+from causaltext_generators.words import document, keywords_used, ngrams, repeated_share
+
+ROUGES = ("rouge1", "rouge2", "rougeL")
+
+
+class _AnyScript(Tokenizer):
+    """ROUGE's own rule, but for all letters and not only a to z."""
+
+    def tokenize(self, text: str) -> list[str]:
+        return re.findall(r"[^\W_]+", text.lower())
+
+
+def held_out_perplexity(trial: Trial, model: Contents, *, seed: int) -> dict[str, Measure]:
+    """Of the real texts, each under its own prompt and class."""
+    with seeded(seed):
+        final, tokens = text_log_probs(model.adapter, trial.real)
+    with seeded(seed), using(model.adapter, model.reference):
+        before, _ = text_log_probs(model.adapter, trial.real)
+    named = {"model": final, "likelihood_only": before, "ratio": final - before}
+    return {name: intervals.perplexity(each, tokens, trial.units) for name, each in named.items()}
+
+
+def rouge(trial: Trial) -> dict[str, Measure]:
+    """F1 of each matched sample against its prompt's real text."""
+    scorer, pairs = (
+        RougeScorer(ROUGES, tokenizer=_AnyScript()),
+        zip(trial.real.texts, trial.matched(trial.written), strict=True),
+    )
+    scores = [scorer.score(real, written) for real, written in pairs]
+    return {name: mean([each[name].fmeasure for each in scores], trial.units) for name in ROUGES}
+
+
+def keywords(trial: Trial) -> dict[str, Measure | None]:
+    """Over the prompts that have keywords."""
+    used = [
+        keywords_used(text, prompt.keywords) for prompt, text in zip(trial.prompts, trial.texts, strict=True)
+    ]
+    asked, hits, some = (trial.by_target(list(map(count, used))).sum(axis=0) for count in (len, sum, any))
+    if not (rows := asked > 0).any():
+        return {"uses_any": None, "coverage": None}
+    return {
+        "uses_any": share(some[rows], trial.units[rows], counts=len(trial.targets)),
+        "coverage": share(hits[rows], trial.units[rows], counts=asked[rows]),
+    }
+
+
+def repetition(trial: Trial) -> dict[str, Any]:
+    written, real = (
+        np.array([repeated_share(text) for text in each]) for each in (trial.texts, trial.real.texts)
+    )
+    return {
+        "repeats_a_word": {"samples": overall(trial, written > 0), "real": share(real > 0, trial.units)},
+        "repeated_share": _means(trial, written, real),
+    }
+
+
+def length(trial: Trial) -> dict[str, Measure]:
+    """In words."""
+    return _means(
+        trial, *([len(document(text).words) for text in each] for each in (trial.texts, trial.real.texts))
+    )
+
+
+def diversity(trial: Trial) -> dict[str, dict[str, float | None]]:
+    """Distinct words and word pairs over all of them. More words lower it, so both sides get equally many."""
+    sides = {"samples": trial.matched(trial.written), "real": trial.real.texts}
+    found = {}
+    for size in (1, 2):
+        runs = {
+            side: [
+                run for text in texts for run in ngrams([each.word for each in document(text).words], size)
+            ]
+            for side, texts in sides.items()
+        }
+        count = min(map(len, runs.values()))
+        found[f"distinct_{size}"] = {
+            side: len(set(some[:count])) / count if count else None for side, some in runs.items()
+        }
+    return found
+
+
+def copying(trial: Trial, seen: Seen) -> dict[str, dict[str, Measure]]:
+    checks: dict[str, Callable[[Sequence[str]], np.ndarray]] = {"whole": seen.is_copy, "run": seen.borrows}
+    return {
+        name: {
+            "samples": overall(trial, check(trial.texts)),
+            "real": share(check(trial.real.texts), trial.units),
+        }
+        for name, check in checks.items()
+    }
+
+
+def _means(trial: Trial, written: np.ndarray | list, real: np.ndarray | list) -> dict[str, Measure]:
+    return {
+        "samples": mean(trial.by_target(written).mean(axis=0), trial.units),
+        "real": mean(real, trial.units),
+    }

@@ -1,0 +1,110 @@
+"""Pretrained models that rate samples: an untouched language model, and BLEURT."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
+
+from causaltext.errors import InputError
+from causaltext.vectors import Vector
+from causaltext.work import tracked
+from causaltext_generators import intervals
+from causaltext_generators.adapter import Base
+from causaltext_generators.evaluation.trial import Trial
+from causaltext_generators.padding import like_lengths
+from causaltext_generators.pretrained import loading
+
+DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
+
+
+def _load(kind: Any, name: str | Path, option: str, revision: str | None = None) -> tuple[Any, Any]:
+    with loading(name, option):
+        model, found = kind.from_pretrained(
+            name, revision=revision, dtype=torch.float32, output_loading_info=True
+        )
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+    if found["missing_keys"]:  # transformers would fill them with random numbers
+        raise InputError(
+            f"{str(name)!r} is not the kind of model that {option} needs: it has no weights for "
+            f"{min(found['missing_keys'])}. Name another checkpoint."
+        )
+    return model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), tokenizer
+
+
+def _context(model: Any, tokenizer: Any) -> int:
+    return min(getattr(model.config, "max_position_embeddings", 512), tokenizer.model_max_length)
+
+
+class LanguageModel:
+    def __init__(self, name: str | None, base: Base | None) -> None:
+        """The named model, or else the generator's own base before any tuning."""
+        self.name = name or (base.name if base else DEFAULT_LANGUAGE_MODEL)
+        source: str | Path = self.name
+        revision = None
+        if base and not name:
+            source, revision = (base.folder, None) if base.folder else (base.name, base.revision)
+        self.model, self.tokenizer = _load(AutoModelForCausalLM, source, "--language-model", revision)
+        starts = [
+            each for each in (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id) if each is not None
+        ]
+        if not starts:
+            raise InputError(
+                f"{self.name!r} has no token that starts a text. Pass a GPT-2 to --language-model."
+            )
+        self.start = starts[0]
+
+    def fluency(self, trial: Trial, *, progress: bool) -> dict[str, Any]:
+        """The perplexity of the samples and of the real texts, with no prompt."""
+        log_probs, tokens = self._log_probs([*trial.texts, *trial.real.texts], progress)
+        written, real = slice(len(trial.texts)), slice(len(trial.texts), None)
+        totals = [trial.by_target(each[written]).sum(axis=0) for each in (log_probs, tokens)]
+        return {
+            "language_model": self.name,
+            "samples": intervals.perplexity(totals[0], totals[1], trial.units) if totals[1].any() else None,
+            "real": intervals.perplexity(log_probs[real], tokens[real], trial.units),
+        }
+
+    @torch.no_grad()
+    def _log_probs(self, texts: Sequence[str], progress: bool) -> tuple[Vector, Vector]:
+        encoded = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        context = _context(self.model, self.tokenizer)
+        ids = [
+            torch.tensor([self.start, *each][:context], device=self.model.device)
+            for each in encoded.input_ids
+        ]
+        log_probs, batches = np.zeros(len(texts)), like_lengths([len(each) for each in ids])
+        for rows in tracked(batches, "Rating fluency", total=len(batches), show=progress):
+            logits = self.model(
+                pad_sequence([ids[row] for row in rows], batch_first=True), use_cache=False
+            ).logits
+            for row, each in zip(rows, logits, strict=True):
+                wanted = ids[row][1:]
+                log_probs[row] = -torch.nn.functional.cross_entropy(
+                    each[: len(wanted)], wanted, reduction="sum"
+                )
+        return log_probs, np.array([len(each) - 1 for each in ids], dtype=float)
+
+
+class Bleurt:
+    """A regression model over a reference and a candidate, as BLEURT's checkpoints are once converted."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.model, self.tokenizer = _load(AutoModelForSequenceClassification, name, "--bleurt")
+        if self.model.config.num_labels != 1:
+            raise InputError(
+                f"{name!r} has {self.model.config.num_labels} outputs, and a BLEURT checkpoint has one. "
+                "Pass another checkpoint to --bleurt."
+            )
+
+    @torch.no_grad()
+    def rate(self, trial: Trial) -> dict[str, Any]:
+        scores, context = [], _context(self.model, self.tokenizer)
+        for real, written in zip(trial.real.texts, trial.matched(trial.written), strict=True):
+            pair = self.tokenizer([real], [written], truncation=True, max_length=context, return_tensors="pt")
+            scores.append(self.model(**pair.to(self.model.device)).logits.item())
+        return {"checkpoint": self.name, **dict(intervals.mean(scores, trial.units))}

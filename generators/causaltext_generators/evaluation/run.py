@@ -1,0 +1,131 @@
+"""`evaluate`: every measure of one model, as JSON and as a page."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from causaltext.corpus.table import Source
+from causaltext.errors import InputError, check_seed
+from causaltext.records import check_writable, write_files
+from causaltext_generators import judging
+from causaltext_generators.data import read_data
+from causaltext_generators.evaluation import control, quality
+from causaltext_generators.evaluation.page import render_page
+from causaltext_generators.evaluation.raters import Bleurt, LanguageModel
+from causaltext_generators.evaluation.summary import findings_to_warn_of
+from causaltext_generators.evaluation.trial import Trial, check_prompts, held_out_rows, run_trial
+from causaltext_generators.intervals import share
+from causaltext_generators.model import TEMPERATURE, Model, check_temperature
+
+FORMAT_VERSION = 1
+
+
+def evaluate(
+    model: Model | str | PathLike[str],
+    source: Source,
+    *,
+    out: str | PathLike[str] | None = None,
+    prompts: int | None = None,
+    temperature: float = TEMPERATURE,
+    language_model: str | PathLike[str] | None = None,
+    bleurt: str | PathLike[str] | None = None,
+    seed: int = 0,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    progress: bool = False,
+) -> dict[str, Any]:
+    """Measure a model on the texts of `source` that it has not met. Returns what evaluation.json holds."""
+    check_seed(seed)
+    check_prompts(prompts)
+    check_temperature(temperature)
+    if out is not None:
+        check_writable(Path(out))
+    model = model if isinstance(model, Model) else Model.load(model)
+    contents = model._contents
+    card, judges = contents.card, contents.judges
+    data = read_data(
+        source,
+        model.spec,
+        topic_column=card.prompting.topic_column,
+        keywords_column=card.prompting.keywords_column,
+        encoding=encoding,
+        sheet=sheet,
+        decimal=decimal,
+    )
+    rows = held_out_rows(model, data)
+    notes, untouched = list(data.notes), None
+    if data.data_hash != card.recipe["data"]:
+        notes.append(
+            f"{data.source} is not the table that the model was trained on. {len(rows):,} of its "
+            f"{len(data.rows):,} rows have a class and are new to the model; a reworded training text "
+            "would pass as new."
+        )
+    try:
+        untouched = LanguageModel(str(language_model) if language_model else None, contents.adapter.base)
+    except InputError as error:
+        if language_model:
+            raise
+        notes.append(f"Fluency is not measured. {error}")
+    rater = Bleurt(str(bleurt)) if bleurt else None
+
+    trial = run_trial(model, rows, prompts=prompts, temperature=temperature, seed=seed, progress=progress)
+    accuracies = judging.accuracies(judges, contents.prompter, rows)
+    topics = [prompt.topic for prompt in trial.prompts]
+    found: dict[str, Any] = to_jsonable_python(
+        {
+            "format_version": FORMAT_VERSION,
+            "model": card.model_dump(
+                include={"adapter", "base", "base_revision", "recipe", "features_left_out"}
+            ),
+            "source": data.source,
+            "columns": model.spec.columns,
+            "prompts": len(trial.real),
+            "temperature": float(temperature),
+            "seed": int(seed),
+            "targets": trial.targets,
+            "judges": accuracies,
+            "control": control.control(trial, judges),
+            "features": control.features(trial, model._steering, rows),
+            "index": control.index(trial, model._steering),
+            "on_topic": {
+                "samples": control.overall(trial, judges.topic.predict(trial.texts) == topics),
+                "real": share(judges.topic.predict(trial.real.texts) == trial.matched(topics), trial.units),
+            },
+            "perplexity": quality.held_out_perplexity(trial, contents, seed=seed),
+            "fluency": untouched.fluency(trial, progress=progress) if untouched else None,
+            "rouge": quality.rouge(trial),
+            "bleurt": rater.rate(trial) if rater else None,
+            "keywords": quality.keywords(trial),
+            "repetition": quality.repetition(trial),
+            "words": quality.length(trial),
+            "diversity": quality.diversity(trial),
+            "copying": quality.copying(trial, contents.seen),
+            "texts_cut": contents.adapter.count_cut(trial.real.prompts, trial.real.texts),
+            "samples_unfinished": trial.unfinished,
+            "samples": _samples(trial, contents.prompter.about.topics),
+        }
+    )
+    found["warnings"] = [*notes, *judging.judge_warnings(accuracies), *findings_to_warn_of(found)]
+    if out is not None:
+        stored = json.dumps(found, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        write_files(
+            Path(out), {"evaluation.json": stored.encode(), "evaluation.html": render_page(found).encode()}
+        )
+    return found
+
+
+def _samples(trial: Trial, topics: tuple[str, ...]) -> list[dict[str, Any]]:
+    return [
+        {
+            "keywords": prompt.keywords,
+            "topic": topics[prompt.topic],
+            "real": real,
+            "real_class": prompt.target,
+            "written": dict(zip(trial.targets, written, strict=True)),
+        }
+        for prompt, real, written in zip(trial.real.prompts, trial.real.texts, trial.written.T, strict=True)
+    ]

@@ -1,0 +1,77 @@
+"""The texts that a model writes for held-out prompts: one for every prompt and target."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from causaltext.errors import InputError
+from causaltext.vectors import Codes
+from causaltext_generators.adapter import Prompt
+from causaltext_generators.data import Data, classed, possible_targets, subsample
+from causaltext_generators.model import Model
+from causaltext_generators.objectives import Examples
+
+MIN_PROMPTS, FEWEST_BY_DEFAULT, MOST_BY_DEFAULT = 2, 30, 500
+DEFAULT_CHARACTERS = 50_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    real: Examples  # each prompt with its own class, and its real text
+    units: Codes
+    targets: tuple[str, ...]
+    written: np.ndarray  # (targets, prompts) of strings
+    unfinished: int = 0
+
+    @property
+    def texts(self) -> list[str]:
+        return list(self.written.ravel())
+
+    @property
+    def prompts(self) -> list[Prompt]:
+        """In the order of `texts`."""
+        return _crossed(self.real, self.targets)
+
+    def by_target(self, values: np.ndarray | list) -> np.ndarray:
+        """One value for each of `texts`, as (targets, prompts)."""
+        return np.reshape(values, self.written.shape)
+
+    def matched(self, values: np.ndarray | list) -> np.ndarray:
+        """For each prompt, the value of the text that was written for the prompt's own class."""
+        own = [self.targets.index(str(prompt.target)) for prompt in self.real.prompts]
+        return self.by_target(values)[own, np.arange(len(own))]
+
+
+def held_out_rows(model: Model, data: Data) -> pd.DataFrame:
+    """For the table that the model was trained on, these are the test part's rows that have a class."""
+    rows = classed(model._contents.seen.new_rows(data.rows))
+    if rows.text.nunique() < MIN_PROMPTS:
+        raise InputError(
+            f"{data.source} has {rows.text.nunique()} texts that have a class and are new to the model. "
+            "Pass the whole table that it was trained on, whose test part is held out, or new texts."
+        )
+    return rows
+
+
+def check_prompts(prompts: int | None) -> None:
+    if prompts is not None and (not isinstance(prompts, Integral) or prompts < MIN_PROMPTS):
+        raise InputError(f"prompts must be a whole number, {MIN_PROMPTS} or more, not {prompts!r}.")
+
+
+def run_trial(
+    model: Model, rows: pd.DataFrame, *, prompts: int | None, temperature: float, seed: int, progress: bool
+) -> Trial:
+    usual = round(DEFAULT_CHARACTERS / model._contents.card.mean_characters)
+    count = prompts or min(max(usual, FEWEST_BY_DEFAULT), MOST_BY_DEFAULT)
+    chosen = subsample(rows, len(rows)).drop_duplicates("text")[:count]
+    real = Examples(model._contents.prompter.prompts(chosen), list(chosen.text))
+    targets = possible_targets(model.spec)
+    samples = model._write(_crossed(real, targets), temperature=temperature, seed=seed, progress=progress)
+    written = np.array([sample.text for sample in samples], dtype=object).reshape(len(targets), -1)
+    return Trial(real, chosen.unit.to_numpy(), targets, written, sum(not each.finished for each in samples))
+
+
+def _crossed(real: Examples, targets: tuple[str, ...]) -> list[Prompt]:
+    return [replace(prompt, target=target) for target in targets for prompt in real.prompts]

@@ -1,0 +1,1 @@
+"""GPT-2, conditioned on the target class."""

@@ -1,0 +1,152 @@
+"""GPT-2 with its control and marker tokens: token ids in, log probabilities or sampled ids out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.checkpoint import checkpoint
+from transformers import DynamicCache, GPT2LMHeadModel
+from transformers.pytorch_utils import Conv1D
+
+from causaltext_generators.gpt2.control import Control
+from causaltext_generators.gpt2.coverage import Coverage
+from causaltext_generators.gpt2.head import Head
+from causaltext_generators.padding import like_lengths
+
+CHUNK = 256  # positions whose logits are computed at once
+KEPT_TOKENS = 2200  # a larger batch recomputes its activations in the backward pass, which bounds memory
+
+
+@dataclass(frozen=True)
+class Prefix:
+    ids: list[int]  # those from the vocabulary's size upward are markers; the first is the class's
+    keywords: list[int]  # the first token of each word
+
+
+class Network(nn.Module):
+    def __init__(self, host: GPT2LMHeadModel, control: Control, coverage: Coverage, markers: Tensor) -> None:
+        super().__init__()
+        self.host, self.control, self.coverage, self.markers = host, control, coverage, nn.Parameter(markers)
+        self.vocabulary = host.config.vocab_size
+        self.products = [module for module in host.modules() if isinstance(module, Conv1D)]
+        for module in self.products:
+            module.weight.data = module.weight.data.T.contiguous().T  # the same values; see _few_rows
+
+    def log_probs(self, prefixes: Sequence[Prefix], texts: Sequence[list[int]], head: Head) -> list[Tensor]:
+        """For each text, (tokens,)."""
+        inputs = [self._ids(prefix.ids + text[:-1]) for prefix, text in zip(prefixes, texts, strict=True)]
+        recompute = torch.is_grad_enabled() and sum(map(len, inputs)) > KEPT_TOKENS
+
+        def run(function: Callable[..., Tensor], *arguments: Tensor) -> Tensor:
+            return (
+                checkpoint(function, *arguments, use_reentrant=False) if recompute else function(*arguments)
+            )
+
+        hidden: dict[int, Tensor] = {}
+        for rows in like_lengths([len(each) for each in inputs]):
+            states = run(self._states, pad_sequence([inputs[row] for row in rows], batch_first=True))
+            for row, state in zip(rows, states.unbind(), strict=True):
+                hidden[row] = state[len(prefixes[row].ids) - 1 : len(inputs[row])]
+
+        # All texts end to end: each position's text, its place in that text, and the token that follows.
+        lengths = [len(text) for text in texts]
+        owners = self._ids(range(len(texts))).repeat_interleave(self._ids(lengths))
+        places = self._ids([place for length in lengths for place in range(length)])
+        tokens = self._ids([token for text in texts for token in text])
+        keywords = self._ids([self.coverage.end, *(token for each in prefixes for token in each.keywords)])
+        watched = torch.cat([tokens, keywords]).unique()
+        wanted = self._wanted(prefixes, watched)
+        first = places.new_full((len(texts) * len(watched),), max(lengths))  # where each text first has each
+        first.scatter_reduce_(0, owners * len(watched) + torch.searchsorted(watched, tokens), places, "amin")
+
+        def chunk(states: Tensor, owners: Tensor, places: Tensor, tokens: Tensor) -> Tensor:
+            written = first.view(len(texts), -1)[owners] < places[:, None]
+            biases = self.coverage(watched, wanted[owners], written)
+            logits = head.logits(states, owners).index_add(1, head.columns(watched), biases)
+            return -nn.functional.cross_entropy(logits, head.columns(tokens), reduction="none")
+
+        states = torch.cat([hidden[row] for row in range(len(texts))])
+        chunks = zip(*(each.split(CHUNK) for each in (states, owners, places, tokens)), strict=True)
+        return list(torch.cat([run(chunk, *each) for each in chunks]).split(lengths))
+
+    @torch.no_grad()
+    def sample(
+        self, prefixes: Sequence[Prefix], limits: Sequence[int], head: Head, *, temperature: float
+    ) -> list[list[int]]:
+        """Tokens up to and including the end, or up to each text's limit. Finished texts leave the batch."""
+        ids = pad_sequence([self._ids(each.ids) for each in prefixes], True, -1, "left")
+        seen = ids >= 0
+        positions = (seen.cumsum(dim=1) - 1).clamp(min=0)
+        classes = self._ids([prefix.ids[0] - self.vocabulary for prefix in prefixes])
+        rows, left = self._ids(range(len(prefixes))), self._ids(limits)
+        wanted = self._wanted(prefixes, head.tokens)
+        written, cache = torch.zeros_like(wanted), DynamicCache(config=self.host.config)
+        texts: list[list[int]] = [[] for _ in prefixes]
+        with self._few_rows():
+            while len(rows):
+                with self.control.toward(classes[rows]):
+                    states = self.host.transformer(
+                        inputs_embeds=self._embed(ids.clamp(min=0)),
+                        attention_mask=seen,
+                        position_ids=positions,
+                        cache=cache,
+                        use_cache=True,
+                    )[0]
+                biases = self.coverage(head.tokens, wanted[rows], written[rows])
+                columns = _draw(biases + head.logits(states[:, -1], rows), temperature)
+                tokens, written[rows, columns] = head.tokens[columns], True
+                for row, token in zip(rows.tolist(), tokens.tolist(), strict=True):
+                    texts[row].append(token)
+                going = ((tokens != self.coverage.end) & (left > 1)).nonzero()[:, 0]
+                if len(going) < len(rows):
+                    cache.batch_select_indices(going)
+                rows, left, ids = rows[going], left[going] - 1, tokens[going, None]
+                seen = nn.functional.pad(seen[going], (0, 1), value=True)
+                positions = positions[going, -1:] + 1
+        return texts
+
+    def _states(self, ids: Tensor) -> Tensor:
+        """Padding is on the right, where no real token looks."""
+        with self.control.toward(ids[:, 0] - self.vocabulary):
+            return self.host.transformer(inputs_embeds=self._embed(ids), use_cache=False)[0]
+
+    def _wanted(self, prefixes: Sequence[Prefix], tokens: Tensor) -> Tensor:
+        return torch.stack([torch.isin(tokens, self._ids(prefix.keywords)) for prefix in prefixes])
+
+    def _ids(self, ids: Sequence[int]) -> Tensor:
+        return torch.tensor(ids, dtype=torch.long, device=self.markers.device)
+
+    def _embed(self, ids: Tensor) -> Tensor:
+        words = self.host.transformer.wte(ids.clamp(max=self.vocabulary - 1))
+        markers = nn.functional.embedding((ids - self.vocabulary).clamp(min=0), self.markers)
+        return torch.where((ids < self.vocabulary)[..., None], words, markers)
+
+    @contextmanager
+    def _few_rows(self) -> Iterator[None]:
+        """On a CPU, W'x' runs about twice as fast as xW when x has few rows, as it does in sampling."""
+        modules = self.products if self.markers.is_cpu else []
+        for module in modules:
+            module.forward = partial(_transposed_product, module)  # type: ignore[method-assign]
+        try:
+            yield
+        finally:
+            for module in modules:
+                del module.forward
+
+
+def _transposed_product(module: Conv1D, inputs: Tensor) -> Tensor:
+    product = torch.addmm(module.bias[:, None], module.weight.T, inputs.flatten(0, -2).T)
+    return product.T.contiguous().unflatten(0, inputs.shape[:-1])
+
+
+def _draw(logits: Tensor, temperature: float) -> Tensor:
+    if temperature == 0:
+        return logits.argmax(dim=1)
+    # Inverting the distribution function takes one random number a row; multinomial takes one a column.
+    totals = (logits / temperature).softmax(dim=1).cumsum(dim=1, dtype=torch.float64)
+    points = torch.rand(len(logits), 1, dtype=torch.float64, device=logits.device) * totals[:, -1:]
+    return torch.searchsorted(totals, points, right=True)[:, 0]

@@ -1,0 +1,172 @@
+"""Judges of a text's class or topic. Each is a table of terms and weights, so it is stored as Parquet."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, lsqr
+from scipy.special import log_softmax
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.preprocessing import normalize
+
+from causaltext.effects.groups import demean, recode
+from causaltext.vectors import Codes, Matrix, Vector
+from causaltext_generators.adapter import TARGETS
+from causaltext_generators.words import ngrams, words_and_marks
+
+END = "</s>"  # fastText adds it to every text
+EPOCHS = (2, 4, 6, 9, 14, 25, 50)
+PENALTIES = (0.3, 1, 3, 10, 30)
+MAX_TERMS = 200_000
+
+
+def fasttext_terms(text: str) -> list[str]:
+    """Word pairs are written out as terms, which spares fastText's hash table of two million rows."""
+    words = words_and_marks(text)
+    return [*words, *ngrams(words, 2, "_"), END]
+
+
+@dataclass(frozen=True)
+class FastTextJudge:
+    """fastText averages its terms' vectors and applies one linear map, so a term's logits say it all."""
+
+    table: pd.DataFrame  # (terms, labels)
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], labels: Codes, count: int, *, epochs: int) -> Self:
+        """`labels` run from 0 to `count` - 1. One that never occurs is never predicted."""
+        import fasttext
+
+        order = np.random.default_rng(0).permutation(len(texts))  # fastText reads its file in order
+        lines = (f"__label__{labels[row]} {' '.join(fasttext_terms(texts[row])[:-1])}\n" for row in order)
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder) / "texts.txt").write_bytes("".join(lines).encode())
+            model = fasttext.train_supervised(
+                str(file), dim=32, epoch=epochs, lr=0.2, minCount=3, thread=1, verbose=0
+            )
+        logits = model.get_input_matrix() @ model.get_output_matrix().T
+        seen = [label.removeprefix("__label__") for label in model.get_labels()]
+        table = pd.DataFrame(logits, index=model.get_words(), columns=seen)
+        return cls(table.reindex(columns=[str(label) for label in range(count)], fill_value=-1e4))
+
+    @classmethod
+    def tuned(
+        cls, texts: Sequence[str], labels: Codes, count: int, held_out: Sequence[str], truth: Codes
+    ) -> Self:
+        """With the number of epochs that gives `held_out` the least log loss."""
+        tried: list[tuple[float, Self]] = []
+        for epochs in EPOCHS:
+            judge = cls.fit(texts, labels, count, epochs=epochs)
+            loss = -judge.log_probabilities(held_out)[np.arange(len(truth)), truth].clip(-20).mean()
+            tried.append((loss, judge))
+            if loss > 1.02 * min(each for each, _ in tried):
+                break
+        return min(tried, key=lambda each: each[0])[1]
+
+    def priors(self, real: Sequence[str]) -> tuple[float, ...]:
+        """Each label's mean probability."""
+        return tuple(np.exp(self.log_probabilities(real)).mean(axis=0).tolist())
+
+    def even_handed(self, priors: Sequence[float]) -> Self:
+        """The judge for labels that are equally likely, as they are when each is asked for in turn.
+
+        Otherwise a weak judge of unequal classes would name the commonest one for every text.
+        """
+        return type(self)(self.table - np.log([prior or 1 for prior in priors]))
+
+    def logits(self, texts: Sequence[str]) -> Matrix:
+        return normalize(self._counter.transform(texts), norm="l1") @ self.table.to_numpy(dtype=float)
+
+    def log_probabilities(self, texts: Sequence[str], *, temperature: float = 1.0) -> Matrix:
+        return log_softmax(self.logits(texts) / temperature, axis=1)
+
+    def predict(self, texts: Sequence[str]) -> Codes:
+        return self.logits(texts).argmax(axis=1)
+
+    @cached_property
+    def _counter(self) -> CountVectorizer:
+        return CountVectorizer(analyzer=fasttext_terms, vocabulary=list(self.table.index), dtype=float)
+
+
+def _ridge_terms(text: str) -> list[str]:
+    words = words_and_marks(text)
+    pieces = (ngrams(f"<{word}>", length, "") for word in words for length in (3, 4, 5))
+    return [*words, *ngrams(words, 2), *(f"_{piece}" for some in pieces for piece in some)]
+
+
+def _ridge_counter(**options: Any) -> TfidfVectorizer:
+    # Without IDF, which plays down the common words that carry style.
+    return TfidfVectorizer(analyzer=_ridge_terms, sublinear_tf=True, use_idf=False, **options)
+
+
+@dataclass(frozen=True)
+class IndependentJudge:
+    """Ridge regression of the outcome's rank on words, word pairs and runs of letters.
+
+    It shares no text with the generator or the fastText judge, never trains a generator, and knows no spec
+    feature. With groups it learns only from differences between rivals.
+    """
+
+    table: pd.DataFrame  # by term: weight
+    cuts: tuple[float, float]  # of the score, between the classes
+
+    @classmethod
+    def fit(cls, rows: pd.DataFrame, held_out: pd.DataFrame) -> Self:
+        """`held_out` chooses the penalty and the cuts. Both hold text, value, target and group."""
+        counter = _ridge_counter(max_features=MAX_TERMS)
+        terms, other_terms = counter.fit_transform(rows.text), counter.transform(held_out.text)
+        ranks, other_ranks = (
+            demean(each.value.rank(pct=True).to_numpy(), _groups(each)) for each in (rows, held_out)
+        )
+
+        def agreement(weights: Vector) -> float:
+            gaps = demean(other_terms @ weights, _groups(held_out))
+            return float(gaps @ other_ranks / (np.linalg.norm(gaps) or 1))
+
+        weights = max((_ridge(terms, ranks, _groups(rows), each) for each in PENALTIES), key=agreement)
+        shares = np.cumsum([(held_out.target == target).mean() for target in TARGETS[:2]])
+        low, high = np.quantile(other_terms @ weights, shares.clip(0, 1))
+        table = pd.DataFrame({"weight": weights}, index=counter.get_feature_names_out())
+        return cls(table, (float(low), float(high)))
+
+    def score(self, texts: Sequence[str]) -> Vector:
+        """Higher for a text that is expected to do better."""
+        return self._counter.transform(texts) @ self.table.weight.to_numpy()
+
+    def predict(self, texts: Sequence[str]) -> Codes:
+        return np.searchsorted(self.cuts, self.score(texts))
+
+    @cached_property
+    def _counter(self) -> TfidfVectorizer:
+        return _ridge_counter(vocabulary=list(self.table.index)).fit([""])
+
+
+@dataclass(frozen=True)
+class Judges:
+    metric: FastTextJudge
+    topic: FastTextJudge
+    independent: IndependentJudge
+    metric_priors: tuple[float, ...]
+
+
+def _groups(rows: pd.DataFrame) -> Codes:
+    return recode(rows.group.to_numpy())
+
+
+def _ridge(terms: sparse.csr_matrix, outcome: Vector, groups: Codes, penalty: float) -> Vector:
+    demeaned = LinearOperator(
+        terms.shape,
+        matvec=lambda weights: demean(terms @ weights, groups),
+        rmatvec=lambda residuals: terms.T @ demean(residuals, groups),
+    )
+    return lsqr(demeaned, outcome, damp=np.sqrt(penalty))[0]
+
+
+def target_codes(targets: Sequence[str | None]) -> Codes:
+    return np.array([TARGETS.index(target) for target in targets], dtype=np.int64)
