@@ -11,6 +11,8 @@ import psutil
 
 from analyses.study import data_folder, publish
 
+UPWORTHY_OPTIONS = "--text headline --outcome clicks --per impressions --within test --within image".split()
+
 
 def measure(arguments: list[str]) -> tuple[float, int]:
     """Seconds, and the peak of resident bytes summed over the command and its workers."""
@@ -29,14 +31,13 @@ def measure(arguments: list[str]) -> tuple[float, int]:
 
 def main() -> None:
     data = data_folder()
-    upworthy = "--text headline --outcome clicks --per impressions --within test --within image".split()
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(sys.argv[1] if len(sys.argv) > 1 else scratch)
         commands: dict[str, list[str | Path]] = {
             "`--help`": ["--help"],
             "`demo`": ["demo", "--out", out / "demo"],
             "`analyze` Upworthy, within test and image": [
-                "analyze", data / "upworthy.csv", *upworthy, "--out", out / "upworthy"
+                "analyze", data / "upworthy.csv", *UPWORTHY_OPTIONS, "--out", out / "upworthy"
             ],
             "`refute` that run": ["refute", out / "upworthy"],
         }  # fmt: skip

@@ -29,6 +29,7 @@ PATIENCE = 2  # validations without a gain that end the likelihood stage
 WARM_UP, FINAL_RATE = 0.03, 0.05  # shares of the stage and of the peak learning rate
 CHECKPOINT_SECONDS = 60.0
 STRICTER = 1.5
+RELAX_BELOW, TIGHTEN_ABOVE = 0.75, 0.875  # shares of the allowed rise in perplexity
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ class Trainer:
             before, done = done, max(done, progress())
             self.display.advance(stage.name, done, self.at.seconds - started, self.seconds - self.at.seconds)
             if due := self._validation_is_due(stage, before, done):
-                self._validate(stage)
+                self._validate(stage, done)
                 done = max(done, progress())
             if due or self.at.seconds - saved > max(CHECKPOINT_SECONDS, 20 * self.saving):
                 self.checkpoint.take_state(optimizer)
@@ -144,7 +145,7 @@ class Trainer:
         if done == 1 and self.at.step < stage.steps:
             self._move(out_of_time=(*self.at.out_of_time, stage.name))
         if self.at.losses:
-            self._validate(stage)
+            self._validate(stage, done)
 
     def _has_stopped_improving(self, stage: Stage) -> bool:
         recent = [each.kept for each in self.at.history[-PATIENCE:]]
@@ -170,7 +171,7 @@ class Trainer:
         self._move(step=at.step + 1, overall_step=at.overall_step + 1, losses=(*at.losses, terms))
         self._tick()
 
-    def _validate(self, stage: Stage) -> None:
+    def _validate(self, stage: Stage, done: float) -> None:
         self._seed()
         before, perplexity = self.at.seconds, self._agreed(self.validate(self.adapter))
         if not math.isfinite(perplexity):
@@ -182,8 +183,7 @@ class Trainer:
         kept = perplexity < best
         if stage.name == "feedback":
             kept = perplexity <= best * (1 + self.max_rise)
-            if perplexity > best * (1 + 0.75 * self.max_rise):
-                self._move(strictness=self.at.strictness * STRICTER)
+            self._adjust_strictness(perplexity / best - 1, done)
         if kept:
             self.checkpoint.tensors["best"] = snapshot(self.adapter)
         validation = Validation(
@@ -196,6 +196,13 @@ class Trainer:
         )
         self._move(history=(*self.at.history, validation), losses=())
         self.display.validated(validation)
+
+    def _adjust_strictness(self, rise: float, done: float) -> None:
+        """Noise inflates perplexity while the learning rate is high, so only the second half relaxes."""
+        if rise > TIGHTEN_ABOVE * self.max_rise:
+            self._move(strictness=self.at.strictness * STRICTER)
+        elif rise < RELAX_BELOW * self.max_rise and done >= 0.5:
+            self._move(strictness=max(self.at.strictness, 1) / STRICTER)
 
     def _save(self) -> None:
         if self.accelerator.is_main_process:
