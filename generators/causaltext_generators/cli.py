@@ -28,7 +28,7 @@ def train(
         str | None,
         options.option("CHECKPOINT", "A pretrained model's name or folder. gpt2: openai-community/gpt2."),
     ] = None,
-    minutes: Annotated[float | None, options.option("N", "Finish within this time.")] = None,
+    minutes: Annotated[float | None, options.option("N", "Stop training after this long.")] = None,
     presets: Annotated[
         list[str] | None, options.option("NAME", "gpt2: paper or baseline. May repeat.", "--preset")
     ] = None,

@@ -2,11 +2,11 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import (
     AutoConfig,
-    AutoModelForCausalLM,
     AutoTokenizer,
     GPT2LMHeadModel,
     PreTrainedTokenizerBase,
@@ -33,11 +33,12 @@ def load_base(
             )
         if config.activation_function == "gelu_new":
             config.activation_function = "gelu_pytorch_tanh"  # the same function, in one operation
-        host, found = AutoModelForCausalLM.from_pretrained(
-            name, revision=revision, config=config, dtype=torch.float32, output_loading_info=True
+        loaded: Any = GPT2LMHeadModel.from_pretrained(
+            name, revision=revision or "main", config=config, dtype=torch.float32, output_loading_info=True
         )
         tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
         home = Path(str(cached_file(name, "config.json", revision=revision))).parent
+    host, found = loaded
     if found["missing_keys"] or tokenizer.eos_token_id is None or not 1 < len(tokenizer) <= config.vocab_size:
         raise InputError(
             f"{str(name)!r} is not a whole GPT-2: it lacks some weights or a tokenizer that fits them. "
