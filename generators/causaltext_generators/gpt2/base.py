@@ -24,7 +24,7 @@ def load_base(
     name: str | Path, revision: str | None
 ) -> tuple[GPT2LMHeadModel, PreTrainedTokenizerBase, Base]:
     """A hub model's revision is its commit; a folder's is a hash of its weights."""
-    with loading(name, "--base"):
+    with loading(name, "`train --base`"):
         config = AutoConfig.from_pretrained(name, revision=revision)
         if config.model_type != "gpt2":
             raise InputError(
