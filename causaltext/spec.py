@@ -19,7 +19,7 @@ from causaltext.errors import InputError
 from causaltext.features.definition import Definition
 from causaltext.features.document import Document
 from causaltext.records import Record, load_record, write_files
-from causaltext.vectors import Vector
+from causaltext.vectors import Matrix, Vector
 
 FORMAT_VERSION = 1
 
@@ -87,8 +87,7 @@ class Spec(Record):
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Spec":
         """Read a spec file, or the spec in a run's folder."""
-        file = Path(path) / "spec.json" if Path(path).is_dir() else Path(path)
-        return load_record(cls, file, kind="spec", version=FORMAT_VERSION)
+        return load_record(cls, spec_path(path), kind="spec", version=FORMAT_VERSION)
 
     def save(self, path: str | PathLike[str]) -> None:
         write_files(Path(path).parent, {Path(path).name: self.to_json()})
@@ -115,8 +114,7 @@ class Spec(Record):
 
     def score(self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None) -> Vector:
         """Each text's index. The gap between two is the expected gap in outcome, on the outcome's scale."""
-        has = self.measure(texts, given=given).to_numpy() > [feature.cut for feature in self.features]
-        return has @ np.array(self.index.weights)
+        return has_features(self, texts, given=given) @ np.array(self.index.weights)
 
     def class_probabilities(
         self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None
@@ -143,6 +141,18 @@ class Spec(Record):
         ):
             raise ValueError("class cuts and residual quantiles must not decrease")
         return self
+
+
+def spec_path(path: str | PathLike[str]) -> Path:
+    return Path(path) / "spec.json" if Path(path).is_dir() else Path(path)
+
+
+def has_features(
+    spec: Spec, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None
+) -> Matrix:
+    """(texts, features): 1 where a text has the feature."""
+    cuts = [feature.cut for feature in spec.features]
+    return (spec.measure(texts, given=given).to_numpy() > cuts).astype(float)
 
 
 def _given_values(definition: Definition, given: Mapping[str, ArrayLike] | None, texts: int) -> Vector:

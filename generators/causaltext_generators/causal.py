@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from causaltext.spec import Spec
-from causaltext.vectors import Matrix, Vector
+from causaltext.spec import Spec, has_features
+from causaltext.vectors import Vector
 from causaltext_generators.adapter import Prompt
 
 REACH = 0.01  # the target term stops rewarding an index beyond this share of real texts
@@ -29,11 +29,6 @@ def without_features(spec: Spec, names: Collection[str]) -> Spec:
     )
     features = tuple(feature for feature in spec.features if feature.name not in names)
     return spec.model_copy(update={"features": features, "index": index})
-
-
-def has_features(spec: Spec, texts: Sequence[str]) -> Matrix:
-    """(texts, features): 1 where a text has the feature."""
-    return (spec.measure(texts).to_numpy() > [feature.cut for feature in spec.features]).astype(float)
 
 
 def unwritable_features(spec: Spec, texts: Sequence[str]) -> dict[str, str]:

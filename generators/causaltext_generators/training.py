@@ -13,7 +13,7 @@ from causaltext.corpus.roles import as_names
 from causaltext.corpus.table import Source
 from causaltext.errors import InputError, check_seed
 from causaltext.records import check_writable
-from causaltext.spec import Spec
+from causaltext.spec import Spec, spec_path
 from causaltext_generators import checkpoint, destination, judging, plan, storage
 from causaltext_generators.adapter import Setup, find_adapter
 from causaltext_generators.causal import unwritable_features, without_features
@@ -180,8 +180,7 @@ def train(
 def _read_spec(spec: Spec | str | PathLike[str]) -> tuple[Spec, bytes]:
     if isinstance(spec, Spec):
         return spec, spec.to_json()
-    file = Path(spec) / "spec.json" if Path(spec).is_dir() else Path(spec)
-    return Spec.load(file), file.read_bytes()
+    return Spec.load(spec), spec_path(spec).read_bytes()
 
 
 def _base_label(base: str | PathLike[str]) -> str:

@@ -7,9 +7,10 @@ import torch
 from tiny import FROM_SCRATCH, build_gpt2, prompt
 
 from causaltext.simulate.spec import true_spec
+from causaltext.spec import has_features
 from causaltext_generators import Model, Sample
 from causaltext_generators.adapter import TARGETS
-from causaltext_generators.causal import CausalLoss, has_features, without_features
+from causaltext_generators.causal import CausalLoss, without_features
 from causaltext_generators.gpt2 import head
 from causaltext_generators.losses import feedback_losses
 from causaltext_generators.objectives import Batches, Examples, Feedback, Likelihood, Step, perplexity
