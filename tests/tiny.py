@@ -20,6 +20,7 @@ FROM_SCRATCH = {
     "control_learning_rate": 0.01,
 }
 BRIEF = {**FROM_SCRATCH, "epochs": 0.5, "feedback_steps": 8, "feedback_prompts": 3, "max_perplexity_rise": 9}
+SMALL_CVAE = {"word_size": 24, "encoder_size": 32, "context_size": 32, "decoder_size": 48, "latent_size": 8}
 
 
 def one_liners(rows, seed=0):

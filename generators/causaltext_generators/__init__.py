@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from causaltext_generators.adapter import Adapter, Base, Prompt, Sample, Setup
+    from causaltext_generators.comparison.run import compare
     from causaltext_generators.evaluation.run import evaluate
     from causaltext_generators.model import Model
     from causaltext_generators.training import train
 
-__all__ = ["Adapter", "Base", "Model", "Prompt", "Sample", "Setup", "evaluate", "train"]
+__all__ = ["Adapter", "Base", "Model", "Prompt", "Sample", "Setup", "compare", "evaluate", "train"]
 
-_HOMES = {"Model": "model", "evaluate": "evaluation.run", "train": "training"}
+_HOMES = {"Model": "model", "compare": "comparison.run", "evaluate": "evaluation.run", "train": "training"}
 
 
 def __getattr__(name: str) -> Any:

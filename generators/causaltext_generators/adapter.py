@@ -16,6 +16,7 @@ from causaltext.spec import Spec
 
 ENTRY_POINTS = "causaltext.generators"
 TARGETS = ("low", "medium", "high")
+CLASSES = (*TARGETS, None)
 
 StageName: TypeAlias = Literal["likelihood", "feedback"]
 
@@ -65,6 +66,7 @@ class Adapter(nn.Module, ABC):
     # Named values for Options and for the trainer's settings. The one called "default" always applies.
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     base: Base | None = None
+    perplexity_is_bound: ClassVar[bool] = False  # whether log probabilities are lower bounds, as a VAE's are
 
     @classmethod
     @abstractmethod
@@ -100,6 +102,10 @@ class Adapter(nn.Module, ABC):
     @abstractmethod
     def token_log_probs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> list[Tensor]:
         """For each text, (tokens,): every token and the end of the text, under the full vocabulary."""
+
+    def perplexity_log_probs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> list[Tensor]:
+        """As `token_log_probs`, but only each text's sum counts, so a VAE can give a tighter bound."""
+        return self.token_log_probs(prompts, texts)
 
     def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
         """How many of the texts are too long to be read whole."""

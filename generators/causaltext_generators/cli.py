@@ -17,10 +17,18 @@ Temperature = Annotated[
     float | None,
     options.option("X", "Lower is safer and more alike; 1 is the model as trained. Default: 0.7."),
 ]
+Prompts = Annotated[
+    int | None, options.option("N", "Test prompts to write for. Default: 500, or fewer for long texts.")
+]
+LanguageModel = Annotated[
+    str | None, options.option("CHECKPOINT", "The untouched model that rates fluency. Default: the base.")
+]
 
 
 def train(
-    adapter: Annotated[str, typer.Argument(metavar="ADAPTER", help="gpt2, or one that a package adds.")],
+    adapter: Annotated[
+        str, typer.Argument(metavar="ADAPTER", help="gpt2, cvae, or one that a package adds.")
+    ],
     files: options.Files,
     spec: Annotated[Path, options.option("SPEC", "The spec.json of an analysis.", "--spec")],
     out: Annotated[Path, options.option("MODEL", "The folder for the model. Repeat the command to resume.")],
@@ -30,7 +38,8 @@ def train(
     ] = None,
     minutes: Annotated[float | None, options.option("N", "Stop training after this long.")] = None,
     presets: Annotated[
-        list[str] | None, options.option("NAME", "gpt2: paper or baseline. May repeat.", "--preset")
+        list[str] | None,
+        options.option("NAME", "baseline or paper; for cvae also metric. May repeat.", "--preset"),
     ] = None,
     settings: Annotated[
         list[str] | None,
@@ -102,7 +111,7 @@ def generate(
             topic=topic,
             n=n,
             seed=seed or 0,
-            **_given(temperature=temperature),
+            **given(temperature=temperature),
         )
     for warning in caught:
         say(Console(stderr=True), f"Warning: {warning.message}", "yellow")
@@ -118,13 +127,9 @@ def evaluate(
     model: ModelFolder,
     files: options.Files,
     out: Annotated[Path, options.option("DIR", "The folder for evaluation.json and evaluation.html.")],
-    prompts: Annotated[
-        int | None, options.option("N", "Test prompts to write for. Default: 500, or fewer for long texts.")
-    ] = None,
+    prompts: Prompts = None,
     temperature: Temperature = None,
-    language_model: Annotated[
-        str | None, options.option("CHECKPOINT", "The untouched model that rates fluency. Default: the base.")
-    ] = None,
+    language_model: LanguageModel = None,
     bleurt: Annotated[
         str | None, options.option("CHECKPOINT", "A BLEURT model in transformers format.")
     ] = None,
@@ -152,14 +157,14 @@ def evaluate(
         sheet=sheet,
         decimal=decimal,
         progress=True,
-        **_given(temperature=temperature),
+        **given(temperature=temperature),
     )
     console = Console()
     print_evaluation(found, console)
     say(console, f"Report: {out / 'evaluation.html'}")
 
 
-def _given(**values: Any) -> dict[str, Any]:
+def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 

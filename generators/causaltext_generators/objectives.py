@@ -143,7 +143,7 @@ def text_log_probs(adapter: Adapter, examples: Examples, *, batch_size: int = 32
     with torch.no_grad():
         for start in range(0, len(examples), batch_size):
             rows = slice(start, start + batch_size)
-            found += adapter.token_log_probs(examples.prompts[rows], examples.texts[rows])
+            found += adapter.perplexity_log_probs(examples.prompts[rows], examples.texts[rows])
     return np.array([each.sum().item() for each in found]), np.array([len(each) for each in found], float)
 
 

@@ -9,9 +9,9 @@ from causaltext_generators.objectives import Batches, Examples, Feedback, Likeli
 from causaltext_generators.settings import Settings
 from causaltext_generators.trainer import Stage
 
-LIKELIHOOD_SHARE = 0.27  # of the time budget, at most, when feedback follows
 EPOCHS, MAX_EPOCHS, MIN_STEPS = 2, 10, 150  # by default, a small corpus gets more passes
 FEW_FEEDBACK_STEPS = 30
+LIKELIHOOD_VALIDATIONS, FEEDBACK_VALIDATIONS = 4, 8  # likelihood is validated once an epoch at least
 
 # A default batch holds about this many characters, so that a step on long texts takes no longer.
 BATCH_CHARACTERS, MAX_BATCH = 1600, 16
@@ -35,7 +35,14 @@ def plan_stages(
     batches = Batches(examples, batch_size, seed=seed)
     epochs = settings.epochs or _between(EPOCHS, math.ceil(MIN_STEPS / batches.per_epoch), MAX_EPOCHS)
     steps = math.ceil(epochs * batches.per_epoch / processes)
-    first = Stage("likelihood", Likelihood(batches), steps, LIKELIHOOD_SHARE if weights else 1)
+    first = Stage(
+        "likelihood",
+        Likelihood(batches),
+        steps,
+        share=settings.likelihood_share if weights else 1,
+        validations=max(math.ceil(epochs), LIKELIHOOD_VALIDATIONS),
+        decay=settings.learning_rate_decay,
+    )
     if not weights:
         return [first]
     prompts = round(FEEDBACK_CHARACTERS / characters / settings.samples_per_prompt)
@@ -54,7 +61,10 @@ def plan_stages(
         likelihood=Likelihood(Batches(examples, real_texts, seed=seed + 1)),
         likelihood_weight=settings.likelihood_weight * length,
     )
-    return [first, Stage("feedback", feedback, settings.feedback_steps, 1)]
+    return [
+        first,
+        Stage("feedback", feedback, settings.feedback_steps, share=1, validations=FEEDBACK_VALIDATIONS),
+    ]
 
 
 def validation_size(examples: Examples, minutes: float | None) -> int:

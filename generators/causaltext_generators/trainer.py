@@ -24,7 +24,6 @@ from causaltext_generators.weights import restore, snapshot
 
 T = TypeVar("T")
 
-VALIDATIONS = {"likelihood": 4, "feedback": 8}
 PATIENCE = 2  # validations without a gain that end the likelihood stage
 WARM_UP, FINAL_RATE = 0.03, 0.05  # shares of the stage and of the peak learning rate
 CHECKPOINT_SECONDS = 60.0
@@ -38,6 +37,8 @@ class Stage:
     loss: Callable[[Adapter, Step], Loss]
     steps: int
     share: float  # of the time that is left when the stage starts
+    validations: int
+    decay: float | None = None  # multiplies the learning rate after each validation with no gain
 
 
 class _Diverged(Exception):
@@ -129,9 +130,8 @@ class Trainer:
 
         done = progress()
         while done < 1 and not self._has_stopped_improving(stage):
-            rate = min((done + 1 / stage.steps) / WARM_UP, 1) * (1 - (1 - FINAL_RATE) * done)
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
-                group["lr"] = peak * rate
+                group["lr"] = peak * self._rate(stage, done)
             self._step(stage, optimizer)
             before, done = done, max(done, progress())
             self.display.advance(stage.name, done, self.at.seconds - started, self.seconds - self.at.seconds)
@@ -147,6 +147,12 @@ class Trainer:
         if self.at.losses:
             self._validate(stage, done)
 
+    def _rate(self, stage: Stage, done: float) -> float:
+        """As a share of the peak."""
+        if stage.decay is not None:
+            return stage.decay ** sum(not each.kept for each in self.at.history)
+        return min((done + 1 / stage.steps) / WARM_UP, 1) * (1 - (1 - FINAL_RATE) * done)
+
     def _has_stopped_improving(self, stage: Stage) -> bool:
         recent = [each.kept for each in self.at.history[-PATIENCE:]]
         return stage.name == "likelihood" and recent == [False] * PATIENCE
@@ -155,7 +161,7 @@ class Trainer:
         """Under a time budget, validation gets a fifth of the time at most."""
         since = self.at.seconds - (self.at.history[-1].seconds if self.at.history else 0)
         affordable = self.seconds == math.inf or since > 4 * self.validating
-        return affordable and int(done * VALIDATIONS[stage.name]) > int(before * VALIDATIONS[stage.name])
+        return affordable and int(done * stage.validations) > int(before * stage.validations)
 
     def _step(self, stage: Stage, optimizer: Optimizer) -> None:
         at, accelerator = self.at, self.accelerator

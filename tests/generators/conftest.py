@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from tiny import FROM_SCRATCH, one_liners, save_gpt2
+from tiny import FROM_SCRATCH, SMALL_CVAE, one_liners, save_gpt2
 
 from causaltext.simulate.spec import true_spec
 from causaltext_generators import train
@@ -33,6 +33,27 @@ def saved_model(tiny_base, files, tmp_path_factory):
         "gpt2", files / "lines.csv", spec=files / "spec.json", out=folder, base=tiny_base, settings=settings,
         topic_column="topic",
     )  # fmt: skip
+    return folder
+
+
+@pytest.fixture(scope="session")
+def saved_cvae(files, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cvae")
+    settings = {
+        **SMALL_CVAE,
+        "epochs": 5,
+        "learning_rate": 0.01,
+        "feedback_steps": 40,
+        "max_perplexity_rise": 1,
+    }
+    train(
+        "cvae",
+        files / "lines.csv",
+        spec=files / "spec.json",
+        out=folder,
+        settings=settings,
+        topic_column="topic",
+    )
     return folder
 
 

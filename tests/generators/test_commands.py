@@ -54,7 +54,7 @@ def test_evaluate_writes_both_files_and_says_what_it_did_not_measure(cli, saved_
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"adapter": "gtp2"}, "The installed ones are: gpt2. Did you mean 'gpt2'?"),
+        ({"adapter": "gtp2"}, "The installed ones are: cvae, gpt2. Did you mean 'gpt2'?"),
         ({"--spec": "newer.json"}, "format version 2"),
         ({"--spec": "broken.json"}, "is not valid JSON"),
         ({"--spec": "nowhere.json"}, "Cannot open nowhere.json"),

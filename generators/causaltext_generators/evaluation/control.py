@@ -18,27 +18,33 @@ def overall(trial: Trial, hits: np.ndarray | list) -> Measure:
     return share(trial.by_target(hits).sum(axis=0), trial.units, counts=len(trial.targets))
 
 
-def control(trial: Trial, judges: Judges) -> dict[str, Any]:
-    logits, texts = judges.metric.even_handed(judges.metric_priors).logits(trial.texts), trial.texts
+def verdicts(trial: Trial, judges: Judges) -> dict[str, tuple[Codes, Vector]]:
+    """By judge: each sample's class, and for each prompt whether high outscores low, a tie counting half."""
+
+    def prefers_high(scores: Vector) -> Vector:
+        low, *_, high = trial.by_target(scores)
+        return (1 + np.sign(high - low)) / 2
+
+    logits, other = judges.metric.even_handed(judges.metric_priors).logits(trial.texts), judges.independent
     return {
-        "fasttext": _under_judge(trial, logits.argmax(axis=1), logits[:, -1] - logits[:, 0]),
-        "independent": _under_judge(
-            trial, judges.independent.predict(texts), judges.independent.score(texts)
-        ),
+        "fasttext": (logits.argmax(axis=1), prefers_high(logits[:, -1] - logits[:, 0])),
+        "independent": (other.predict(trial.texts), prefers_high(other.score(trial.texts))),
     }
 
 
-def _under_judge(trial: Trial, judged: Codes, scores: Vector) -> dict[str, Any]:
+def control(trial: Trial, judges: Judges) -> dict[str, Any]:
     asked = target_codes([prompt.target for prompt in trial.prompts])
-    low, *_, high = trial.by_target(scores)
     return {
-        "matched": share(trial.matched(judged == asked), trial.units),
-        "crossed": overall(trial, judged == asked),
-        "prefers_high": share((1 + np.sign(high - low)) / 2, trial.units),
-        "confusion": {
-            "matched": _confusion(trial, trial.matched(asked), trial.matched(judged)),
-            "crossed": _confusion(trial, asked, judged),
-        },
+        name: {
+            "matched": share(trial.matched(judged == asked), trial.units),
+            "crossed": overall(trial, judged == asked),
+            "prefers_high": share(preferred, trial.units),
+            "confusion": {
+                "matched": _confusion(trial, trial.matched(asked), trial.matched(judged)),
+                "crossed": _confusion(trial, asked, judged),
+            },
+        }
+        for name, (judged, preferred) in verdicts(trial, judges).items()
     }
 
 

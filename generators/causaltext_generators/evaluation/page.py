@@ -1,5 +1,7 @@
 """The evaluation as one HTML file, in the style of the analysis report."""
 
+from typing import Any
+
 from causaltext.report.figures import Axis
 from causaltext.report.page import templates
 from causaltext_generators.evaluation import summary
@@ -8,10 +10,15 @@ from causaltext_generators.judging import TITLES
 SAMPLE_CHARACTERS, FEWEST_SAMPLES, MOST_SAMPLES = 30_000, 3, 20
 
 
+def first_samples(samples: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """As many as a page can hold."""
+    first = samples[:MOST_SAMPLES]
+    return first[: max(SAMPLE_CHARACTERS * len(first) // len(str(first)), FEWEST_SAMPLES)]
+
+
 def render_page(found: summary.Evaluation) -> str:
-    first = found["samples"][:MOST_SAMPLES]
-    characters = sum(len(text) for sample in first for text in (sample["real"], *sample["written"].values()))
-    count = max(SAMPLE_CHARACTERS * len(first) // characters, FEWEST_SAMPLES)
     rates = Axis(0, 1, [(percent / 100, f"{percent}%") for percent in range(0, 101, 25)])
     page = templates("causaltext_generators.evaluation").get_template("evaluation.html")
-    return page.render(found=found, say=summary, titles=TITLES, axis=rates, samples=first[:count])
+    return page.render(
+        found=found, say=summary, titles=TITLES, axis=rates, samples=first_samples(found["samples"])
+    )

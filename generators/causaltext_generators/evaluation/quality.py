@@ -8,6 +8,7 @@ import numpy as np
 from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenizers import Tokenizer
 
+from causaltext.vectors import Vector
 from causaltext_generators import intervals
 from causaltext_generators.evaluation.control import overall
 from causaltext_generators.evaluation.trial import Trial
@@ -39,14 +40,15 @@ def held_out_perplexity(trial: Trial, model: Contents, *, seed: int) -> dict[str
     return {name: intervals.perplexity(each, tokens, trial.units) for name, each in named.items()}
 
 
-def rouge(trial: Trial) -> dict[str, Measure]:
+def rouge_scores(trial: Trial) -> dict[str, Vector]:
     """F1 of each matched sample against its prompt's real text."""
-    scorer, pairs = (
-        RougeScorer(ROUGES, tokenizer=_AnyScript()),
-        zip(trial.real.texts, trial.matched(trial.written), strict=True),
-    )
-    scores = [scorer.score(real, written) for real, written in pairs]
-    return {name: mean([each[name].fmeasure for each in scores], trial.units) for name in ROUGES}
+    scorer = RougeScorer(ROUGES, tokenizer=_AnyScript())
+    scores = list(map(scorer.score, trial.real.texts, trial.matched(trial.written)))
+    return {name: np.array([each[name].fmeasure for each in scores], dtype=float) for name in ROUGES}
+
+
+def rouge(trial: Trial) -> dict[str, Measure]:
+    return {name: mean(scores, trial.units) for name, scores in rouge_scores(trial).items()}
 
 
 def keywords(trial: Trial) -> dict[str, Measure | None]:

@@ -1,6 +1,7 @@
 """Pretrained models that rate samples: an untouched language model, and BLEURT."""
 
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,7 @@ class LanguageModel:
 
     def fluency(self, trial: Trial, *, progress: bool) -> dict[str, Any]:
         """The perplexity of the samples and of the real texts, with no prompt."""
-        log_probs, tokens = self._log_probs([*trial.texts, *trial.real.texts], progress)
+        log_probs, tokens = self.log_probs([*trial.texts, *trial.real.texts], progress=progress)
         written, real = slice(len(trial.texts)), slice(len(trial.texts), None)
         totals = [trial.by_target(each[written]).sum(axis=0) for each in (log_probs, tokens)]
         return {
@@ -69,7 +70,7 @@ class LanguageModel:
         }
 
     @torch.no_grad()
-    def _log_probs(self, texts: Sequence[str], progress: bool) -> tuple[Vector, Vector]:
+    def log_probs(self, texts: Sequence[str], *, progress: bool) -> tuple[Vector, Vector]:
         encoded = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
         context = _context(self.model, self.tokenizer)
         ids = [
@@ -87,6 +88,19 @@ class LanguageModel:
                     each[: len(wanted)], wanted, reduction="sum"
                 )
         return log_probs, np.array([len(each) - 1 for each in ids], dtype=float)
+
+
+def untouched_model(
+    name: str | PathLike[str] | None, base: Base | None, notes: list[str]
+) -> LanguageModel | None:
+    """None, with a note, if the user named no model and the default cannot be loaded."""
+    try:
+        return LanguageModel(str(name) if name else None, base)
+    except InputError as error:
+        if name:
+            raise
+        notes.append(f"Fluency is not measured. {error}")
+        return None
 
 
 class Bleurt:

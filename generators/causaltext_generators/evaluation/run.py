@@ -8,13 +8,12 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from causaltext.corpus.table import Source
-from causaltext.errors import InputError, check_seed
+from causaltext.errors import check_seed
 from causaltext.records import check_writable, write_files
 from causaltext_generators import judging
-from causaltext_generators.data import read_data
 from causaltext_generators.evaluation import control, quality
 from causaltext_generators.evaluation.page import render_page
-from causaltext_generators.evaluation.raters import Bleurt, LanguageModel
+from causaltext_generators.evaluation.raters import Bleurt, untouched_model
 from causaltext_generators.evaluation.summary import findings_to_warn_of
 from causaltext_generators.evaluation.trial import Trial, check_prompts, held_out_rows, run_trial
 from causaltext_generators.intervals import share
@@ -47,29 +46,8 @@ def evaluate(
     model = model if isinstance(model, Model) else Model.load(model)
     contents = model._contents
     card, judges = contents.card, contents.judges
-    data = read_data(
-        source,
-        model.spec,
-        topic_column=card.prompting.topic_column,
-        keywords_column=card.prompting.keywords_column,
-        encoding=encoding,
-        sheet=sheet,
-        decimal=decimal,
-    )
-    rows = held_out_rows(model, data)
-    notes, untouched = list(data.notes), None
-    if data.data_hash != card.recipe["data"]:
-        notes.append(
-            f"{data.source} is not the table that the model was trained on. {len(rows):,} of its "
-            f"{len(data.rows):,} rows have a class and are new to the model; a reworded training text "
-            "would pass as new."
-        )
-    try:
-        untouched = LanguageModel(str(language_model) if language_model else None, contents.adapter.base)
-    except InputError as error:
-        if language_model:
-            raise
-        notes.append(f"Fluency is not measured. {error}")
+    name, rows, notes = held_out_rows(model, source, encoding=encoding, sheet=sheet, decimal=decimal)
+    untouched = untouched_model(language_model, contents.adapter.base, notes)
     rater = Bleurt(str(bleurt)) if bleurt else None
 
     trial = run_trial(model, rows, prompts=prompts, temperature=temperature, seed=seed, progress=progress)
@@ -81,7 +59,7 @@ def evaluate(
             "model": card.model_dump(
                 include={"adapter", "base", "base_revision", "recipe", "features_left_out"}
             ),
-            "source": data.source,
+            "source": name,
             "columns": model.spec.columns,
             "prompts": len(trial.real),
             "temperature": float(temperature),
@@ -96,6 +74,7 @@ def evaluate(
                 "real": share(judges.topic.predict(trial.real.texts) == trial.matched(topics), trial.units),
             },
             "perplexity": quality.held_out_perplexity(trial, contents, seed=seed),
+            "perplexity_is_bound": contents.adapter.perplexity_is_bound,
             "fluency": untouched.fluency(trial, progress=progress) if untouched else None,
             "rouge": quality.rouge(trial),
             "bleurt": rater.rate(trial) if rater else None,
@@ -111,11 +90,14 @@ def evaluate(
     )
     found["warnings"] = [*notes, *judging.judge_warnings(accuracies), *findings_to_warn_of(found)]
     if out is not None:
-        stored = json.dumps(found, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
         write_files(
-            Path(out), {"evaluation.json": stored.encode(), "evaluation.html": render_page(found).encode()}
+            Path(out), {"evaluation.json": to_json(found), "evaluation.html": render_page(found).encode()}
         )
     return found
+
+
+def to_json(found: dict[str, Any]) -> bytes:
+    return f"{json.dumps(found, indent=2, ensure_ascii=False, allow_nan=False)}\n".encode()
 
 
 def _samples(trial: Trial, topics: tuple[str, ...]) -> list[dict[str, Any]]:

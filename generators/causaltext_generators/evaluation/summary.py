@@ -86,9 +86,11 @@ def quality_rows(found: Evaluation) -> list[tuple[str, str, str]]:
 
 def perplexity_sentence(found: Evaluation) -> str:
     model, before, ratio = (found["perplexity"][name] for name in ("model", "likelihood_only", "ratio"))
+    bound = "at most " if found["perplexity_is_bound"] else ""
     return (
-        f"The model's perplexity on the real held-out texts is {shown(model, NUMBER)}. That is "
-        f"{shown(ratio, SCORE)} times the {shown(before['estimate'], NUMBER)} that it had before feedback."
+        f"The model's perplexity on the real held-out texts is {bound}{shown(model, NUMBER)}. "
+        f"That is {shown(ratio, SCORE)} times the {shown(before['estimate'], NUMBER)} that it had "
+        "before feedback."
     )
 
 

@@ -6,10 +6,11 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
+from causaltext.corpus.table import Source
 from causaltext.errors import InputError
 from causaltext.vectors import Codes
 from causaltext_generators.adapter import Prompt
-from causaltext_generators.data import Data, classed, possible_targets, subsample
+from causaltext_generators.data import classed, possible_targets, read_data, subsample
 from causaltext_generators.model import Model
 from causaltext_generators.objectives import Examples
 
@@ -44,15 +45,29 @@ class Trial:
         return self.by_target(values)[own, np.arange(len(own))]
 
 
-def held_out_rows(model: Model, data: Data) -> pd.DataFrame:
-    """For the table that the model was trained on, these are the test part's rows that have a class."""
-    rows = classed(model._contents.seen.new_rows(data.rows))
+def held_out_rows(
+    model: Model, source: Source, *, encoding: str | None, sheet: str | None, decimal: str | None
+) -> tuple[str, pd.DataFrame, list[str]]:
+    """The table's name, its rows that have a class and are new to the model, and notes for the user.
+
+    For the table that the model was trained on, those rows are of the test part.
+    """
+    card = model._contents.card
+    own_columns = card.prompting.model_dump(include={"topic_column", "keywords_column"})
+    data = read_data(source, model.spec, **own_columns, encoding=encoding, sheet=sheet, decimal=decimal)
+    rows, notes = classed(model._contents.seen.new_rows(data.rows)), list(data.notes)
     if rows.text.nunique() < MIN_PROMPTS:
         raise InputError(
             f"{data.source} has {rows.text.nunique()} texts that have a class and are new to the model. "
             "Pass the whole table that it was trained on, whose test part is held out, or new texts."
         )
-    return rows
+    if data.data_hash != card.recipe["data"]:
+        notes.append(
+            f"{data.source} is not the table that the model was trained on. {len(rows):,} of its "
+            f"{len(data.rows):,} rows have a class and are new to the model; a reworded training text "
+            "would pass as new."
+        )
+    return data.source, rows, notes
 
 
 def check_prompts(prompts: int | None) -> None:

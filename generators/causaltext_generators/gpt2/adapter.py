@@ -7,10 +7,10 @@ track keywords and repetition (see `coverage`).
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
-import numpy as np
 import torch
 from peft import LoraConfig, inject_adapter_in_model
 from pydantic import Field
@@ -20,20 +20,18 @@ from transformers import GPT2LMHeadModel, PreTrainedTokenizerBase
 
 from causaltext.errors import InputError
 from causaltext.records import Record, load_record
-from causaltext_generators.adapter import TARGETS, Adapter, Base, Prompt, Sample, Setup, StageName
+from causaltext_generators.adapter import CLASSES, Adapter, Base, Prompt, Sample, Setup, StageName
+from causaltext_generators.coverage import COVERAGE_RATE, Coverage, content_tokens, keyword_tokens
 from causaltext_generators.gpt2.base import DEFAULT_BASE, copy_base, load_base
 from causaltext_generators.gpt2.control import Control
-from causaltext_generators.gpt2.coverage import Coverage, content_tokens
 from causaltext_generators.gpt2.head import Head, shortlist
 from causaltext_generators.gpt2.network import Network, Prefix
+from causaltext_generators.sampling import longest_sample
 from causaltext_generators.settings import NO_FEEDBACK
 from causaltext_generators.weights import restore, snapshot
-from causaltext_generators.words import FUNCTION_WORDS
 
-CLASSES = (*TARGETS, None)
 KEYWORDS, TEXT, FIRST_TOPIC = range(len(CLASSES), len(CLASSES) + 3)  # markers after those of the classes
 MIN_CONTEXT = 16
-COVERAGE_RATE = 0.05  # its few numbers have far to go
 PAPER_LOSSES = ("likelihood", "metric", "topic", "causal_target", "causal_reference")
 
 
@@ -94,9 +92,9 @@ class ConditionedGPT2(Adapter):
         # Markers start as words that the base can read, and alike for every class and every topic.
         like = [self.end] * len(CLASSES) + [_encode(tokenizer, ":")[-1]] * 2
         like += [_encode(tokenizer, "Keywords")[-1]] * stored.topics
-        listed, content = torch.zeros(2, host.config.vocab_size, dtype=torch.bool)
-        listed[list(stored.shortlist)] = content[list(stored.content_tokens)] = True
-        coverage = Coverage(content, self.end, learned=options.coverage)
+        listed = torch.zeros(host.config.vocab_size, dtype=torch.bool)
+        listed[list(stored.shortlist)] = True
+        coverage = Coverage(len(listed), stored.content_tokens, self.end, learned=options.coverage)
         self.network = Network(host, control, coverage, host.transformer.wte.weight.detach()[like].clone())
         self.register_buffer("listed", listed, persistent=False)
         self.eval()
@@ -113,9 +111,9 @@ class ConditionedGPT2(Adapter):
             base_is_copied=base.folder is not None,
             options=setup.options,
             topics=setup.topics,
-            longest_sample=int(1.25 * np.quantile([len(text) for text in texts], 0.99)) + 1,
+            longest_sample=longest_sample([len(text) for text in texts]),
             shortlist=tuple(listed),
-            content_tokens=tuple(content_tokens(tokenizer, listed)),
+            content_tokens=content_tokens(lambda ids: str(tokenizer.decode(ids)), listed),
         )
         return cls(host, tokenizer, base, stored)
 
@@ -191,10 +189,7 @@ class ConditionedGPT2(Adapter):
         keywords = _encode(self.tokenizer, ",".join(f" {each}" for each in prompt.keywords))[:room]
         preceding = _encode(self.tokenizer, f" {prompt.preceding}")[-room:] if prompt.preceding else []
         markers = CLASSES.index(prompt.target), FIRST_TOPIC + prompt.topic, KEYWORDS
-        words = (
-            word for each in prompt.keywords for word in each.split() if word.lower() not in FUNCTION_WORDS
-        )
-        starts = {_encode(self.tokenizer, f" {word}")[0] for word in words}
+        starts = keyword_tokens(partial(_encode, self.tokenizer), prompt.keywords)
         ids = [*(first + marker for marker in markers), *keywords, first + TEXT, *preceding]
         return Prefix(ids, [token for token in keywords if token in starts])
 

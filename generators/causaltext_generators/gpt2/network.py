@@ -12,10 +12,11 @@ from torch.utils.checkpoint import checkpoint
 from transformers import DynamicCache, GPT2LMHeadModel
 from transformers.pytorch_utils import Conv1D
 
+from causaltext_generators.coverage import Coverage
 from causaltext_generators.gpt2.control import Control
-from causaltext_generators.gpt2.coverage import Coverage
 from causaltext_generators.gpt2.head import Head
 from causaltext_generators.padding import like_lengths
+from causaltext_generators.sampling import draw
 
 CHUNK = 256  # positions whose logits are computed at once
 KEPT_TOKENS = 2200  # a larger batch recomputes its activations in the backward pass, which bounds memory
@@ -41,7 +42,7 @@ class Network(nn.Module):
         inputs = [self._ids(prefix.ids + text[:-1]) for prefix, text in zip(prefixes, texts, strict=True)]
         recompute = torch.is_grad_enabled() and sum(map(len, inputs)) > KEPT_TOKENS
 
-        def run(function: Callable[..., Tensor], *arguments: Tensor) -> Tensor:
+        def run(function: Callable[..., Tensor], *arguments: Tensor | int) -> Tensor:
             return (
                 checkpoint(function, *arguments, use_reentrant=False) if recompute else function(*arguments)
             )
@@ -52,26 +53,21 @@ class Network(nn.Module):
             for row, state in zip(rows, states.unbind(), strict=True):
                 hidden[row] = state[len(prefixes[row].ids) - 1 : len(inputs[row])]
 
-        # All texts end to end: each position's text, its place in that text, and the token that follows.
-        lengths = [len(text) for text in texts]
-        owners = self._ids(range(len(texts))).repeat_interleave(self._ids(lengths))
-        places = self._ids([place for length in lengths for place in range(length)])
-        tokens = self._ids([token for text in texts for token in text])
-        keywords = self._ids([self.coverage.end, *(token for each in prefixes for token in each.keywords)])
-        watched = torch.cat([tokens, keywords]).unique()
-        wanted = self._wanted(prefixes, watched)
-        first = places.new_full((len(texts) * len(watched),), max(lengths))  # where each text first has each
-        first.scatter_reduce_(0, owners * len(watched) + torch.searchsorted(watched, tokens), places, "amin")
+        written = self.coverage.record([prefix.keywords for prefix in prefixes], texts)
 
-        def chunk(states: Tensor, owners: Tensor, places: Tensor, tokens: Tensor) -> Tensor:
-            written = first.view(len(texts), -1)[owners] < places[:, None]
-            biases = self.coverage(watched, wanted[owners], written)
-            logits = head.logits(states, owners).index_add(1, head.columns(watched), biases)
-            return -nn.functional.cross_entropy(logits, head.columns(tokens), reduction="none")
+        def chunk(states: Tensor, start: int) -> Tensor:
+            positions = slice(start, start + CHUNK)
+            logits = head.logits(states, written.owners[positions])
+            logits = logits.index_add(
+                1, head.columns(written.watched), self.coverage.biases_at(written, positions)
+            )
+            return -nn.functional.cross_entropy(
+                logits, head.columns(written.tokens[positions]), reduction="none"
+            )
 
-        states = torch.cat([hidden[row] for row in range(len(texts))])
-        chunks = zip(*(each.split(CHUNK) for each in (states, owners, places, tokens)), strict=True)
-        return list(torch.cat([run(chunk, *each) for each in chunks]).split(lengths))
+        chunks = torch.cat([hidden[row] for row in range(len(texts))]).split(CHUNK)
+        log_probs = torch.cat([run(chunk, states, CHUNK * number) for number, states in enumerate(chunks)])
+        return list(log_probs.split([len(text) for text in texts]))
 
     @torch.no_grad()
     def sample(
@@ -83,7 +79,7 @@ class Network(nn.Module):
         positions = (seen.cumsum(dim=1) - 1).clamp(min=0)
         classes = self._ids([prefix.ids[0] - self.vocabulary for prefix in prefixes])
         rows, left = self._ids(range(len(prefixes))), self._ids(limits)
-        wanted = self._wanted(prefixes, head.tokens)
+        wanted = self.coverage.wanted([prefix.keywords for prefix in prefixes], head.tokens)
         written, cache = torch.zeros_like(wanted), DynamicCache(config=self.host.config)
         texts: list[list[int]] = [[] for _ in prefixes]
         with self._few_rows():
@@ -97,7 +93,7 @@ class Network(nn.Module):
                         use_cache=True,
                     )[0]
                 biases = self.coverage(head.tokens, wanted[rows], written[rows])
-                columns = _draw(biases + head.logits(states[:, -1], rows), temperature)
+                columns = draw(biases + head.logits(states[:, -1], rows), temperature)
                 tokens, written[rows, columns] = head.tokens[columns], True
                 for row, token in zip(rows.tolist(), tokens.tolist(), strict=True):
                     texts[row].append(token)
@@ -113,9 +109,6 @@ class Network(nn.Module):
         """Padding is on the right, where no real token looks."""
         with self.control.toward(ids[:, 0] - self.vocabulary):
             return self.host.transformer(inputs_embeds=self._embed(ids), use_cache=False)[0]
-
-    def _wanted(self, prefixes: Sequence[Prefix], tokens: Tensor) -> Tensor:
-        return torch.stack([torch.isin(tokens, self._ids(prefix.keywords)) for prefix in prefixes])
 
     def _ids(self, ids: Sequence[int]) -> Tensor:
         return torch.tensor(ids, dtype=torch.long, device=self.markers.device)
@@ -141,12 +134,3 @@ class Network(nn.Module):
 def _transposed_product(module: Conv1D, inputs: Tensor) -> Tensor:
     product = torch.addmm(module.bias[:, None], module.weight.T, inputs.flatten(0, -2).T)
     return product.T.contiguous().unflatten(0, inputs.shape[:-1])
-
-
-def _draw(logits: Tensor, temperature: float) -> Tensor:
-    if temperature == 0:
-        return logits.argmax(dim=1)
-    # Inverting the distribution function takes one random number a row; multinomial takes one a column.
-    totals = (logits / temperature).softmax(dim=1).cumsum(dim=1, dtype=torch.float64)
-    points = torch.rand(len(logits), 1, dtype=torch.float64, device=logits.device) * totals[:, -1:]
-    return torch.searchsorted(totals, points, right=True)[:, 0]

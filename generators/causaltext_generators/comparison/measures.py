@@ -1,0 +1,82 @@
+"""Each measure prompt by prompt, so that two models' difference has a paired interval."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from causaltext.vectors import Codes, Vector
+from causaltext_generators import intervals
+from causaltext_generators.evaluation.control import verdicts
+from causaltext_generators.evaluation.quality import rouge_scores
+from causaltext_generators.evaluation.raters import LanguageModel
+from causaltext_generators.evaluation.trial import Trial
+from causaltext_generators.intervals import Measure
+from causaltext_generators.judges import Judges, target_codes
+from causaltext_generators.model import Model, seeded
+from causaltext_generators.objectives import text_log_probs
+from causaltext_generators.words import document, keywords_used, repeated_share
+
+
+@dataclass(frozen=True)
+class PerPrompt:
+    """The measure is the sum of `totals` over the sum of `counts`."""
+
+    kind: Literal["share", "mean", "perplexity"]
+    totals: Vector  # for a perplexity, log probabilities
+    counts: Vector | int = 1
+
+    def value(self, units: Codes) -> Measure:
+        if self.kind == "perplexity":
+            return intervals.perplexity(self.totals, self.counts, units)
+        summary = intervals.share if self.kind == "share" else intervals.mean
+        return summary(self.totals, units, counts=self.counts)
+
+    def against(self, other: "PerPrompt", units: Codes) -> Measure:
+        """The difference; for a perplexity, the ratio."""
+        gaps = self._linearized() - other._linearized()
+        return (
+            intervals.perplexity(gaps, 1, units) if self.kind == "perplexity" else intervals.mean(gaps, units)
+        )
+
+    def _linearized(self) -> Vector:
+        """One value per prompt, whose mean is the measure and whose spread gives its error."""
+        counts = np.broadcast_to(self.counts, self.totals.shape)
+        ratio = self.totals.sum() / counts.sum()
+        return ratio + (self.totals - ratio * counts) / counts.mean()
+
+
+def against(own: dict[str, PerPrompt], rival: dict[str, PerPrompt], units: Codes) -> dict[str, Measure]:
+    return {key: values.against(rival[key], units) for key, values in own.items() if key in rival}
+
+
+def measure_prompts(
+    model: Model, trial: Trial, judges: Judges, untouched: LanguageModel | None, *, seed: int, progress: bool
+) -> dict[str, PerPrompt]:
+    def over_targets(values: np.ndarray | list) -> Vector:
+        return trial.by_target(values).sum(axis=0).astype(float)
+
+    found, targets = {}, len(trial.targets)
+    asked = target_codes([prompt.target for prompt in trial.prompts])
+    for judge, (judged, preferred) in verdicts(trial, judges).items():
+        found[f"{judge}_crossed"] = PerPrompt("share", over_targets(judged == asked), targets)
+        found[f"{judge}_matched"] = PerPrompt("share", trial.matched(judged == asked).astype(float))
+        found[f"{judge}_prefers_high"] = PerPrompt("share", preferred)
+    if spread := model._steering.index.std:
+        low, *_, high = trial.by_target(model._steering.score(trial.texts))
+        found["index_lift"] = PerPrompt("mean", (high - low) / spread)
+
+    with seeded(seed):
+        log_probs, _ = text_log_probs(model._contents.adapter, trial.real)
+    words = np.array([len(document(text).words) + 1.0 for text in trial.real.texts])  # tokenizers differ
+    found["word_perplexity"] = PerPrompt("perplexity", log_probs, words)
+    if untouched and any(trial.texts):
+        log_probs, tokens = untouched.log_probs(trial.texts, progress=progress)
+        found["fluency"] = PerPrompt("perplexity", over_targets(log_probs), over_targets(tokens))
+    if any(has_keywords := [bool(prompt.keywords) for prompt in trial.prompts]):
+        pairs = zip(trial.texts, trial.prompts, strict=True)
+        used = [any(keywords_used(text, prompt.keywords)) for text, prompt in pairs]
+        found["uses_keyword"] = PerPrompt("share", over_targets(used), over_targets(has_keywords))
+    repeats = [repeated_share(text) > 0 for text in trial.texts]
+    found["repeats_a_word"] = PerPrompt("share", over_targets(repeats), targets)
+    return found | {name: PerPrompt("mean", scores) for name, scores in rouge_scores(trial).items()}

@@ -1,0 +1,1 @@
+"""The conditional variational autoencoder, in its baseline, metric-guided and causal variants."""

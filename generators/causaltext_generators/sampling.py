@@ -1,0 +1,22 @@
+"""What the built-in adapters share when they write."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+def longest_sample(lengths: Sequence[int]) -> int:
+    """In tokens: a quarter more than nearly every training text has."""
+    return int(1.25 * np.quantile(lengths, 0.99)) + 1
+
+
+def draw(logits: Tensor, temperature: float) -> Tensor:
+    """One column for each row."""
+    if temperature == 0:
+        return logits.argmax(dim=1)
+    # Inverting the distribution function takes one random number a row; multinomial takes one a column.
+    totals = (logits / temperature).softmax(dim=1).cumsum(dim=1, dtype=torch.float64)
+    points = torch.rand(len(logits), 1, dtype=torch.float64, device=logits.device) * totals[:, -1:]
+    return torch.searchsorted(totals, points, right=True)[:, 0]
