@@ -1,3 +1,4 @@
+import ast
 import json
 import os
 import subprocess
@@ -12,6 +13,7 @@ from safetensors.torch import load_file
 from tiny import BRIEF, one_liners
 
 from causaltext import InputError
+from causaltext.features.builtin import BUILT_IN
 from causaltext.simulate.spec import true_spec
 from causaltext_generators import Model, evaluate, train, trainer, training
 from causaltext_generators.causal import without_features
@@ -102,6 +104,17 @@ def test_a_model_holds_its_spec_its_base_and_no_training_text(saved_model, files
     assert not any(text.encode() in path.read_bytes() for path in everything for text in lines.text[:20])
 
 
+def test_two_generators_leave_one_spec_as_it_was_and_name_none_of_its_features(
+    saved_model, saved_cvae, files
+):
+    assert {(folder / "spec.json").read_bytes() for folder in (saved_model, saved_cvae, files)} == {
+        true_spec().to_json()
+    }
+    trees = [ast.parse(path.read_bytes()) for path in Path(training.__file__).parent.rglob("*.py")]
+    constants = {node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+    assert "high" in constants and not constants & set(BUILT_IN)
+
+
 def test_a_finished_model_is_never_overwritten(brief, tmp_path):
     first = brief().generate(target="high", keywords="wok")
     assert brief().generate(target="high", keywords="wok").equals(first)
@@ -184,12 +197,14 @@ def test_a_checkpoint_keeps_optimizer_state_that_is_not_a_tensor(tmp_path):
     assert state["step"] == 3 and state["sum"].tolist() == [1, 1]
 
 
-def test_a_model_of_format_1_opens_whole():
-    folder = Path(__file__).parent.parent / "fixtures" / "model_v1"
+@pytest.mark.parametrize("name", ["model_v1", "cvae_v1"])
+def test_a_model_of_format_1_opens_whole(name, tiny_base):
+    folder = Path(__file__).parent.parent / "fixtures" / name
     model = Model.load(folder)
     written = [model.generate(target=each, keywords="wok", n=1, temperature=0) for each in ("low", "high")]
     assert [each.text[0] for each in written] == json.loads((folder / "written.json").read_text("utf-8"))
-    assert evaluate(model, one_liners(1200), prompts=60)["index"]["high_less_low"]["ci_low"] > 0
+    found = evaluate(model, one_liners(1200), prompts=60, language_model=tiny_base)
+    assert found["index"]["high_less_low"]["ci_low"] > 0
 
 
 def test_the_drift_penalty_tightens_near_the_limit_and_relaxes_only_late(brief, monkeypatch):
