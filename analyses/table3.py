@@ -1,0 +1,185 @@
+"""The paper's Table 3 on our data: its nine variants on Upworthy, and four of them on long posts.
+
+Run analyses.generation first: its likelihood stage is the one that the conditioned GPT-2 variants share.
+Budgets are in steps; only upworthy-cvae is timed, and needs an idle machine. Finished models and comparisons
+are kept; delete analyses/cache/table3 to start afresh.
+Name parts to run only those.
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import causaltext
+from analyses.generation import run as timed
+from analyses.study import CACHE, data_folder, publish
+from analyses.variants import NO_CAUSAL, NO_METRIC, NO_TOPIC, train_variant
+from causaltext.effects.paper import PAPER_MIN_EFFECT
+from causaltext.selection import fit_index, meets, spec_feature
+from causaltext_generators import compare
+from causaltext_generators.comparison.summary import Comparison, cell
+
+FOLDER, GENERATION, PAGE, BASE = (
+    CACHE / "table3",
+    CACHE / "generation",
+    "ablations.md",
+    "distilbert/distilgpt2",
+)
+FEEDBACK_STEPS = 45  # with the shared stage, about the arithmetic of the baseline's two epochs
+GPT2 = {
+    "control": NO_CAUSAL | NO_METRIC | NO_TOPIC,
+    "topic": NO_CAUSAL | NO_METRIC,
+    "metric": NO_CAUSAL | NO_TOPIC,
+    "metric-topic": NO_CAUSAL,
+    "causal": {},
+}
+# On long posts, the baseline spends on further passes what the causal variant spends on feedback.
+POST_TOKENS = 192
+POSTS: dict[str, dict[str, dict[str, float]]] = {
+    "gpt2": {
+        "baseline": {"epochs": 0.55},
+        "causal": {"epochs": 0.2, "feedback_steps": 16, "feedback_prompts": 3},
+    },
+    "cvae": {
+        "baseline": {"epochs": 4, "batch_size": 8},
+        "causal": {"epochs": 2, "batch_size": 8, "feedback_steps": 32, "feedback_prompts": 3},
+    },
+}
+# The paper's control accuracy, in percent: Webhose participation and replies, then NYT comments and recommendations.
+PAPER = {
+    "gpt2-baseline": (51.93, 51.79, 37.24, 39.49),
+    "gpt2-control": (54.91, 55.40, 49.32, 45.37),
+    "gpt2-topic": (59.94, 59.87, 49.85, 46.02),
+    "gpt2-metric": (61.79, 61.18, 52.10, 51.12),
+    "gpt2-metric-topic": (62.78, 60.17, 53.82, 53.66),
+    "gpt2-causal": (69.86, 68.27, 54.36, 53.96),
+    "cvae-baseline": (51.37, 50.58, 39.12, 37.06),
+    "cvae-metric": (54.43, 56.14, 44.42, 43.21),
+    "cvae-causal": (55.66, 60.00, 54.59, 59.54),
+}
+COLUMNS = {
+    "fasttext_matched": "fastText, matched",
+    "fasttext_crossed": "fastText, crossed",
+    "independent_matched": "Independent, matched",
+    "independent_prefers_high": "Independent prefers high",
+    "index_lift": "Index, high less low",
+    "word_perplexity": "Perplexity per word",
+    "rougeL": "ROUGE-L",
+}
+GAINS = [key for key in COLUMNS if key != "rougeL"]
+
+
+def upworthy_gpt2(folder: Path, data: Path) -> list[Path]:
+    options: dict[str, Any] = {"spec": GENERATION / "run", "base": BASE}
+    return [
+        train_variant("gpt2", data, folder / "gpt2-baseline", presets="baseline", **options),
+        *(
+            train_variant(
+                "gpt2",
+                data,
+                folder / f"gpt2-{name}",
+                after=GENERATION / "model",
+                settings=settings | {"feedback_steps": FEEDBACK_STEPS},
+                **options,
+            )
+            for name, settings in GPT2.items()
+        ),
+    ]
+
+
+def upworthy_cvae(folder: Path, data: Path) -> list[Path]:
+    default: list[str | Path] = ["cvae", data, "--spec", GENERATION / "run", "--out", folder / "cvae-causal"]
+    folder.mkdir(parents=True, exist_ok=True)
+    publish("cvae", [timed(folder, "train", default) | {"Command": "`train cvae`"}], "performance.md")
+    return [
+        train_variant("cvae", data, folder / f"cvae-{name}", spec=GENERATION / "run", presets=name)
+        for name in ("baseline", "metric", "causal")
+    ]
+
+
+def posts_spec(folder: Path, data: Path) -> Path:
+    """No feature is significant in these posts, and the paper's raw counts are not estimable there. So its
+    rule selects among the default estimates."""
+    if not (run := folder / "run").exists():
+        causaltext.analyze(
+            data, text="body", outcome="score", cluster="thread", adjust=["kind", "created"], out=run
+        )
+    analysis = causaltext.Analysis.load(run)
+    spec = analysis.spec
+    rule = spec.selection.model_copy(update={"rule": "effect_size", "threshold": PAPER_MIN_EFFECT})
+    features = tuple(spec_feature(each) for each in analysis._run.findings if meets(each, rule, spec.outcome))
+    if not (path := folder / "spec.json").exists():
+        index = fit_index(analysis._design, [each.name for each in features], seed=spec.provenance.seed)
+        spec.model_copy(update={"selection": rule, "features": features, "index": index}).save(path)
+    return path
+
+
+def posts(adapter: str, folder: Path, data: Path) -> list[Path]:
+    options: dict[str, Any] = {"spec": posts_spec(folder, data), "base": BASE if adapter == "gpt2" else None}
+    return [
+        train_variant(
+            adapter,
+            data,
+            folder / f"{adapter}-{name}",
+            presets=["baseline"] if name == "baseline" else [],
+            settings={"max_tokens": POST_TOKENS, **settings},
+            **options,
+        )
+        for name, settings in POSTS[adapter].items()
+    ]
+
+
+PARTS: dict[str, tuple[Callable[[Path, Path], list[Path]], str, int]] = {
+    "upworthy-gpt2": (upworthy_gpt2, "upworthy.csv", 300),
+    "upworthy-cvae": (upworthy_cvae, "upworthy.csv", 300),
+    "posts-gpt2": (partial(posts, "gpt2"), "stackexchange_ai.jsonl", 40),
+    "posts-cvae": (partial(posts, "cvae"), "stackexchange_ai.jsonl", 40),
+}
+
+
+def run(part: str) -> Comparison:
+    models, file, prompts = PARTS[part]
+    folder, data = FOLDER / part.partition("-")[0], data_folder() / file
+    if not (stored := FOLDER / part / "comparison.json").exists():
+        compare(models(folder, data), data, out=stored.parent, prompts=prompts, language_model=BASE)
+    return json.loads(stored.read_bytes())
+
+
+def value_rows(found: Comparison, *, with_paper: bool) -> list[dict[str, str]]:
+    return [
+        {"Variant": f"`{name}`"}
+        | ({"The paper, matched": ", ".join(f"{each:.0f}" for each in PAPER[name])} if with_paper else {})
+        | {title: cell(model, key)[0] for key, title in COLUMNS.items()}
+        for name, model in found["models"].items()
+    ]
+
+
+def gain_rows(found: Comparison) -> list[dict[str, str]]:
+    """The causal variant against the baseline, and against the variant that lacks only the causal parts."""
+    *rivals, causal = found["models"]
+    return [
+        {"Paired difference": f"`{causal}` less `{rival}`"}
+        | {COLUMNS[key]: cell(found["models"][causal], key, rival)[1] or "not measured" for key in GAINS}
+        for rival in dict.fromkeys((rivals[0], rivals[-1]))
+    ]
+
+
+def main() -> None:
+    if not (GENERATION / "model").exists():
+        sys.exit("Run analyses.generation first.")
+    for part in sys.argv[1:] or PARTS:
+        run(part)
+    for corpus in ("upworthy", "posts"):
+        parts = [part for part in PARTS if part.startswith(corpus)]
+        if all((FOLDER / part).exists() for part in parts):
+            found = list(map(run, parts))
+            values = [row for each in found for row in value_rows(each, with_paper=corpus == "upworthy")]
+            publish(corpus, values, PAGE)
+            publish(f"{corpus} gains", [row for each in found for row in gain_rows(each)], PAGE)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""Training rival generators for a study. A finished one is kept, and an interrupted one resumes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file
+
+from causaltext.corpus.table import Source
+from causaltext_generators import checkpoint, storage, train
+
+NO_METRIC, NO_TOPIC = {"metric_weight": 0}, {"topic_weight": 0}
+NO_CAUSAL = {"causal_target_weight": 0, "causal_reference_weight": 0}
+
+
+def train_variant(
+    adapter: str, source: Source, out: Path, *, after: Path | None = None, **options: Any
+) -> Path:
+    """`after` is a model with the same options, whose likelihood stage this one takes over."""
+    if not (out / storage.CARD).exists():
+        if after and not (out / checkpoint.FILE).exists():
+            _end_of_likelihood(after).save(out)
+        print(f"Training {out.name}", flush=True)
+        train(adapter, source, out=out, progress=True, **options)
+    return out
+
+
+def steps_taken(model: Path) -> Mapping[str, int]:
+    return {each.stage: each.step for each in storage.load_card(model).history}
+
+
+def _end_of_likelihood(model: Path) -> checkpoint.Checkpoint:
+    history = tuple(each for each in storage.load_card(model).history if each.stage == "likelihood")
+    last = history[-1]
+    position = checkpoint.Position(stage=1, overall_step=last.step, seconds=last.seconds, history=history)
+    weights = {kind: load_file(model / storage.REFERENCE) for kind in ("reference", "current")}
+    return checkpoint.Checkpoint({}, position, weights)
