@@ -19,6 +19,7 @@ TARGETS = ("low", "medium", "high")
 CLASSES = (*TARGETS, None)
 
 StageName: TypeAlias = Literal["likelihood", "feedback"]
+Part: TypeAlias = Literal["target", "keywords", "preceding_text"]  # of a prompt
 
 
 @dataclass(frozen=True, kw_only=True)

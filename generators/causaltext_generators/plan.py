@@ -1,11 +1,13 @@
 """The stages of a training, sized to the corpus, and what to tell the user of how they went."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from causaltext_generators.adapter import Adapter
 from causaltext_generators.checkpoint import Position
+from causaltext_generators.context.regularizer import Regularized
 from causaltext_generators.losses import TextLoss
-from causaltext_generators.objectives import Batches, Examples, Feedback, Likelihood
+from causaltext_generators.objectives import Batches, Examples, Feedback, Likelihood, Loss, Step
 from causaltext_generators.settings import Settings
 from causaltext_generators.trainer import Stage
 
@@ -30,41 +32,54 @@ def plan_stages(
     seed: int,
     processes: int,
 ) -> list[Stage]:
-    characters, weights = examples.lengths.mean(), settings.feedback_weights()
+    characters = examples.lengths.mean()
     batch_size = settings.batch_size or _between(2, round(BATCH_CHARACTERS / characters), MAX_BATCH)
     batches = Batches(examples, batch_size, seed=seed)
     epochs = settings.epochs or _between(EPOCHS, math.ceil(MIN_STEPS / batches.per_epoch), MAX_EPOCHS)
-    steps = math.ceil(epochs * batches.per_epoch / processes)
+    has_feedback, has_regularizer = bool(settings.feedback_weights()), bool(settings.context_weights())
     first = Stage(
         "likelihood",
         Likelihood(batches),
-        steps,
-        share=settings.likelihood_share if weights else 1,
+        math.ceil(epochs * batches.per_epoch / processes),
+        share=settings.likelihood_share if has_feedback or has_regularizer else 1,
         validations=max(math.ceil(epochs), LIKELIHOOD_VALIDATIONS),
         decay=settings.learning_rate_decay,
     )
-    if not weights:
+    if not (has_feedback or has_regularizer):
         return [first]
-    prompts = round(FEEDBACK_CHARACTERS / characters / settings.samples_per_prompt)
     # About one more pass over the real texts at most, which a small corpus can bear.
     real_texts = _between(1, len(examples) // settings.feedback_steps, batch_size // 2)
+    likelihood = Likelihood(Batches(examples, real_texts, seed=seed + 1))
+    loss: Callable[[Adapter, Step], Loss] = likelihood
+    if has_feedback:
+        loss = _feedback(likelihood, settings, losses, targets)
+    if has_regularizer:
+        loss = Regularized(loss, Batches(examples, max(batch_size // 2, 2), seed=seed + 2), settings)
+    return [
+        first,
+        Stage("feedback", loss, settings.feedback_steps, share=1, validations=FEEDBACK_VALIDATIONS),
+    ]
+
+
+def _feedback(
+    likelihood: Likelihood, settings: Settings, losses: Mapping[str, TextLoss], targets: Sequence[str]
+) -> Feedback:
+    examples = likelihood.batches.examples
+    characters = examples.lengths.mean()
+    prompts = round(FEEDBACK_CHARACTERS / characters / settings.samples_per_prompt)
     # A sample's log probability, and the noise in its drift, grow with its length; the losses do not.
     length = max(characters / SHORT_TEXT, 1)
-    feedback = Feedback(
+    return Feedback(
         examples=examples,
         targets=targets,
         prompts=settings.feedback_prompts or _between(1, prompts, MAX_FEEDBACK_PROMPTS),
         samples_per_prompt=settings.samples_per_prompt,
         losses=losses,
-        weights=weights,
+        weights=settings.feedback_weights(),
         drift_weight=settings.drift_weight / math.sqrt(length),
-        likelihood=Likelihood(Batches(examples, real_texts, seed=seed + 1)),
+        likelihood=likelihood,
         likelihood_weight=settings.likelihood_weight * length,
     )
-    return [
-        first,
-        Stage("feedback", feedback, settings.feedback_steps, share=1, validations=FEEDBACK_VALIDATIONS),
-    ]
 
 
 def validation_size(examples: Examples, minutes: float | None) -> int:
@@ -98,8 +113,9 @@ def training_warnings(stages: Sequence[Stage], end: Position, settings: Settings
     elif feedback and not feedback[-1].kept:
         warnings.append(
             f"Feedback raised validation perplexity by more than {settings.max_perplexity_rise:.0%}, so the "
-            f"model keeps only the first {kept} of its {feedback[-1].step} feedback steps. Raise "
-            "drift_weight, or accept worse text with a higher max_perplexity_rise."
+            f"model keeps only the first {kept} of its {feedback[-1].step} feedback steps. "
+            f"{'Lower the context weights or margins' if settings.context else 'Raise drift_weight'}, or "
+            "accept worse text with a higher max_perplexity_rise."
         )
     return warnings
 

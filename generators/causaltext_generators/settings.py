@@ -1,13 +1,14 @@
 """The trainer's settings, and how presets and the user's values combine with an adapter's own."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from causaltext.errors import InputError, did_you_mean
 from causaltext.records import Record
-from causaltext_generators.adapter import Adapter
+from causaltext_generators.adapter import Adapter, Part
+from causaltext_generators.context.hinge import LEVELS
 
 FEEDBACK_LOSSES = ("metric", "causal_target", "causal_reference", "topic", "keywords", "repetition")
 NO_FEEDBACK = {f"{name}_weight": 0.0 for name in FEEDBACK_LOSSES}
@@ -32,6 +33,28 @@ class Settings(Record):
     repetition_weight: float = Field(0.25, ge=0)
     drift_weight: float = Field(0.1, ge=0)
     max_perplexity_rise: float = Field(0.08, ge=0)
+    context: tuple[Part, ...] = ()  # the parts of the prompt that the context regularizer randomizes
+    context_source: Literal["corpus", "batch"] = "corpus"
+    context_token_weight: float = Field(1, ge=0)
+    context_sentence_weight: float = Field(1, ge=0)
+    context_batch_weight: float = Field(1, ge=0)
+    context_token_margin: float | None = Field(0, ge=0)
+    context_sentence_margin: float | None = Field(None, ge=0)
+    context_batch_margin: float | None = Field(None, ge=0)
+
+    @field_validator("context", mode="before")
+    @classmethod
+    def _at_commas(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return () if value == "none" else [each.strip() for each in value.split(",")]
+        return value
+
+    def context_weights(self) -> dict[str, float]:
+        """Of the regularizer's levels that are on."""
+        weights = {level: getattr(self, f"context_{level}_weight") for level in LEVELS}
+        return {
+            level: each for level, each in weights.items() if each and self.context and self.feedback_steps
+        }
 
     def feedback_weights(self) -> dict[str, float]:
         """Of the feedback losses that are on."""
@@ -66,4 +89,8 @@ def resolve(
         first = error.errors()[0]
         place = f"Setting {first['loc'][0]} cannot be {first['input']!r}" if first["loc"] else "Bad settings"
         raise InputError(f"{place}: {first['msg']}.") from error
+    if "context" in given and settings.context and not settings.context_weights():
+        raise InputError(
+            "The context regularizer would never act: it needs feedback_steps and one of its weights above 0."
+        )
     return settings, options

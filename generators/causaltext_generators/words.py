@@ -35,6 +35,15 @@ def ngrams(words: Sequence[str], length: int, joint: str = " ") -> list[str]:
     return [joint.join(words[start : start + length]) for start in range(len(words) - length + 1)]
 
 
+def halves(text: str) -> tuple[str, str]:
+    """Cut at the sentence end nearest the middle, or else between words. One word has no first half."""
+    spaces = list(re.finditer(r"(?<=[.!?])\s+(?=\S)", text)) or list(re.finditer(r"\s+(?=\S)", text))
+    if not spaces:
+        return "", text
+    cut = min(spaces, key=lambda each: abs(each.start() - len(text) / 2))
+    return text[: cut.start()], text[cut.end() :]
+
+
 def split_keywords(cell: str) -> tuple[str, ...]:
     """At semicolons if there are any, since a keyword may be "Curie, Marie"; otherwise at commas."""
     text = strip_markup(cell).text.replace("\n", " ")

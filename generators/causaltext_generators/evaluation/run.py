@@ -11,6 +11,7 @@ from causaltext.corpus.table import Source
 from causaltext.errors import check_seed
 from causaltext.records import check_writable, write_files
 from causaltext_generators import judging
+from causaltext_generators.context.effect import context_effects
 from causaltext_generators.evaluation import control, quality
 from causaltext_generators.evaluation.page import render_page
 from causaltext_generators.evaluation.raters import Bleurt, untouched_model
@@ -75,6 +76,7 @@ def evaluate(
             },
             "perplexity": quality.held_out_perplexity(trial, contents, seed=seed),
             "perplexity_is_bound": contents.adapter.perplexity_is_bound,
+            "context_effect": context_effects(contents.adapter, trial.real, trial.units, seed=seed),
             "fluency": untouched.fluency(trial, progress=progress) if untouched else None,
             "rouge": quality.rouge(trial),
             "bleurt": rater.rate(trial) if rater else None,

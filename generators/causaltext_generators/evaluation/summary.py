@@ -84,6 +84,21 @@ def quality_rows(found: Evaluation) -> list[tuple[str, str, str]]:
     ]
 
 
+CONTEXT_HEADINGS = ("Context effect", "Nats per token", "The model")
+PARTS = {"target": "Target class", "keywords": "Keywords", "preceding_text": "Preceding text"}
+
+
+def context_rows(found: Evaluation) -> list[tuple[str, str, str]]:
+    def verdict(effect: dict[str, Any] | None) -> str:
+        if effect is None:
+            return "all texts share it"
+        return "uses it" if (effect["ci_low"] or 0) > 0 else "does not clearly use it"
+
+    return [
+        (PARTS[part], shown(each, "{:+.3f}"), verdict(each)) for part, each in found["context_effect"].items()
+    ]
+
+
 def perplexity_sentence(found: Evaluation) -> str:
     model, before, ratio = (found["perplexity"][name] for name in ("model", "likelihood_only", "ratio"))
     bound = "at most " if found["perplexity_is_bound"] else ""
@@ -147,13 +162,14 @@ def print_evaluation(found: Evaluation, console: Console) -> None:
     control = new_table(left=("Control",), right=CONTROL_HEADINGS)
     features = new_table(left=("Samples having",), right=tuple(found["targets"]), last="Low to high")
     quality = new_table(left=("Text",), right=("Samples", "Real texts"))
-    for table, rows in ((control, control_rows(found)), (quality, quality_rows(found))):
-        for row in rows:
+    context = new_table(left=CONTEXT_HEADINGS[:1], right=CONTEXT_HEADINGS[1:2], last=CONTEXT_HEADINGS[2])
+    for table, rows in ((control, control_rows), (quality, quality_rows), (context, context_rows)):
+        for row in rows(found):
             table.add_row(*map(plain, row))
     for feature in found["features"]:
         rates = (shown(each, interval=False) for each in feature["samples"].values())
         features.add_row(*map(plain, (feature["label"], *rates, DIRECTIONS[feature["direction"]])))
-    for table in (control, features, quality):
+    for table in (control, features, context, quality):
         if table.row_count:
             console.print("", table, sep="\n")
     say(console, f"\n{perplexity_sentence(found)}")
