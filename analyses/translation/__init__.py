@@ -1,0 +1,1 @@
+"""The context regularizer in its original use: translating with the previous sentence."""
