@@ -12,11 +12,12 @@ if TYPE_CHECKING:
     from causaltext.corpus.layouts import convert
     from causaltext.effects.arrays import average_effect
     from causaltext.errors import InputError
+    from causaltext.inspection.look import inspect
     from causaltext.result import Analysis
     from causaltext.spec import Spec
 
 __version__ = "0.1.0"
-__all__ = ["Analysis", "InputError", "Spec", "analyze", "average_effect", "convert"]
+__all__ = ["Analysis", "InputError", "Spec", "analyze", "average_effect", "convert", "inspect"]
 
 _HOMES = {
     "Analysis": "result",
@@ -25,6 +26,7 @@ _HOMES = {
     "analyze": "analysis",
     "average_effect": "effects.arrays",
     "convert": "corpus.layouts",
+    "inspect": "inspection.look",
 }
 
 

@@ -1,44 +1,48 @@
 """`analyze`: from a table of texts to effects, a report and a spec."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, overload
 
 import numpy as np
 
-from causaltext import __version__
+from causaltext.assembly import assemble_run
+from causaltext.checks.oversights import oversight_warnings
+from causaltext.corpus.conditions import Condition
 from causaltext.corpus.outcome import Scale
 from causaltext.corpus.roles import Columns, as_names
 from causaltext.corpus.table import Source, build_corpus, read_source
-from causaltext.design import TOPIC, Design
-from causaltext.effects.estimators import fit_effect
-from causaltext.effects.groups import count_distinct, group_sizes
-from causaltext.effects.inference import ALPHA
 from causaltext.effects.overlap import Population
-from causaltext.effects.paper import PAPER_MIN_EFFECT, PAPER_SEED, PAPER_WARNING, fit_as_in_paper
+from causaltext.effects.paper import PAPER_SEED
 from causaltext.errors import InputError, check_choice, check_seed
-from causaltext.estimation import estimate_features, finding_warnings
-from causaltext.findings import Comparison, Finding, Histogram, Run
-from causaltext.preparation import Prepared, prepare
-from causaltext.result import Analysis, check_destination
-from causaltext.selection import describe_outcome, fit_index, meets, spec_feature
-from causaltext.spec import Provenance, Selection, Spec
-
-HISTOGRAM_BINS = 40
+from causaltext.folders import check_destination, check_shared_destination, save_outcomes
+from causaltext.preparation import prepare
+from causaltext.result import Analysis
 
 
+@overload
+def analyze(data: Source, *, text: str, outcome: str, **options: Any) -> Analysis: ...
+@overload
 def analyze(
+    data: Source, *, text: str, outcome: list[str] | tuple[str, ...], **options: Any
+) -> dict[str, Analysis]: ...
+def analyze(  # type: ignore[misc]
     data: Source,
     *,
     text: str,
-    outcome: str,
+    outcome: str | Sequence[str],
     per: str | None = None,
     scale: Scale = "raw",
     within: str | Sequence[str] = (),
     cluster: str | None = None,
     adjust: str | Sequence[str] = (),
+    adjust_patterns: Mapping[str, str] | None = None,
+    context_text: str | None = None,
+    where: str | Sequence[str] = (),
+    strip: str | Sequence[str] = (),
+    by: str | None = None,
     features: str | Sequence[str] = (),
     patterns: Mapping[str, str] | None = None,
     feature_columns: str | Sequence[str] = (),
@@ -53,15 +57,18 @@ def analyze(
     decimal: str | None = None,
     out: str | PathLike[str] | None = None,
     progress: bool = False,
-) -> Analysis:
+) -> Analysis | dict[str, Analysis]:
     """Estimate each feature's average effect on the outcome, assuming that no confounder is unmeasured.
 
     `data` is a DataFrame, a path or several paths. The options are those of `causaltext analyze`, and
-    `functions` adds features that map a cleaned text to a number. Raises InputError on bad input.
+    `functions` adds features that map a cleaned text to a number. A list of outcomes gives a dictionary of
+    analyses. Raises InputError on bad input.
     """
+    if not (outcomes := as_names(outcome)):
+        raise InputError("Name at least one outcome.")
     columns = Columns(
         text=text,
-        outcome=outcome,
+        outcome=outcomes[0],
         per=per,
         within=as_names(within),
         cluster=cluster,
@@ -74,123 +81,51 @@ def analyze(
     check_choice("scale", scale, ("raw", "log"))
     check_choice("population", population, ("all", "overlap"))
     check_choice("decimal", decimal or ".", (".", ","))
-    _check_preset(preset, min_effect, columns)
-    if out is not None:
+    _check_preset(preset, min_effect, columns, by)
+    conditions = [Condition.parse(each) for each in as_names(where)]
+    if out is not None and outcomes[1:]:
+        check_shared_destination(Path(out), outcomes)
+    elif out is not None:
         check_destination(Path(out))
 
-    corpus = build_corpus(
-        read_source(data, encoding=encoding, sheet=sheet), columns, scale=scale, decimal=decimal
-    )
-    prepared = prepare(
-        corpus,
-        features=as_names(features),
-        patterns=patterns,
-        functions=functions,
-        raw_counts=preset is not None,
-        topic_model=topic_model,
-        seed=seed,
-        progress=progress,
-    )
-    fit = partial(fit_as_in_paper if preset else fit_effect, population=population, seed=seed)
-    findings = estimate_features(prepared, fit, seed=seed, progress=progress)
-
-    selection = Selection(
-        rule="effect_size" if preset else "significance",
-        threshold=ALPHA if not preset else PAPER_MIN_EFFECT if min_effect is None else min_effect,
-        smallest_detectable_effect=min(
-            (each.diagnostics.smallest_detectable for each in findings if each.diagnostics), default=None
-        ),
-    )
-    spec = _build_spec(prepared, findings, selection, scale, population, seed)
-    warnings = [
-        *([PAPER_WARNING] if preset else []),
-        *prepared.notes,
-        *finding_warnings(findings, population),
-    ]
-    run = Run(
-        format_version=1,
-        source=corpus.source,
-        rows_read=corpus.rows_read,
-        preset=preset,
-        comparison=_describe_comparison(prepared),
-        histogram=_histogram(prepared.design, spec.outcome.class_cuts),
-        findings=tuple(findings),
-        constant_features=tuple(prepared.constant),
-        warnings=tuple(warnings),
-        spec=spec,
-    )
-    analysis = Analysis(run, prepared.design)
-    if out is not None:
-        analysis.save(out)
-    return analysis
+    tables = read_source(data, encoding=encoding, sheet=sheet)
+    corpora = {  # all of them first, so that a bad outcome is refused before any fit
+        name: build_corpus(
+            tables, columns.model_copy(update={"outcome": name}), scale=scale, decimal=decimal,
+            where=conditions, strip=as_names(strip), adjust_patterns=adjust_patterns,
+            context_text=context_text, by=by,
+        )
+        for name in outcomes
+    }  # fmt: skip
+    spelled = {corpus.columns.outcome for corpus in corpora.values()}
+    if len(spelled) < len(outcomes):
+        raise InputError("Two --outcome options name the same column. Give each once.")
+    own_patterns = [*(patterns or {}).values(), *(adjust_patterns or {}).values()]
+    analyses = {}
+    for name, corpus in corpora.items():
+        prepared = prepare(
+            replace(corpus, unused=[each for each in corpus.unused if each not in spelled]),
+            features=as_names(features), patterns=patterns, functions=functions,
+            raw_counts=preset is not None, topic_model=topic_model, seed=seed, progress=progress,
+        )  # fmt: skip
+        prepared.notes[:0] = oversight_warnings(corpus, patterns=own_patterns)
+        run = assemble_run(prepared, scale, population, preset, min_effect, seed=seed, progress=progress)
+        analyses[name] = Analysis(run, prepared.design)
+    if out is not None and outcomes[1:]:
+        save_outcomes(Path(out), {name: (each._run, each._design) for name, each in analyses.items()})
+    elif out is not None:
+        analyses[outcomes[0]].save(out)
+    return analyses[outcome] if isinstance(outcome, str) else analyses
 
 
-def _check_preset(preset: str | None, min_effect: float | None, columns: Columns) -> None:
+def _check_preset(preset: str | None, min_effect: float | None, columns: Columns, by: str | None) -> None:
     if preset is None:
         if min_effect is not None:
             raise InputError("--min-effect belongs to --preset paper. Add the preset, or leave it out.")
         return
     check_choice("preset", preset, ("paper",))
-    if columns.within:
-        raise InputError("The paper's procedure has no groups. Leave out --within or --preset paper.")
+    if columns.within or by:
+        option = "--within" if columns.within else "--by"
+        raise InputError(f"The paper's procedure has no groups. Leave out {option} or --preset paper.")
     if min_effect is not None and not 0 <= min_effect < np.inf:
         raise InputError(f"--min-effect is a size in standard deviations, such as 0.1, not {min_effect}.")
-
-
-def _build_spec(
-    prepared: Prepared,
-    findings: list[Finding],
-    selection: Selection,
-    scale: Scale,
-    population: Population,
-    seed: int,
-) -> Spec:
-    corpus, outcome = prepared.corpus, describe_outcome(prepared.design, scale)
-    features = tuple(spec_feature(finding) for finding in findings if meets(finding, selection, outcome))
-    return Spec(
-        format_version=1,
-        columns=corpus.columns,
-        row_filters=corpus.row_filters,
-        outcome=outcome,
-        population=population,
-        selection=selection,
-        features=features,
-        index=fit_index(prepared.design, [feature.name for feature in features], seed=seed),
-        provenance=Provenance(
-            data_hash=corpus.data_hash, rows=len(corpus.outcome), seed=seed, package_version=__version__
-        ),
-    )
-
-
-def _describe_comparison(prepared: Prepared) -> Comparison:
-    design = prepared.design
-    rivals = None if design.groups is None else design.groups[group_sizes(design.groups) > 1]
-    return Comparison(
-        groups=None if rivals is None else count_distinct(rivals),
-        rows_with_rival=None if rivals is None else len(rivals),
-        few_groups=design.few_groups,
-        clusters=count_distinct(design.clusters),
-        clustered_by=prepared.corpus.grouping.clustered_by,
-        covariates=tuple(prepared.corpus.covariates),
-        topic_dimensions=design.blocks[TOPIC].shape[1] if TOPIC in design.blocks else 0,
-        topic_model=prepared.topic_model,
-        related={name: tuple(others) for name, others in design.related.items()},
-    )
-
-
-def _histogram(design: Design, cuts: tuple[float, float]) -> Histogram:
-    values = design.against_rivals(design.outcome)
-    low, high = np.quantile(values, [0.01, 0.99], method="nearest")
-    low, high = min(low, values[values <= cuts[0]].max()), max(high, values[values > cuts[1]].min())
-    bins = HISTOGRAM_BINS
-    if np.array_equal(values, values.round()):  # whole numbers get bins of a whole width
-        width = np.ceil((high - low + 1) / bins)
-        bins = int(np.ceil((high - low + 1) / width))
-        low, high = low - 0.5, low - 0.5 + bins * width
-    return Histogram(
-        low=low,
-        high=high,
-        counts=np.histogram(np.clip(values, low, high), bins, (low, high))[0].tolist(),
-        class_rows=np.bincount(np.searchsorted(cuts, values), minlength=3).tolist(),
-        negative_share=float(np.mean(design.outcome < 0)),
-    )

@@ -102,10 +102,14 @@ class Design:
 
 
 def build_design(
-    corpus: Corpus, features: Mapping[str, Measured], topics: Matrix, related: Mapping[str, Sequence[str]]
+    corpus: Corpus,
+    features: Mapping[str, Measured],
+    texts: Mapping[str, Matrix],
+    related: Mapping[str, Sequence[str]],
 ) -> Design:
-    raw = {name: _as_covariate(feature) for name, feature in features.items()}
-    scaled = {name: standardize(block) for name, block in {**raw, TOPIC: topics, **corpus.covariates}.items()}
+    """`texts` holds the topic vectors, and the covariates from any second text."""
+    raw = {name: as_covariate(feature) for name, feature in features.items()}
+    scaled = {name: standardize(block) for name, block in {**raw, **texts, **corpus.covariates}.items()}
     return Design(
         corpus.outcome,
         corpus.grouping.clusters,
@@ -118,7 +122,7 @@ def build_design(
     )
 
 
-def _as_covariate(feature: Measured) -> Matrix:
+def as_covariate(feature: Measured) -> Matrix:
     missing = np.isnan(feature.values)
     columns = [feature.treatment == 1, missing]
     if feature.kind == "count" and len(np.unique(feature.values[~missing])) > 2:

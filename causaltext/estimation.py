@@ -21,7 +21,8 @@ from causaltext.work import in_parallel, tracked
 
 def estimate_features(
     prepared: Prepared, fit: Callable[[Sample], Fitted], *, seed: int, progress: bool
-) -> list[Finding]:
+) -> tuple[list[Finding], dict[str, Fitted]]:
+    """The findings, and the fits of those that are estimable."""
     design, texts = prepared.design, [prose.text for prose in prepared.corpus.prose]
     results = in_parallel(_try, ((fit, design.sample(name)) for name in prepared.wanted))
     estimates: dict[str, dict[str, tuple[Estimate, int]]] = {}  # by estimator, then feature
@@ -59,7 +60,7 @@ def estimate_features(
                 reason=reasons.get(name),
             )
         )
-    return findings
+    return findings, fitted
 
 
 def _try(fit: Callable[[Sample], Fitted], sample: Sample) -> Fitted | str:

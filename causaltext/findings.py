@@ -2,11 +2,12 @@
 
 from typing import Literal, TypeAlias
 
+from causaltext.effects.inference import ALPHA
 from causaltext.features.definition import Definition
-from causaltext.records import Record
+from causaltext.records import Record, added
 from causaltext.spec import Spec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Verdict: TypeAlias = Literal["raises", "lowers", "unclear", "not_estimable"]
 Refuter: TypeAlias = Literal["placebo_treatment", "dummy_outcome", "random_common_cause", "data_subset"]
@@ -71,6 +72,43 @@ class Example(Record):
     pieces: tuple[tuple[str, bool], ...]  # stretches of the text, and whether each is a trigger
 
 
+class Point(Record):
+    value: float
+    estimate: float  # against the reference
+    ci_low: float  # of a band for the whole curve
+    ci_high: float
+
+
+class Curve(Record):
+    reference: float
+    shape: Literal["peak", "dip", "rises", "falls", "unclear"]
+    points: tuple[Point, ...]
+
+
+class Interval(Record):
+    estimate: float
+    std_error: float
+    ci_low: float
+    ci_high: float
+
+
+class Subgroup(Record):
+    level: str
+    rows: int
+    effect: Interval | None
+    reason: str | None  # why it has none
+
+
+class Breakdown(Record):
+    subgroups: tuple[Subgroup, ...]
+    p_value: float | None  # of no difference; None with fewer than two effects
+    p_adjusted: float | None
+
+    @property
+    def differs(self) -> bool:
+        return self.p_adjusted is not None and self.p_adjusted < ALPHA
+
+
 class Finding(Record):
     definition: Definition
     prevalence: float
@@ -81,6 +119,8 @@ class Finding(Record):
     effects: dict[str, Effect]  # by estimator; empty when not estimable
     diagnostics: Diagnostics | None
     reason: str | None  # why it is not estimable
+    curve: Curve | None = added(None)
+    breakdown: Breakdown | None = added(None)
 
     @property
     def effect(self) -> Effect | None:
@@ -136,7 +176,7 @@ class Refutation(Record):
 
 
 class Run(Record):
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
     source: str
     rows_read: int
     preset: Literal["paper"] | None
@@ -147,6 +187,7 @@ class Run(Record):
     warnings: tuple[str, ...]
     spec: Spec
     refutations: tuple[Refutation, ...] | None = None  # None until `refute` has run
+    by: str | None = added(None)
 
     @property
     def estimators(self) -> tuple[str, ...]:

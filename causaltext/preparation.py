@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from causaltext.corpus.markup import Prose
 from causaltext.corpus.table import Corpus
-from causaltext.design import Design, build_design
+from causaltext.design import TOPIC, Design, as_covariate, build_design
 from causaltext.errors import InputError
-from causaltext.features.builtin import PAPER_FEATURES
+from causaltext.features.builtin import DEFAULTS, PAPER_FEATURES
 from causaltext.features.document import Document
 from causaltext.features.language import language_warning
 from causaltext.features.measuring import (
@@ -18,6 +21,7 @@ from causaltext.features.measuring import (
     related_features,
 )
 from causaltext.features.topics import content_words, topic_vectors
+from causaltext.vectors import Matrix
 from causaltext.work import tracked
 
 
@@ -84,5 +88,16 @@ def prepare(
         for name in wanted
         if measured[name].definition.source != "builtin" and related[name]
     ]
-    design = build_design(corpus, measured, topics, related)
+    others = {TOPIC: topics}
+    if corpus.context:
+        others[f"{corpus.context[0]} (text)"] = _second_text(corpus.context[1], seed)
+    design = build_design(corpus, measured, others, related)
     return Prepared(corpus, design, measured, wanted, constant, topic_model, notes)
+
+
+def _second_text(prose: Sequence[Prose], seed: int) -> Matrix:
+    """Its topic, whether it is empty, and its style as far as that needs no tagging."""
+    documents = list(map(Document, prose))
+    style = [as_covariate(measure(each, documents)) for each in DEFAULTS if not each.name.endswith("_share")]
+    topics = topic_vectors(content_words(documents, [[]] * len(documents)), seed=seed)
+    return np.column_stack([topics, [not each.text for each in prose], *style])

@@ -5,9 +5,9 @@ import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from causaltext.errors import InputError
 
@@ -19,6 +19,11 @@ class Record(BaseModel):
 
     def to_json(self) -> bytes:
         return f"{self.model_dump_json(indent=2)}\n".encode()
+
+
+def added(default: Any, description: str | None = None) -> Any:
+    """A field of a later format version. It is not written while unused, so older files stay as they were."""
+    return Field(default=default, description=description, exclude_if=lambda value: value == default)
 
 
 R = TypeVar("R", bound=Record)
@@ -60,18 +65,39 @@ def check_writable(folder: Path) -> None:
         raise InputError(f"Cannot write to {folder}: no permission. Name another folder with --out.")
 
 
+def check_self_contained(folder: Path, outputs: Iterable[str]) -> None:
+    """Refuse a link that leads out of a folder, which may come from a stranger. Other files may do so."""
+    for path in (each for name in outputs for each in (folder / name, *(folder / name).rglob("*"))):
+        if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+            raise InputError(
+                f"{path} is a link to something outside {folder}. If you trust it, put a copy in its place."
+            )
+
+
 def write_files(folder: Path, files: Mapping[str, bytes], *, remove: Iterable[str] = ()) -> None:
     """Write every file aside, and only then move them into place. Other files in `folder` stay."""
+    is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-        for name, content in files.items():
-            (Path(staging) / name).write_bytes(content)
-        try:
-            for name in files:
-                os.replace(Path(staging) / name, folder / name)
-        except KeyboardInterrupt:  # finish the few renames left, so that old and new files never mix
-            for left in Path(staging).iterdir():
-                os.replace(left, folder / left.name)
-            raise
-    for name in remove:
-        (folder / name).unlink(missing_ok=True)
+    try:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
+            moves = {Path(staging) / str(number): folder / name for number, name in enumerate(files)}
+            for aside, content in zip(moves, files.values(), strict=True):
+                aside.write_bytes(content)
+            for parent in {path.parent for path in moves.values()}:
+                parent.mkdir(exist_ok=True)
+            stale = [folder / name for name in remove]
+            try:
+                _swap(moves, stale)
+            except KeyboardInterrupt:  # finish the few renames left, so that old and new files never mix
+                _swap(moves, stale)
+                raise
+    finally:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _swap(moves: Mapping[Path, Path], stale: Iterable[Path]) -> None:
+    for aside in filter(Path.exists, moves):
+        os.replace(aside, moves[aside])
+    for path in stale:
+        path.unlink(missing_ok=True)

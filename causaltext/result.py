@@ -13,15 +13,12 @@ from causaltext.checks.refutations import SIMULATIONS, econml_estimate, refute_f
 from causaltext.corpus.roles import as_names
 from causaltext.design import Design
 from causaltext.errors import InputError, check_seed, did_you_mean
-from causaltext.findings import FORMAT_VERSION, Run
-from causaltext.records import check_writable, load_record, write_files
-from causaltext.report.page import render_report
-from causaltext.report.tables import effects_table, refutations_table, to_csv
+from causaltext.findings import Run
+from causaltext.folders import load_run, save_run
+from causaltext.report.tables import curves_table, effects_table, refutations_table, subgroups_table
 from causaltext.selection import fit_index
 from causaltext.simulate.outcomes import noise_size, plant
 from causaltext.spec import Spec
-
-OUTPUTS = ("effects.csv", "spec.json", "report.html", "refutations.csv", "calibration.csv")
 
 
 class Analysis:
@@ -35,6 +32,16 @@ class Analysis:
     def effects(self) -> pd.DataFrame:
         """One row per feature and estimator, as in `effects.csv`."""
         return effects_table(self._run)
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """One row per count or share and point of its curve, as in `curves.csv`."""
+        return curves_table(self._run)
+
+    @property
+    def subgroups(self) -> pd.DataFrame:
+        """One row per feature and subgroup, as in `subgroups.csv`. Empty without `by`."""
+        return subgroups_table(self._run)
 
     @property
     def spec(self) -> Spec:
@@ -121,14 +128,7 @@ class Analysis:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the run, replacing an earlier one. If writing fails, the earlier one stays."""
-        check_destination(Path(folder))
-        files = {
-            "effects.csv": to_csv(self.effects),
-            "spec.json": self.spec.to_json(),
-            "design.parquet": self._design.to_parquet(),
-            **checkable_files(self._run),
-        }
-        write_files(Path(folder), files, remove=set(OUTPUTS) - set(files))
+        save_run(Path(folder), self._run, self._design)
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> "Analysis":
@@ -141,37 +141,3 @@ def _check_among(names: Sequence[str], known: Sequence[str], complaint: str) -> 
             raise InputError(
                 f"{complaint} {name!r}. {did_you_mean(name, known) if known else 'It is empty.'}"
             )
-
-
-def checkable_files(run: Run) -> dict[str, bytes]:
-    """The files of a run that refutations change."""
-    files = {"report.html": render_report(run).encode(), "run.json": run.to_json()}
-    return files | (
-        {"refutations.csv": to_csv(refutations_table(run))} if run.refutations is not None else {}
-    )
-
-
-def load_run(folder: Path) -> tuple[Run, Design]:
-    if not (folder / "run.json").is_file():
-        raise InputError(f"{folder} is not a run. Name the --out folder of `causaltext analyze`.")
-    run = load_record(Run, folder / "run.json", kind="run", version=FORMAT_VERSION)
-    path, comparison = folder / "design.parquet", run.comparison
-    try:
-        design = Design.from_parquet(
-            path.read_bytes(), few_groups=comparison.few_groups, related=comparison.related
-        )
-    except (OSError, ValueError, KeyError) as error:
-        raise InputError(f"{path} is missing or damaged ({error}). Run the analysis again.") from error
-    if len(design.outcome) != run.spec.provenance.rows or set(design.treatments) != set(comparison.related):
-        raise InputError(f"{path} belongs to another run. Run the analysis again.")
-    return run, design
-
-
-def check_destination(folder: Path) -> None:
-    check_writable(folder)
-    in_the_way = [name for name in OUTPUTS if (folder / name).exists()]
-    if in_the_way and not (folder / "run.json").exists():
-        raise InputError(
-            f"{folder} is not an earlier run, and its {in_the_way[0]} would be overwritten. "
-            "Move that file, or name another folder with --out."
-        )

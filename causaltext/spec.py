@@ -13,15 +13,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from causaltext.corpus.markup import strip_markup
+from causaltext.corpus.cleaning import MAX_TEXT_CHARACTERS, TOO_LONG, Cleaner
 from causaltext.corpus.roles import Columns, RowFilter
 from causaltext.errors import InputError
 from causaltext.features.definition import Definition
 from causaltext.features.document import Document
-from causaltext.records import Record, load_record, write_files
+from causaltext.records import Record, added, load_record, write_files
 from causaltext.vectors import Matrix, Vector
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Outcome(Record):
@@ -74,9 +74,10 @@ class Provenance(Record):
 class Spec(Record):
     """The features found to move an outcome, and how to measure them in any text."""
 
-    format_version: Literal[1]
+    format_version: Literal[1, 2] = Field(description="2 if there is a `strip` pattern or a `where` filter.")
     columns: Columns
     row_filters: tuple[RowFilter, ...]
+    strip: tuple[str, ...] = added((), "Regular expressions whose matches are removed from every text.")
     outcome: Outcome
     population: Literal["all", "overlap"]
     selection: Selection
@@ -103,7 +104,9 @@ class Spec(Record):
         for position, text in enumerate(texts):
             if not isinstance(text, str):
                 raise InputError(f"The text at index {position} is {text!r:.60}, not a string.")
-        documents = [Document(strip_markup(text.strip())) for text in texts]
+            if len(text) > MAX_TEXT_CHARACTERS:
+                raise InputError(f"The text at index {position} {TOO_LONG}.")
+        documents = list(map(Document, map(Cleaner(self.strip), map(str.strip, texts))))
         values = {}
         for definition in self.features:
             if feature := definition.feature():
@@ -131,6 +134,7 @@ class Spec(Record):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        Cleaner(self.strip)
         count, index = len({feature.name for feature in self.features}), self.index
         if {len(self.features), len(index.weights), len(index.covariance), *map(len, index.covariance)} != {
             count

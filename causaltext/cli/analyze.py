@@ -11,13 +11,18 @@ from causaltext.cli import options
 def analyze(
     files: options.Files,
     text: options.Text,
-    outcome: options.Outcome,
+    outcome: options.Outcomes,
     out: Annotated[Path, typer.Option(metavar="RUN", help="The folder for the report, effects and spec.")],
     per: options.Per = None,
     scale: options.Scale = "raw",
     within: options.Within = None,
     cluster: options.Cluster = None,
     adjust: options.Adjust = None,
+    adjust_patterns: options.AdjustPatterns = None,
+    context_text: options.ContextText = None,
+    where: options.Where = None,
+    strip: options.Strip = None,
+    by: options.By = None,
     features: options.Features = None,
     patterns: options.Patterns = None,
     feature_columns: options.FeatureColumns = None,
@@ -43,6 +48,8 @@ def analyze(
     from rich.console import Console
 
     from causaltext import analysis
+    from causaltext.folders import outcome_folders
+    from causaltext.report.outcomes import print_outcomes
     from causaltext.report.terminal import print_findings, say
 
     found = analysis.analyze(
@@ -54,6 +61,11 @@ def analyze(
         within=within or (),
         cluster=cluster,
         adjust=adjust or (),
+        adjust_patterns=options.parse_patterns(adjust_patterns, named=False),
+        context_text=context_text,
+        where=where or (),
+        strip=strip or (),
+        by=by,
         features=features or (),
         patterns=options.parse_patterns(patterns),
         feature_columns=feature_columns or (),
@@ -68,6 +80,13 @@ def analyze(
         out=out,
         progress=True,
     )
-    console = Console()
-    print_findings(found._run, console)
-    say(console, f"Report: {out / 'report.html'}")
+    console, runs = Console(), [each._run for each in found.values()]
+    if runs[1:]:
+        print_outcomes(runs, console)
+        say(
+            console,
+            f"Specs: {', '.join(str(out / each / 'spec.json') for each in outcome_folders(found).values())}",
+        )
+    else:
+        print_findings(runs[0], console)
+    say(console, f"Report: {out / 'report.html'}\nMemo: {out / 'memo.md'}")

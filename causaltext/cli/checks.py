@@ -24,14 +24,15 @@ def refute(
     """Add four refutation tests per feature to a run."""
     from rich.console import Console
 
-    from causaltext.records import check_writable, write_files
+    from causaltext.folders import save_checks
+    from causaltext.records import check_writable
     from causaltext.report.terminal import print_refutations, say
-    from causaltext.result import Analysis, checkable_files
+    from causaltext.result import Analysis
 
     analysis, console = Analysis.load(run), Console()
     check_writable(run)
     results = analysis.refute(features or (), simulations=simulations, seed=seed or 0, progress=True)
-    write_files(run, checkable_files(analysis._run))
+    save_checks(run, analysis._run)
     if results.empty:
         say(console, "The spec is empty, so there is nothing to refute. Name any feature with --feature.")
         return

@@ -16,11 +16,11 @@ def demo(
 
     from causaltext.analysis import analyze
     from causaltext.errors import InputError
+    from causaltext.folders import check_destination
     from causaltext.records import write_files
     from causaltext.report.tables import to_csv
     from causaltext.report.terminal import STYLES, new_table, plain, print_findings, say
     from causaltext.report.units import Units
-    from causaltext.result import check_destination
     from causaltext.simulate.posts import DECOY, EFFECTS, REVERSED, simulate_posts
 
     posts, file, console = simulate_posts(POSTS, seed=0), out / "posts.csv", Console()

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -14,11 +15,12 @@ def option(metavar: str, help: str, *names: str) -> typer.models.OptionInfo:
 
 
 Files = Annotated[
-    list[Path], typer.Argument(metavar="FILE...", help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx.")
+    list[Path],
+    typer.Argument(metavar="FILE...", help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx; may be gzipped."),
 ]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="The --out folder of an analysis.")]
 Text = Annotated[str, option("COL", "The writing: plain text, HTML or Markdown.")]
-Outcome = Annotated[str, option("COL", "The metric: binary, a count or continuous.")]
+Outcomes = Annotated[list[str], option("COL", "The metric: binary, a count or continuous. May repeat.")]
 Per = Annotated[str | None, option("COL", "Make the outcome a rate, such as clicks per impression.")]
 Scale = Annotated[str, option("raw|log", "log analyses log(1 + y), for heavy tails. Default: raw.")]
 Within = Annotated[
@@ -26,6 +28,21 @@ Within = Annotated[
 ]
 Cluster = Annotated[str | None, option("COL", "Rows that are not independent. Default: the first --within.")]
 Adjust = Annotated[list[str] | None, option("COL", "A numeric, categorical or date confounder. May repeat.")]
+AdjustPatterns = Annotated[
+    list[str] | None,
+    option(
+        "NAME=REGEX", "A kind of text that confounds, such as 'ask=^Ask HN'. May repeat.", "--adjust-pattern"
+    ),
+]
+ContextText = Annotated[
+    str | None, option("COL", "A second text to adjust for, such as the body under a title.")
+]
+Where = Annotated[
+    list[str] | None,
+    option("CONDITION", "Keep only such rows: 'kind == story', 'title !~ ^Ask'. May repeat."),
+]
+Strip = Annotated[list[str] | None, option("REGEX", "Remove this from every text. May repeat.")]
+By = Annotated[str | None, option("COL", "Also give effects per section, author or period.")]
 Features = Annotated[list[str] | None, option("NAME", "Only this feature. May repeat.", "--feature")]
 Patterns = Annotated[
     list[str] | None, option("NAME=REGEX", "A feature of your own; ignores case. May repeat.", "--pattern")
@@ -37,15 +54,18 @@ Population = Annotated[
     str | None, option("all|overlap", "Whom effects describe. Default: all, or overlap with --within.")
 ]
 Seed = Annotated[int | None, option("N", "The same seed gives the same numbers. Default: 0.")]
-Encoding = Annotated[str | None, option("NAME", "Of a text file, such as cp1252 or utf-16. Default: utf-8.")]
+Encoding = Annotated[str | None, option("NAME", "Of a text file, such as cp1252. Default: utf-8.")]
 Sheet = Annotated[str | None, option("NAME", "Of a workbook with several.")]
 Decimal = Annotated[str | None, option(".|,", "The decimal mark, where a file leaves it open.")]
 
 
-def parse_patterns(definitions: list[str] | None) -> dict[str, str]:
+def parse_patterns(definitions: list[str] | None, *, named: bool = True) -> dict[str, str]:
+    """Unless they must be `named`, a bare pattern is its own name."""
     patterns: dict[str, str] = {}
     for definition in definitions or []:
         name, _, pattern = definition.partition("=")
+        if not named and not (pattern and re.fullmatch(r"\w[\w -]*", name)):
+            name = pattern = definition
         if not pattern:
             raise InputError(f"--pattern {definition!r} must be NAME=REGEX, such as 'how_to=^how to'.")
         if name.strip() in patterns:

@@ -1,7 +1,9 @@
 """Find a column by name, and read its cells as labels, numbers or dates."""
 
+import re
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from causaltext.errors import InputError, did_you_mean
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—"}
 TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 MULTIPLIERS = {"%": 0.01, "k": 1e3, "m": 1e6}
+EPOCH_SECONDS, EXCEL_DAYS = (6e8, 4.1e9), (32_500, 73_000)  # 1989 to 2099
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class Column:
 
     def labels(self) -> pd.Series:
         """Each cell as trimmed text; "" where it is empty."""
+        return self._labels
+
+    @cached_property
+    def _labels(self) -> pd.Series:
         return self.cells.astype(object).map(_as_label).astype(object)
 
     def categories(self) -> pd.Series:
@@ -93,6 +100,8 @@ class Column:
         words = labels[~labels.str.lower().isin(MISSING)]
         if words.empty:
             return None
+        if words.str.fullmatch(r"[$+-]?\d[\d,]*\.?\d*(?:e[+-]?\d+|[KkM%])?").mean() > 0.5:  # 2024 is no date
+            return self._counted_dates(pd.to_numeric(words.str.replace(",", "."), errors="coerce"))
         with warnings.catch_warnings(action="ignore"):  # pandas remarks on each guess's day order
             guesses = [guess_datetime_format(words.iloc[0], dayfirst=first) for first in (False, True)]
         readings = [pd.to_datetime(words, format=form, errors="coerce", utc=True) for form in guesses if form]
@@ -112,11 +121,25 @@ class Column:
                 )
         return best.reindex(labels.index)
 
+    def _counted_dates(self, values: pd.Series) -> pd.Series | None:
+        """Seconds or milliseconds since 1970; if its name says date, also YYYYMMDD and Excel's days."""
+        named = re.search(r"(?i)date|day$|created|published|posted", self.name)
+        if values.between(*EPOCH_SECONDS).all() or (values / 1000).between(*EPOCH_SECONDS).all():
+            dates = pd.to_datetime(values, unit="s" if values.max() <= EPOCH_SECONDS[1] else "ms", utc=True)
+        elif named and values.between(*EXCEL_DAYS).all():
+            dates = pd.to_datetime(values, unit="D", origin="1899-12-30", utc=True).dt.round("s")
+        elif named and values.between(19000101, 21001231).all():
+            dates = pd.to_datetime(values.astype(int).astype(str), format="%Y%m%d", errors="coerce", utc=True)
+        else:
+            return None
+        return dates.reindex(self.cells.index) if dates.notna().all() else None
+
 
 def _as_label(cell: object) -> str:
     if cell is None or cell is pd.NA or cell is pd.NaT or (isinstance(cell, float) and np.isnan(cell)):
         return ""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    label = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return label if label.isascii() else label.encode(errors="ignore").decode()  # JSON can hold half an emoji
 
 
 def _parse(digits: pd.Series, decimal: str, thousands: str) -> pd.Series:

@@ -1,6 +1,5 @@
 """An --adjust column as numbers that a model can use."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +7,9 @@ import pandas as pd
 from scipy import stats
 
 from causaltext.corpus.columns import Column
+from causaltext.corpus.kinds import is_id_name
 from causaltext.errors import InputError
+from causaltext.patterns import Pattern
 from causaltext.vectors import Codes, Matrix
 
 MAX_CATEGORIES = 200
@@ -19,18 +20,28 @@ TREND_KNOTS = (0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98)  # the newest posts have h
 
 def encode(column: Column, notes: list[str]) -> tuple[Matrix, str]:
     """(rows, columns) for one confounder, and how it was read. A missing value is a category of its own."""
-    if re.search(r"(?:^|[\W_])(?i:id)$|[a-z](?:Id|ID)$", column.name):  # author_id is no quantity
+    if is_id_name(column.name):  # author_id is no quantity
         return _categories(column.categories(), column.name, notes), "category"
+    if (dates := column.dates()) is not None:
+        return _dates(dates), "date"
     values, unreadable = column.read_numbers()
     if not unreadable.any():
         return _numeric(values), "number"
-    if (dates := column.dates()) is not None:
-        return _dates(dates), "date"
     if values.nunique() > FEW_VALUES and unreadable.sum() < values.count() / 4:
         raise InputError(
             f"{column.place(unreadable)}, but is otherwise numeric. Correct or empty such cells."
         )
     return _categories(column.categories(), column.name, notes), "category"
+
+
+def pattern_indicator(name: str, source: str, texts: Sequence[str], notes: list[str]) -> Matrix:
+    pattern = Pattern(f"--adjust-pattern {name!r}", source)
+    matches = np.array([[bool(pattern.spans(text))] for text in texts], dtype=float)
+    if matches.all() or not matches.any():
+        notes.append(
+            f"{pattern.title} matches {'every' if matches.any() else 'no'} text, so it adjusts for nothing."
+        )
+    return matches
 
 
 def group_indicators(groups: Codes) -> Matrix:

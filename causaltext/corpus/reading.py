@@ -1,47 +1,71 @@
 """A file in, a table out. Cells keep their text, so "NA" and "007" stay what they are."""
 
+import codecs
 import csv
+import gzip
+import io
 import json
+import re
 import zipfile
+import zlib
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import webencodings
 
 from causaltext.errors import InputError, did_you_mean
 
 DELIMITED = (".csv", ".tsv", ".txt")
 FORMATS = (*DELIMITED, ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+SNIFFED_CHARACTERS, SEARCHED_ROWS = 100_000, 12
+SEPARATORS = "\t;,|"
+_FIRST_ROW = re.compile(
+    r"(?<![^\r\n])[^\r\n]*(?:\t|[,;|](?! )|[,;|][^\r\n]*[,;|])[^\r\n]*"
+)  # not "Posts, May"
+_NUMBER = re.compile(r"[\s$€£+−-]*\d[\d.,\s]*[%KkM]?")
 
 
 def read_table(path: Path, *, encoding: str | None = None, sheet: str | None = None) -> pd.DataFrame:
     """The file's rows, indexed by the row numbers that a spreadsheet or an editor would show."""
-    suffix = path.suffix.lower()
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     if suffix not in FORMATS:
         raise InputError(f"Cannot tell the format of {path.name}. Save it as one of {', '.join(FORMATS)}.")
     codec = encoding or "utf-8"
     try:
-        if suffix in DELIMITED:
-            return _read_delimited(path, codec)
+        content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
         if suffix == ".xlsx":
-            return _read_workbook(path, sheet)
-        table = pd.read_parquet(path) if suffix == ".parquet" else _read_json(path, codec)
-        return number_rows(table)
+            return _read_workbook(content, path.name, sheet)
+        if suffix == ".parquet":
+            return number_rows(pd.read_parquet(io.BytesIO(content)))
+        # A byte-order mark, where there is one, outranks the named encoding.
+        text, _ = webencodings.decode(content, webencodings.Encoding(codec, codecs.lookup(codec)), "strict")
+        return _read_delimited(text) if suffix in DELIMITED else number_rows(_read_json(text))
     except InputError:
         raise
     except UnicodeError as error:
         raise InputError(
-            f"{path.name} is not {codec} text. Name its encoding: --encoding cp1252 for a CSV saved by "
-            'Excel on Windows, --encoding utf-16 for "Unicode text".'
+            f"{path.name} is not {codec} text. Name its encoding, such as --encoding cp1252 for a CSV saved "
+            "by Excel on Windows."
         ) from error
-    except (OSError, ValueError, LookupError, csv.Error, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        LookupError,
+        RecursionError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         remedy = "Mend it or export it again."
-        if suffix in DELIMITED:
+        if suffix in DELIMITED and isinstance(error, ValueError):
             remedy = (
-                "Its first row must name the columns, and a cell with a separator or a quotation mark must "
-                "be quoted, as a spreadsheet does when it saves CSV."
+                "A row must name the columns, and a cell with a separator or a quotation mark must "
+                "be quoted, "
+                "as a spreadsheet does when it saves CSV."
             )
         cause = str(error).strip().rstrip(".")
         raise InputError(f"Cannot read {path.name} as {suffix[1:]}: {cause}. {remedy}") from error
@@ -54,57 +78,77 @@ def number_rows(table: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis(range(1, len(table) + 1)).rename(columns=lambda name: str(name).strip())
 
 
-def _read_delimited(path: Path, codec: str) -> pd.DataFrame:
+def _read_delimited(text: str) -> pd.DataFrame:
+    if "\0" in text[:100]:
+        raise UnicodeError
+    sniffer, line = csv.Sniffer(), _FIRST_ROW.search(text[:SNIFFED_CHARACTERS])
+    sniffer.preferred = list(SEPARATORS)
+    try:  # on one line, since prose would mislead it
+        delimiter = sniffer.sniff(line[0] if line else ",", SEPARATORS).delimiter
+    except csv.Error as error:
+        raise ValueError("no comma, semicolon or tab divides it into columns") from error
     csv.field_size_limit(2**31 - 1)  # an article is longer than the default allows
-    with path.open(encoding=_without_mark(codec)) as file:
-        delimiter = csv.Sniffer().sniff(next(filter(str.strip, file), ""), ",;\t|").delimiter
-    cells = pd.read_csv(
-        path,
-        sep=delimiter,
-        engine="python",
-        encoding=_without_mark(codec),
-        header=None,
-        dtype=str,
-        keep_default_na=False,
-    )
-    swallowed = cells.map(lambda cell: isinstance(cell, str) and "\t" in cell and "\n" in cell).any(axis=1)
-    if delimiter == "\t" and swallowed.any():
-        raise ValueError(f"a quotation mark in row {swallowed.idxmax() + 1} joins it to the rows below")
-    table = _below_header(cells)
+    rows: list[list[str]] = []
+    try:
+        rows.extend(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True))
+    except csv.Error as error:
+        raise ValueError(f"a quotation mark in row {len(rows) + 1} does not close its cell") from error
+    for number, row in enumerate(rows if delimiter == "\t" else (), start=1):
+        if any("\t" in cell and "\n" in cell for cell in row):
+            raise ValueError(f"a quotation mark in row {number} joins it to the rows below")
+    header = _find_header(rows)
+    width = len(rows[header])
+    for number, row in enumerate(rows[header:], start=header + 1):
+        if len(row) > width:
+            raise ValueError(
+                f"row {number} has {len(row)} cells, and the header in row {header + 1} has {width}"
+            )
+    table = _below_header([row + [""] * (width - len(row)) for row in rows], header)
     table.attrs["delimiter"] = delimiter
     return table
 
 
-def _without_mark(codec: str) -> str:
-    return "utf-8-sig" if codec.lower() in ("utf-8", "utf8") else codec
-
-
-def _read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
+def _read_workbook(content: bytes, name: str, sheet: str | None) -> pd.DataFrame:
     sheets = pd.read_excel(
-        path, sheet_name=None, header=None, dtype=object, keep_default_na=False, engine="openpyxl"
+        io.BytesIO(content),
+        sheet_name=None,
+        header=None,
+        dtype=object,
+        keep_default_na=False,
+        engine="openpyxl",
     )
-    filled = [name for name, cells in sheets.items() if not cells.empty]
+    filled = [title for title, cells in sheets.items() if not cells.empty]
     if sheet is None and len(filled) > 1:
-        raise InputError(f"{path.name} has the sheets {', '.join(map(repr, filled))}. Pick one with --sheet.")
+        raise InputError(f"{name} has the sheets {', '.join(map(repr, filled))}. Pick one with --sheet.")
     if sheet is not None and sheet not in sheets:
-        raise InputError(f"{path.name} has no sheet {sheet!r}. {did_you_mean(sheet, sheets)}")
-    return _below_header(sheets[sheet or (filled or list(sheets))[0]])
+        raise InputError(f"{name} has no sheet {sheet!r}. {did_you_mean(sheet, sheets)}")
+    rows = sheets[sheet or (filled or list(sheets))[0]].fillna("").to_numpy().tolist()
+    return _below_header(rows, _find_header(rows))
 
 
-def _below_header(cells: pd.DataFrame) -> pd.DataFrame:
-    """The header is the first row with two or more cells; anything above it is a title."""
-    cells = cells.set_axis(range(1, len(cells) + 1))
-    filled = (cells.notna() & (cells != "")).sum(axis=1)
-    if not (filled > 1).any():
+def _find_header(rows: list[list[Any]]) -> int:
+    """The first of the widest rows that hold no number. Those above it are a title."""
+    places = ([place for place, cell in enumerate(row) if str(cell).strip()] for row in rows)
+    several = (((each[-1], len(each)), number) for number, each in enumerate(places) if each and each[-1])
+    widths = {number: width for width, number in islice(several, SEARCHED_ROWS)}
+    if not widths:
         raise ValueError("no row has two or more columns")
-    header = (filled > 1).idxmax()
-    names = [str(name).strip() for name in cells.loc[header]]
-    return cells[(cells.index > header) & (filled > 0)].set_axis(names, axis=1)
+    words = [number for number in widths if not any(_NUMBER.fullmatch(str(cell)) for cell in rows[number])]
+    return max(words, key=widths.__getitem__) if words else max(widths, key=lambda number: widths[number][0])
 
 
-def _read_json(path: Path, codec: str) -> pd.DataFrame:
+def _below_header(rows: list[list[Any]], header: int) -> pd.DataFrame:
+    names = [str(name).strip() for name in rows[header]]
+    filled = {
+        number: row[: len(names)]
+        for number, row in enumerate(rows[header + 1 :], start=header + 2)
+        if any(str(cell).strip() for cell in row)
+    }
+    return pd.DataFrame(list(filled.values()), index=list(filled), columns=names, dtype=object)
+
+
+def _read_json(text: str) -> pd.DataFrame:
     """Records from one JSON value or from one value per line. Nested fields get dotted names."""
-    text = path.read_text(encoding=_without_mark(codec))
     values: list[Any] = []
     decoder, position = json.JSONDecoder(), len(text) - len(text.lstrip())
     while position < len(text):

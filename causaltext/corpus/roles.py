@@ -1,9 +1,11 @@
 """What each column is for, and which rows count. Both are stored in specs."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Literal, Self
 
-from causaltext.records import Record
+from pydantic import model_validator
+
+from causaltext.records import Record, added
 
 
 def as_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -34,14 +36,24 @@ class Columns(Record):
 
 
 class RowFilter(Record):
-    """A row is analysed if its cell is `present`, and is `not_total`: the sum of the rows above it."""
+    """A row is analysed if its cell is `present`, is `not_total` of the others, and meets each `where`."""
 
     column: str
-    rule: Literal["present", "not_total"]
+    rule: Literal["present", "not_total", "where"]
     left_out: int
+    operator: Literal["==", "!=", "<", "<=", ">", ">=", "~", "!~"] | None = added(None)
+    value: str | None = added(None)
 
     def describe(self) -> str:
         rows = "1 row was" if self.left_out == 1 else f"{self.left_out:,} rows were"
         if self.rule == "not_total":
-            return f"{rows} left out as a totals row: its {self.column!r} is the sum of the rows above."
+            return f"{rows} left out as a totals row."
+        if self.rule == "where":
+            return f"{rows} left out for not meeting {self.column} {self.operator} {self.value or repr('')}."
         return f"{rows} left out for having no {self.column!r}."
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if {self.operator is not None, self.value is not None} != {self.rule == "where"}:
+            raise ValueError("a filter must have an operator and a value exactly when its rule is 'where'")
+        return self

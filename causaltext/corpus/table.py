@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -10,82 +10,91 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from causaltext.corpus.cleaning import MAX_TEXT_CHARACTERS, TOO_LONG, Cleaner
 from causaltext.corpus.columns import Column, find_column
-from causaltext.corpus.covariates import encode, group_indicators
+from causaltext.corpus.conditions import Condition
+from causaltext.corpus.covariates import encode, group_indicators, pattern_indicator
 from causaltext.corpus.grouping import Grouping, group_rows
-from causaltext.corpus.markup import Prose, strip_markup
+from causaltext.corpus.levels import Levels, read_levels
+from causaltext.corpus.markup import Prose
 from causaltext.corpus.outcome import Scale, define_outcome, tail_advice
 from causaltext.corpus.reading import number_rows, read_table
-from causaltext.corpus.roles import Columns, RowFilter
+from causaltext.corpus.roles import Columns
+from causaltext.corpus.rows import Rows, Tables, shared_names
 from causaltext.errors import InputError
 from causaltext.vectors import Matrix, Vector
 
 Source: TypeAlias = pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
 
 MIN_ROWS = 100
+FILE_COLUMNS = ("file", "source_file")  # the first that the tables lack holds their names
 
 
 @dataclass(frozen=True)
 class Corpus:
     source: str
     columns: Columns  # as the table spells them
-    raw_texts: list[str]
     prose: list[Prose]
     outcome: Vector
     grouping: Grouping
     covariates: dict[str, Matrix]  # by description, such as "created (date)"
     feature_columns: dict[str, Vector]  # NaN where missing
-    rows_read: int
-    row_filters: tuple[RowFilter, ...]
+    context: tuple[str, list[Prose]] | None  # the --context-text column's name and texts
+    by: Levels | None
+    rows: Rows  # those that are analysed
+    strip: tuple[str, ...]
     data_hash: str
     notes: list[str]
     carried: dict[str, list[str]]  # the labels of further columns, by the caller's names for them
+    unused: list[str]  # the columns of `rows` that have no role
 
 
-def read_source(source: Source, *, encoding: str | None, sheet: str | None) -> list[tuple[str, pd.DataFrame]]:
-    """Each table with its name for messages."""
+def read_source(source: Source, *, encoding: str | None, sheet: str | None) -> Tables:
+    """Each table with its name for messages. A file's name also becomes a column."""
     if isinstance(source, pd.DataFrame):
         return [("the table", number_rows(source))]
     paths = [Path(source)] if isinstance(source, str | PathLike) else [Path(each) for each in source]
     if not paths or len({path.resolve() for path in paths}) < len(paths):
         raise InputError("Name at least one file, and each file once.")
-    return [(path.name, read_table(path, encoding=encoding, sheet=sheet)) for path in paths]
+    tables = [read_table(path, encoding=encoding, sheet=sheet) for path in paths]
+    names = [path.name for path in paths]
+    names = names if len(set(names)) == len(names) else list(map(str, paths))
+    taken = {name.casefold() for table in tables for name in table.columns}
+    if column := next((name for name in FILE_COLUMNS if name not in taken), None):
+        for name, table in zip(names, tables, strict=True):
+            table[column] = name
+    return list(zip(names, tables, strict=True))
 
 
 def build_corpus(
-    tables: Sequence[tuple[str, pd.DataFrame]],
+    tables: Tables,
     columns: Columns,
     *,
     scale: Scale,
     decimal: str | None = None,
+    where: Sequence[Condition] = (),
+    strip: Sequence[str] = (),
+    adjust_patterns: Mapping[str, str] | None = None,
+    context_text: str | None = None,
+    by: str | None = None,
     carry: Mapping[str, str] | None = None,
 ) -> Corpus:
-    source = tables[0][0] if len(tables) == 1 else f"{tables[0][0]} and {len(tables) - 1} more"
-    columns = columns.renamed(lambda name: find_column(tables[0][1], name, tables[0][0]))
-    _check_roles(columns)
-    carry = {key: find_column(tables[0][1], name, tables[0][0]) for key, name in (carry or {}).items()}
-    table = _stack(tables, list(dict.fromkeys([*columns.names(), *carry.values()])))
-    rows_read, european = len(table), any(each.attrs.get("delimiter") == ";" for _, each in tables)
-    _check_size(rows_read, source, [])
+    def spelled(name: str) -> str:
+        return find_column(tables[0][1], name, tables[0][0])
 
-    def column(name: str) -> Column:
-        return Column(name, source, table[name], decimal, european)
-
-    prose = column(columns.text).labels().map(strip_markup)
-    present = {columns.text: prose.map(lambda each: bool(each.text))}
-    present |= {name: column(name).numbers().notna() for name in (columns.outcome, columns.per) if name}
-    present |= {name: column(name).categories() != "" for name in (*columns.within, columns.cluster) if name}
-    keep, filters = ~_is_total(tables, column(columns.outcome)), []
-    if not keep.all():
-        filters.append(RowFilter(column=columns.outcome, rule="not_total", left_out=int((~keep).sum())))
-    for name, has_value in present.items():
-        filters.append(RowFilter(column=name, rule="present", left_out=int((keep & ~has_value).sum())))
-        keep &= has_value
-    table, prose = table[keep], prose[keep].tolist()
-    _check_size(len(table), source, filters)
+    columns, where = columns.renamed(spelled), [replace(each, column=spelled(each.column)) for each in where]
+    context_text, by = (name and spelled(name) for name in (context_text, by))
+    carry = {key: spelled(name) for key, name in (carry or {}).items()}
+    _check_roles(columns, context_text, by)
+    used = [*columns.names(), *filter(None, (context_text, by)), *carry.values()]
+    names = list(dict.fromkeys([*used, *(each.column for each in where), *shared_names(tables)]))
+    rows, cleaner = Rows(tables, names, decimal), Cleaner(strip)
+    column, notes = rows.column, list[str]()
+    prose = _select(rows, columns, where, cleaner)
     _check_texts(prose, columns.text)
+    context = (context_text, _prose(column(context_text), cleaner).tolist()) if context_text else None
+    notes += _unused_option_notes(rows, dict(zip(strip, cleaner.changed, strict=True)))
 
-    notes: list[str] = []
     outcome = define_outcome(column(columns.outcome), column(columns.per) if columns.per else None, scale)
     if scale == "raw" and (advice := tail_advice(outcome, columns.outcome, is_rate=bool(columns.per))):
         notes.append(advice)
@@ -97,45 +106,76 @@ def build_corpus(
         covariates[f"{name} ({kind})"] = matrix
         if kind == "category":
             categories.append(column(name).categories())
+    if adjust_patterns:
+        whole = (
+            _prose(column(columns.text), Cleaner()) if strip else prose
+        )  # a stripped label still confounds
+        for name, pattern in adjust_patterns.items():
+            covariates[f"{name} (pattern)"] = pattern_indicator(
+                name, pattern, [each.text for each in whole], notes
+            )
+    if levels := read_levels(column(by), notes) if by else None:
+        covariates[f"{by} (subgroup)"] = group_indicators(levels.codes)
+        categories.append(pd.Series(levels.codes))
     grouping = group_rows([each.text for each in prose], outcome, within, cluster, categories, notes)
     if grouping.groups is not None and grouping.few_groups:
-        name = " and ".join(columns.within)
-        covariates[f"{name} (group)"] = group_indicators(grouping.groups)
+        covariates[f"{' and '.join(columns.within)} (group)"] = group_indicators(grouping.groups)
     features = {name: column(name).numbers().to_numpy() for name in columns.features}
 
-    digest = hashlib.sha256("\0".join(each.text for each in prose).encode())
+    digest = hashlib.sha256(
+        "\0".join(each.text for each in [*prose, *(context[1] if context else ())]).encode()
+    )
     for values in (outcome, grouping.groups, grouping.clusters, *covariates.values(), *features.values()):
         digest.update(b"" if values is None else np.asarray(values, dtype="<f8").tobytes())
-    raw_texts = column(columns.text).labels().tolist()
-    carried = {key: column(name).categories().tolist() for key, name in carry.items()}
     return Corpus(
-        source, columns, raw_texts, prose, outcome, grouping, covariates, features,
-        rows_read, tuple(filters), digest.hexdigest(), notes, carried,
+        rows.source, columns, prose, outcome, grouping, covariates, features, context, levels, rows,
+        tuple(strip), digest.hexdigest(), notes,
+        carried={key: column(name).categories().tolist() for key, name in carry.items()},
+        unused=[name for name in names if name not in used],
     )  # fmt: skip
 
 
-def _stack(tables: Sequence[tuple[str, pd.DataFrame]], names: list[str]) -> pd.DataFrame:
-    parts = []
-    for position, (source, table) in enumerate(tables, start=1):
-        part = table[[find_column(table, name, source) for name in names]].set_axis(names, axis=1)
-        labels = part.index if len(tables) == 1 else [f"{row} (file {position})" for row in part.index]
-        parts.append(part.astype(object).set_axis(labels))
-    return pd.concat(parts)
+def _select(rows: Rows, columns: Columns, where: Sequence[Condition], cleaner: Cleaner) -> list[Prose]:
+    """Applies the filters, and returns the texts that remain."""
+    _check_size(rows)
+    rows.drop_totals(columns.outcome, [columns.text])
+    for condition in where:
+        rows.where(condition)
+        _check_size(rows)
+    prose = _prose(rows.column(columns.text), cleaner)
+    present = {columns.text: prose.map(lambda each: bool(each.text))}
+    present |= {name: rows.column(name).numbers().notna() for name in (columns.outcome, columns.per) if name}
+    present |= {
+        name: rows.column(name).categories() != "" for name in (*columns.within, columns.cluster) if name
+    }
+    for name, has_value in present.items():
+        rows.require(name, has_value)
+    _check_size(rows)
+    return prose[rows.table.index].tolist()
 
 
-def _is_total(tables: Sequence[tuple[str, pd.DataFrame]], outcome: Column) -> "pd.Series[bool]":
-    """Marks a file's last row if its outcome is the sum of the many above it."""
-    values = outcome.numbers()
-    is_total = pd.Series(False, index=values.index)
-    ends = np.cumsum([len(table) for _, table in tables])
-    for start, end in zip([0, *ends], ends, strict=False):
-        above = values.iloc[start : end - 1].fillna(0)
-        if np.count_nonzero(above) > 10 and abs(above.sum()) > 2 * above.abs().max():
-            is_total.iloc[end - 1] = bool(np.isclose(values.iloc[end - 1], above.sum(), rtol=1e-4))
-    return is_total
+def _prose(column: Column, cleaner: Cleaner) -> pd.Series:
+    if (long := column.labels().map(len) > MAX_TEXT_CHARACTERS).any():
+        raise InputError(f"{column.place(long)}, which {TOO_LONG}. Shorten it, or remove its row.")
+    return column.labels().map(cleaner)
 
 
-def _check_roles(columns: Columns) -> None:
+def _unused_option_notes(rows: Rows, stripped: Mapping[str, int]) -> list[str]:
+    idle = [each for each in rows.filters if each.rule == "where" and not each.left_out]
+    return [
+        *(
+            f"--where {each.column} {each.operator} {each.value} left no row out. Check its value."
+            for each in idle
+        ),
+        *(
+            f"--strip {pattern!r} matches no text. Check it."
+            for pattern, texts in stripped.items()
+            if not texts
+        ),
+    ]
+
+
+def _check_roles(columns: Columns, context_text: str | None, by: str | None) -> None:
     roles: dict[str, Sequence[str | None]] = {
         "--text": [columns.text],
         "--per": [columns.per],
@@ -143,20 +183,24 @@ def _check_roles(columns: Columns) -> None:
         "--cluster": [columns.cluster],
         "--adjust": columns.adjust,
         "--feature-column": columns.features,
+        "--context-text": [context_text],
+        "--by": [by],
     }
+    if context_text == columns.text:
+        raise InputError(f"Column {context_text!r} is the text, so it cannot be --context-text too.")
     for option, names in roles.items():
         if columns.outcome in names:
             raise InputError(f"Column {columns.outcome!r} is the outcome, so it cannot be {option} too.")
-    for name in set(columns.features) & {*columns.adjust, *columns.within}:
+    for name in set(columns.features) & {*columns.adjust, *columns.within, by}:
         raise InputError(f"Column {name!r} is a feature, so it cannot be held fixed too. Give it one role.")
 
 
-def _check_size(rows: int, source: str, filters: Sequence[RowFilter]) -> None:
-    if rows < MIN_ROWS:
-        lost = "".join(f" {each.describe()}" for each in filters if each.left_out)
+def _check_size(rows: Rows) -> None:
+    if len(rows.table) < MIN_ROWS:
+        lost = "".join(f" {each.describe()}" for each in rows.filters if each.left_out)
         raise InputError(
-            f"Too few rows: {source} has {rows} usable, and at least {MIN_ROWS} are needed.{lost} "
-            "Add more texts; small effects take thousands."
+            f"Too few rows: {rows.source} has {len(rows.table)} usable, and at least {MIN_ROWS} are needed."
+            f"{lost} Add more texts; small effects take thousands."
         )
 
 

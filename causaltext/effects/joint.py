@@ -35,9 +35,9 @@ def joint_effects(
     y, t = residuals[:, 0], residuals[:, 1:]
     weights = np.linalg.lstsq(t, y)[0]
     errors = y - t @ weights
-    covariance = _jackknife_covariance(t, errors, clusters)
+    covariance = jackknife_covariance(t, errors, clusters)
     if context.groups is not None and not is_nested(context.groups, clusters):
-        covariance = max(covariance, _jackknife_covariance(t, errors, context.groups), key=np.trace)
+        covariance = max(covariance, jackknife_covariance(t, errors, context.groups), key=np.trace)
     return JointFit(weights, covariance)
 
 
@@ -57,7 +57,7 @@ def _residual(target: Vector, context: Context, seed: int) -> Vector:
     return residual
 
 
-def _jackknife_covariance(t: Matrix, errors: Vector, clusters: Codes) -> Matrix:
+def jackknife_covariance(t: Matrix, errors: Vector, clusters: Codes) -> Matrix:
     count, total = count_distinct(clusters), t.T @ t
     sums = np.column_stack([np.bincount(clusters, weights=column * errors) for column in t.T])
     shifts = sums @ np.linalg.pinv(total, hermitian=True)

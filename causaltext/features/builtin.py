@@ -11,7 +11,7 @@ PERSONS = frozenset({"first_person_singular", "first_person_plural", "second_per
 CLASS_COUNTS = tuple(f"{word_class}_count" for word_class in WORD_CLASSES)
 
 # A single quote must open at a word's start and close at a word's end, which rules out apostrophes.
-_QUOTATION = r"""(?<!\d)"[^"\n]*\w[^"\n]*"|(?<![\w'])'(?!\d0s|em\b|til\b|n')\w(?:[^'\n]|\b'\b)*'(?!\w)"""
+_QUOTATION = r"""(?<!\d)"[^"\n\w]*\w[^"\n]*"|(?<![\w'])'(?!\d0s|em\b|til\b|n')\w(?:[^'\n]|\b'\b)*'(?!\w)"""
 
 
 def _word_length(document: Document) -> float:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaltext.findings import Finding, Run
+from causaltext.findings import Effect, Finding, Interval, Point, Run
+from causaltext.report.nuances import dose
 from causaltext.report.units import Units
 
 MARGIN = 4.0  # percent, so that the end labels fit
@@ -23,9 +24,12 @@ class Axis:
     high: float
     ticks: Sequence[tuple[float, str]]  # value and label
 
-    def at(self, value: float) -> str:
+    def position(self, value: float) -> float:
         position = MARGIN + (100 - 2 * MARGIN) * (value - self.low) / (self.high - self.low)
-        return f"{min(max(position, MARGIN), 100 - MARGIN):.2f}%"
+        return round(min(max(position, MARGIN), 100 - MARGIN), 2)
+
+    def at(self, value: float) -> str:
+        return f"{self.position(value):.2f}%"
 
 
 @dataclass(frozen=True)
@@ -60,9 +64,15 @@ def _label(value: float, *, signed: bool = False) -> str:
     return digits.replace("-", "−")
 
 
-def forest_axis(findings: Sequence[Finding], units: Units) -> Axis:
+def forest_axis(
+    findings: Sequence[Finding], units: Units, estimators: Sequence[str] = ("naive", "combined")
+) -> Axis | None:
+    effects = [each.effects[name] for each in findings if each.effect for name in estimators]
+    return effects_axis(effects, units) if effects else None
+
+
+def effects_axis(effects: Sequence[Effect | Interval | Point], units: Units) -> Axis:
     """Spans every estimate, and every interval but the very wide ones, which would squash the rest."""
-    effects = [each.effects[name] for each in findings if each.effect for name in ("naive", "combined")]
     widest = WIDE * np.median([each.ci_high - each.ci_low for each in effects])
     ends = [0.0, *(each.estimate for each in effects)]
     ends += [
@@ -111,6 +121,14 @@ def outcome_label(value: float, run: Run, units: Units) -> str:
         if units.log
         else _label(units.level(value), signed=True)
     )
+
+
+def dose_axis(finding: Finding) -> Axis:
+    assert finding.curve is not None
+    low, high = finding.curve.points[0].value, finding.curve.points[-1].value
+    whole = all(point.value % 1 == 0 for point in finding.curve.points)
+    values = [value for value in round_values(low, high) if value % 1 == 0 or not whole]
+    return Axis(low, high, [(value, dose(value, finding)) for value in values])
 
 
 def propensity_axis(upper: float) -> Axis:

@@ -3,7 +3,7 @@
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from causaltext.findings import Run
-from causaltext.report import figures, sentences
+from causaltext.report import figures, nuances, sentences
 from causaltext.report.units import Units, p_value, percent, readable
 
 
@@ -18,7 +18,7 @@ def templates(*packages: str) -> Environment:
     )
 
 
-def render_report(run: Run) -> str:
+def report_templates() -> Environment:
     environment = templates()
     environment.filters |= {
         "count": lambda value: f"{value:,.0f}",
@@ -27,5 +27,11 @@ def render_report(run: Run) -> str:
         "readable": readable,
         "listing": sentences.listing,
     }
-    environment.globals |= {"run": run, "units": Units(run), "say": sentences, "figures": figures}
+    environment.globals |= {"say": sentences, "nuances": nuances, "figures": figures}
+    return environment
+
+
+def render_report(run: Run) -> str:
+    environment = report_templates()
+    environment.globals |= {"run": run, "units": Units(run)}
     return environment.get_template("report.html").render(findings=sentences.ranked(run))

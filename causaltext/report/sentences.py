@@ -118,6 +118,8 @@ def design_sentence(run: Run) -> str:
 
 def rows_sentence(run: Run) -> str:
     left_out = "".join(f" {each.describe()}" for each in run.spec.row_filters if each.left_out)
+    if run.spec.strip:
+        left_out += " Passages that match --strip were removed."
     return f"Analysed {run.spec.provenance.rows:,} of {run.rows_read:,} rows from {run.source}.{left_out}"
 
 
@@ -131,6 +133,17 @@ def units_sentence(run: Run, units: Units) -> str:
         f"Effects are percentage changes in {changing}, as the scale is logarithmic; "
         f"a typical text has {mean} {units.name}."
     )
+
+
+def warnings_of(runs: Sequence[Run]) -> list[str]:
+    """Each once. One that does not hold for every outcome says for which it does."""
+    found: dict[str, list[str]] = {}
+    for run in runs:
+        for warning in run.warnings:
+            found.setdefault(warning, []).append(run.spec.columns.outcome)
+    return [
+        each if len(names) == len(runs) else f"For {listing(names)}: {each}" for each, names in found.items()
+    ]
 
 
 def failed_features(run: Run) -> list[str]:

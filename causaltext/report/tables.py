@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from causaltext.findings import Diagnostics, Effect, Refutation, Run
+from causaltext.findings import Diagnostics, Effect, Interval, Point, Refutation, Run
 
 CHECKS = (
     "effective_treated",
@@ -57,6 +57,40 @@ def refutations_table(run: Run) -> pd.DataFrame:
     return pd.DataFrame(
         [each.model_dump() for each in run.refutations or ()], columns=list(Refutation.model_fields)
     )
+
+
+def curves_table(run: Run) -> pd.DataFrame:
+    rows = [
+        {
+            "feature": each.definition.name,
+            **dict(point),
+            "reference": each.curve.reference,
+            "shape": each.curve.shape,
+        }
+        for each in run.findings
+        if each.curve
+        for point in each.curve.points
+    ]
+    return pd.DataFrame(rows, columns=["feature", *Point.model_fields, "reference", "shape"])
+
+
+def subgroups_table(run: Run) -> pd.DataFrame:
+    rows = [
+        {
+            "feature": each.definition.name,
+            "by": run.by,
+            "level": subgroup.level,
+            **(dict(subgroup.effect) if subgroup.effect else {"reason": subgroup.reason}),
+            "n": subgroup.rows,
+            "p_difference": each.breakdown.p_value,
+            "p_difference_adjusted": each.breakdown.p_adjusted,
+        }
+        for each in run.findings
+        if each.breakdown
+        for subgroup in each.breakdown.subgroups
+    ]
+    last = ("n", "p_difference", "p_difference_adjusted", "reason")
+    return pd.DataFrame(rows, columns=["feature", "by", "level", *Interval.model_fields, *last])
 
 
 def to_csv(table: pd.DataFrame) -> bytes:

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from causaltext.findings import Run
-from causaltext.report import sentences
+from causaltext.report import nuances, sentences
 from causaltext.report.units import Units
 
 STYLES = {"raises": "bold green", "lowers": "bold red", "unclear": "dim", "not_estimable": "dim"}
@@ -63,6 +63,10 @@ def print_findings(run: Run, console: Console) -> None:
             console,
             "Verdicts allow for testing many features, so an interval can miss zero and still be unclear.",
         )
+    if run.by:
+        _print_subgroups(run, units, console)
+    for sentence in nuances.clear_ones(run, units):
+        say(console, sentence)
     for finding in run.findings:
         if finding.reason:
             say(console, f"{finding.definition.name!r} is not estimable: {finding.reason}.")
@@ -72,6 +76,22 @@ def print_findings(run: Run, console: Console) -> None:
         say(console, f"In the spec: {', '.join(feature.name for feature in run.spec.features)}.")
     else:
         say(console, sentences.empty_spec_sentence(run, units))
+
+
+def _print_subgroups(run: Run, units: Units, console: Console) -> None:
+    """Of the features whose effect clearly differs; the report has the others."""
+    for finding in run.findings:
+        if finding.breakdown and finding.breakdown.differs:
+            table = new_table(
+                left=(f"Having {finding.definition.label}, by {run.by}",),
+                right=("Effect", "95% interval", "Rows"),
+            )
+            for each in finding.breakdown.subgroups:
+                cells = ("", "not estimable")
+                if each.effect:
+                    cells = units.brief(each.effect.estimate, finding), units.span(each.effect, finding)
+                table.add_row(*map(plain, (each.level, *cells, f"{each.rows:,}")))
+            console.print("", table, "", sep="\n")
 
 
 def print_refutations(run: Run, features: list[str], console: Console) -> None:

@@ -2,7 +2,7 @@
 
 import math
 
-from causaltext.findings import Finding, Run
+from causaltext.findings import Effect, Finding, Interval, Run
 
 MAX_NEGATIVE_SHARE = 0.1  # with more negative outcomes than this, a percentage of the mean says little
 
@@ -76,5 +76,7 @@ class Units:
         return self.share(effect, finding) if self.log else self.amount(effect, finding)
 
     def interval(self, finding: Finding, estimator: str = "combined") -> str:
-        effect = finding.effects[estimator]
+        return self.span(finding.effects[estimator], finding)
+
+    def span(self, effect: Effect | Interval, finding: Finding) -> str:
         return f"{self.brief(effect.ci_low, finding)} to {self.brief(effect.ci_high, finding)}"

@@ -73,8 +73,14 @@ class Checkpoint:
             "optimizer": json.dumps(numbers),
         }
         folder.mkdir(parents=True, exist_ok=True)
-        save_file(tensors, aside := folder / f".{FILE}", metadata)
-        os.replace(aside, folder / FILE)
+        aside = folder / f".{FILE}"
+        try:
+            save_file(tensors, aside, metadata)
+            os.replace(aside, folder / FILE)
+        except SafetensorError as error:  # how safetensors reports a full disk
+            raise OSError(f"Cannot write to {folder}: {error}. Repeat the command to resume.") from error
+        finally:
+            aside.unlink(missing_ok=True)
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint | None":

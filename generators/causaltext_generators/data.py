@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from causaltext.corpus.conditions import Condition
 from causaltext.corpus.table import Source, build_corpus, read_source
 from causaltext.effects.groups import demean, group_sizes, link
 from causaltext.errors import InputError
@@ -46,9 +47,15 @@ def read_data(
         spec.columns.model_copy(update={"adjust": (), "features": ()}),
         scale=spec.outcome.scale,
         decimal=decimal,
+        where=[
+            Condition(each.column, each.operator, each.value or "")
+            for each in spec.row_filters
+            if each.operator
+        ],
+        strip=spec.strip,
         carry=own,
     )
-    notes = [each.describe() for each in corpus.row_filters if each.left_out]
+    notes = [each.describe() for each in corpus.rows.filters if each.left_out]
     texts = [prose.text.replace("\n", "\n\n") for prose in corpus.prose]
     grouping, value = corpus.grouping, corpus.outcome
     if grouping.groups is not None:

@@ -11,7 +11,7 @@ import pandas as pd
 from safetensors import SafetensorError, numpy, torch
 
 from causaltext.errors import InputError
-from causaltext.records import Record, load_record
+from causaltext.records import Record, check_self_contained, load_record
 from causaltext.spec import Spec
 from causaltext_generators.adapter import Adapter, find_adapter
 from causaltext_generators.checkpoint import Validation
@@ -67,9 +67,12 @@ def save_model(contents: Contents, folder: Path, spec_file: bytes) -> None:
         (staging / "spec.json").write_bytes(spec_file)
         (staging / CARD).write_bytes(contents.card.to_json())
         (staging / "adapter").mkdir()
-        contents.adapter.save(staging / "adapter")
-        torch.save_file(dict(contents.reference), staging / REFERENCE)
-        numpy.save_file(asdict(contents.seen), staging / "seen.safetensors")
+        try:
+            contents.adapter.save(staging / "adapter")
+            torch.save_file(dict(contents.reference), staging / REFERENCE)
+            numpy.save_file(asdict(contents.seen), staging / "seen.safetensors")
+        except SafetensorError as error:  # how safetensors reports a full disk
+            raise OSError(f"Cannot write to {folder}: {error}. Repeat the command to finish.") from error
         for title, table in zip(TABLES, tables, strict=True):
             table.to_parquet(staging / f"{title}.parquet")
         shutil.rmtree(folder / "adapter", ignore_errors=True)  # left by a run that was killed just here
@@ -82,6 +85,7 @@ def load_card(folder: Path) -> Card:
 
 
 def load_model(folder: Path) -> Contents:
+    check_self_contained(folder, (*OUTPUTS, CARD))
     card, spec = load_card(folder), Spec.load(folder / "spec.json")
     try:
         words, metric, topic, independent = (pd.read_parquet(folder / f"{name}.parquet") for name in TABLES)

@@ -63,7 +63,7 @@ def test_analyze_reports_what_it_left_out_and_what_it_found(cli, posts, tmp_path
 def test_bad_input_gets_one_message_before_any_fit(
     change, options, message, cli, posts, run_folder, monkeypatch
 ):
-    monkeypatch.setattr(analysis, "estimate_features", None)
+    monkeypatch.setattr(analysis, "assemble_run", None)
     file, before = run_folder.parent / "posts.csv", (run_folder / "spec.json").read_bytes()
     (change(posts) if change else posts).to_csv(file, index=False)
     shown = cli("analyze", file, "--text", "text", "--outcome", "comments", "--out", run_folder, *options)

@@ -6,6 +6,7 @@ import pytest
 
 from causaltext import InputError
 from causaltext.corpus.columns import Column
+from causaltext.corpus.reading import read_table
 from causaltext.corpus.roles import Columns
 from causaltext.corpus.table import build_corpus, read_source
 
@@ -33,6 +34,19 @@ FORMS = {
     "titled.csv": lambda path: path.write_text(
         "Export,,\n,,\n" + TABLE.to_csv(index=False) + ",,\n", "utf-8"
     ),
+    "bare title.csv": lambda path: path.write_text("Page report\n\n" + TABLE.to_csv(index=False), "utf-8"),
+    "long title.csv": lambda path: path.write_text(
+        "Posts, May 2024\nExported;2024-06-01\n" + TABLE.to_csv(index=False, sep=";", decimal=","), "utf-8"
+    ),
+    "hint.csv": lambda path: path.write_text("sep=,\n" + TABLE.to_csv(index=False), "utf-8"),
+    "crlf.csv": lambda path: path.write_bytes(TABLE.to_csv(index=False).replace("\n", "\r\n").encode()),
+    "gaps.csv": lambda path: path.write_text(
+        TABLE.to_csv(index=False).replace("\nPost", "\n\nPost"), "utf-8"
+    ),
+    "unnamed.csv": lambda path: TABLE.assign(**{"": 5}).to_csv(path, index=False),
+    "unicode text.txt": lambda path: TABLE.to_csv(path, index=False, sep="\t", encoding="utf-16"),
+    "packed.csv.gz": lambda path: TABLE.to_csv(path, index=False),
+    "packed.jsonl.gz": lambda path: TABLE.to_json(path, orient="records", lines=True),
     "tabs.tsv": lambda path: TABLE.to_csv(path, index=False, sep="\t"),
     "records.json": lambda path: TABLE.to_json(path, orient="records", indent=2),
     "columns.json": lambda path: TABLE.to_json(path),
@@ -46,7 +60,7 @@ FORMS = {
 def test_every_form_gives_the_corpus_of_the_dataframe(name, tmp_path):
     FORMS[name](tmp_path / name)
     read = corpus(tmp_path / name)
-    assert read.raw_texts[:5] == ODD
+    assert list(read.rows.column(read.columns.text).labels()[:5].str.replace("\r", "")) == ODD
     assert read.data_hash == corpus(TABLE).data_hash
     assert len(set(read.grouping.clusters[:4])) == 4
 
@@ -61,10 +75,36 @@ def test_a_workbook_with_two_sheets_asks_which(tmp_path):
     assert corpus(tmp_path / "book.xlsx", sheet="Posts").data_hash == corpus(table).data_hash
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_is_refused_until_it_is_named(encoding, tmp_path):
+@pytest.mark.parametrize(
+    "content",
+    [
+        "title, views, reads\nA | Blog, 1, 2\n",
+        "title;views\rA, Blog;1,5\r",
+        "title,views,\nA Blog,1.2K,x\n",
+        "Top 1,000 posts;;\ntitle;views;reads\nA Blog;1;2\n",
+        "Medium | Stats\nExported,2024-05-01,,\ntitle,views,a,b\nA Blog,1,,\n",
+        ",title\n0,A Blog\n",
+    ],
+)
+def test_the_header_is_found_under_any_title(content, tmp_path):
+    (tmp_path / "a.csv").write_bytes(content.encode())
+    assert [each.endswith("Blog") for each in read_table(tmp_path / "a.csv").title] == [True]
+
+
+def test_nested_json_fields_have_dotted_names(tmp_path):
+    records = [
+        {"post": {"text": text, "stats": {"score": score}}, "id": id} for text, score, id in TABLE.values
+    ]
+    (tmp_path / "a.json").write_text(json.dumps(records))
+    tables = read_source(tmp_path / "a.json", encoding=None, sheet=None)
+    columns = Columns(text="post.text", outcome="post.stats.score", cluster="id")
+    assert build_corpus(tables, columns, scale="raw").data_hash == corpus(TABLE).data_hash
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
+def test_an_encoding_with_no_mark_is_refused_until_it_is_named(encoding, tmp_path):
     TABLE.to_csv(tmp_path / "posts.csv", index=False, encoding=encoding)
-    with pytest.raises(InputError, match=f"--encoding {encoding}"):
+    with pytest.raises(InputError, match="--encoding"):
         corpus(tmp_path / "posts.csv")
     assert corpus(tmp_path / "posts.csv", encoding=encoding).data_hash == corpus(TABLE).data_hash
 
@@ -75,24 +115,29 @@ def test_a_totals_row_is_left_out_and_counted():
         pd.concat([table, pd.DataFrame({"text": ["Total"], "score": [table.score.sum()], "id": ["x"]})])
     )
     assert read.data_hash == corpus(table).data_hash
-    assert "totals row" in read.row_filters[0].describe()
+    assert "totals row" in read.rows.filters[0].describe()
+    average = pd.DataFrame({"text": ["Total"], "score": [table.score.mean()], "id": ["x"]})
+    assert corpus(pd.concat([average, table])).data_hash == corpus(table).data_hash
 
 
 def test_several_files_are_one_corpus(tmp_path):
     TABLE[:50].to_csv(tmp_path / "a.csv")
     TABLE[50:].to_parquet(tmp_path / "b.parquet")
-    assert corpus([tmp_path / "a.csv", tmp_path / "b.parquet"]).data_hash == corpus(TABLE).data_hash
+    read = corpus([tmp_path / "a.csv", tmp_path / "b.parquet"])
+    assert read.data_hash == corpus(TABLE).data_hash
+    assert list(read.rows.column("file").labels()) == ["a.csv"] * 50 + ["b.parquet"] * 70
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a.csv", b"", "Cannot read"),
-        ("a.csv", b"text,score\none,1\ntwo, three,2\n", "line 3"),
+        ("a.csv", b"text,score\none,1\ntwo, three,2\n", "row 3 has 3 cells"),
         ("a.csv", b"text,score,score,id\none,1,2,3\n", "2 columns named 'score'"),
         ("a.jsonl", b'{"text": "a"}\n{"text": \n', "line 3"),
         ("a.tsv", b'text\tscore\n"Cut off\t1\nA TV of 55"\t2\n', "quotation mark in row 2"),
-        ("a.csv", b"Page report May\ntext,score\none,1\n", "first row must name the columns"),
+        ("a.csv", b'text,score\none,1\n"two,2\nthree,3\n', "quotation mark in row 3"),
+        ("a.csv.gz", b"\x1f\x8b\x08\x00", "Cannot read"),
         ("a.json", b"[1, 2]", "one object per text"),
         ("a.parquet", b"text,score", "Cannot read"),
         ("a.xlsx", b"text,score", "Cannot read"),
@@ -106,7 +151,7 @@ def test_a_broken_file_gets_a_message(name, content, message, tmp_path):
 
 
 def column(cells, decimal=None):
-    return Column("x", "posts.csv", pd.Series(cells, index=range(2, len(cells) + 2)), decimal)
+    return Column("date", "posts.csv", pd.Series(cells, index=range(2, len(cells) + 2)), decimal)
 
 
 @pytest.mark.parametrize(
@@ -142,6 +187,11 @@ def test_an_ambiguous_number_is_refused_until_the_decimal_mark_is_named(cells, d
         ["01/02/2024", "13/02/2024"],
         ["02/01/2024", "02/13/2024"],
         ["Feb 1, 2024", "Feb 13, 2024"],
+        ["01.02.2024", "13.02.2024"],
+        [1706745600, "1707782400.0"],
+        ["1706745600000", "1707782400000"],
+        ["20240201", "20240213"],
+        [45323, 45335.5],
     ],
 )
 def test_dates_are_read_in_any_unambiguous_spelling(cells):
@@ -163,4 +213,4 @@ def test_points_in_a_file_with_semicolons_are_not_taken_for_decimals(tmp_path):
 def test_ambiguous_dates_are_refused_and_words_are_not_dates():
     with pytest.raises(InputError, match="either way round"):
         column(["01/02/2024", "03/04/2024"]).dates()
-    assert column(["sport", "news"]).dates() is None
+    assert column(["sport", "news"]).dates() is column([*["2024"] * 9, "12K"]).dates() is None

@@ -45,8 +45,8 @@ def test_rows_without_text_or_outcome_are_left_out_and_counted():
     table.loc[[0, 1, 2], "text"] = [None, "  ", "<p></p>"]
     table.loc[[2, 3, 4], "clicks"] = [None, "", "n/a"]
     read = corpus(table)
-    assert [(each.column, each.left_out) for each in read.row_filters] == [("text", 3), ("clicks", 2)]
-    assert read.raw_texts[0] == "Post 5"
+    assert [(each.column, each.left_out) for each in read.rows.filters] == [("text", 3), ("clicks", 2)]
+    assert read.prose[0].text == "Post 5"
     assert read.outcome[0] == 5
 
 

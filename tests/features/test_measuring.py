@@ -111,7 +111,7 @@ def test_a_pattern_about_capitals_respects_them():
 
 
 def test_a_runaway_pattern_is_stopped(monkeypatch):
-    monkeypatch.setattr(custom, "PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr("causaltext.patterns.PATTERN_SECONDS", 0.05)
     with pytest.raises(InputError, match="Simplify"):
         custom.pattern_feature("slow", "(a|aa)+$").measure(*documents("a" * 80 + "b"))
 

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -219,3 +220,20 @@ def test_the_drift_penalty_tightens_near_the_limit_and_relaxes_only_late(brief, 
     monkeypatch.setattr(Feedback, "__call__", spy)
     brief(settings={"max_perplexity_rise": 0.08})
     assert strictness == pytest.approx([1, 1.5, 1.5, 1.5, 1, 2 / 3, 2 / 3, 2 / 3])
+
+
+def test_a_strangers_model_opens_nothing_outside_its_folder(model_folder, saved_model, tmp_path):
+    config = model_folder / "adapter" / "base" / "tokenizer_config.json"
+    stored = json.loads(config.read_text("utf-8"))
+    (config.parent / "theirs.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config.write_text(json.dumps(stored | {"auto_map": {"AutoTokenizer": ["theirs.A", "theirs.A"]}}))
+    with suppress(InputError):
+        Model.load(model_folder)
+    assert not (tmp_path / "ran").exists()
+    config.write_text(json.dumps(stored | {"tokenizer_file": str(tmp_path / "private.json")}))
+    with pytest.raises(InputError, match="refers to other files"):
+        Model.load(model_folder)
+    (model_folder / "words.parquet").unlink()
+    (model_folder / "words.parquet").symlink_to(saved_model / "words.parquet")
+    with pytest.raises(InputError, match="is a link to something outside"):
+        Model.load(model_folder)

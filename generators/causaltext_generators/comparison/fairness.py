@@ -66,4 +66,4 @@ def _spec_differences(first: Spec, other: Spec) -> list[str]:
             for name, value in ours.items()
             if value != theirs[name]
         ]
-    return found or ["their population or row filters"]
+    return found or ["their population, row filters or --strip patterns"]

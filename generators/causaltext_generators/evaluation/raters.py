@@ -25,9 +25,9 @@ DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
 def _load(kind: Any, name: str | Path, option: str, revision: str | None = None) -> tuple[Any, Any]:
     with loading(name, option):
         model, found = kind.from_pretrained(
-            name, revision=revision, dtype=torch.float32, output_loading_info=True
+            name, revision=revision, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
         )
-        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
     if found["missing_keys"]:  # transformers would fill them with random numbers
         raise InputError(
             f"{str(name)!r} is not the kind of model that {option} needs: it has no weights for "

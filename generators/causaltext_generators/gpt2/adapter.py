@@ -22,7 +22,7 @@ from causaltext.errors import InputError
 from causaltext.records import Record, load_record
 from causaltext_generators.adapter import CLASSES, Adapter, Base, Prompt, Sample, Setup, StageName
 from causaltext_generators.coverage import COVERAGE_RATE, Coverage, content_tokens, keyword_tokens
-from causaltext_generators.gpt2.base import DEFAULT_BASE, copy_base, load_base
+from causaltext_generators.gpt2.base import DEFAULT_BASE, check_copy, copy_base, load_base
 from causaltext_generators.gpt2.control import Control
 from causaltext_generators.gpt2.head import Head, shortlist
 from causaltext_generators.gpt2.network import Network, Prefix
@@ -127,6 +127,7 @@ class ConditionedGPT2(Adapter):
     def load(cls, folder: Path) -> Self:
         stored = load_record(Stored, folder / "gpt2.json", kind="model", version=1, made_by="train")
         if stored.base_is_copied:
+            check_copy(folder / "base")
             host, tokenizer, base = load_base(folder / "base", None)
         else:
             host, tokenizer, base = load_base(stored.base, stored.revision)

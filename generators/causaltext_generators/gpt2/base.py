@@ -1,6 +1,8 @@
 """The pretrained GPT-2 under the adapter: loading it, and knowing it again."""
 
 import hashlib
+import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,7 @@ def load_base(
 ) -> tuple[GPT2LMHeadModel, PreTrainedTokenizerBase, Base]:
     """A hub model's revision is its commit; a folder's is a hash of its weights."""
     with loading(name, "`train --base`"):
-        config = AutoConfig.from_pretrained(name, revision=revision)
+        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
         if config.model_type != "gpt2":
             raise InputError(
                 f"{str(name)!r} is a {config.model_type} model, and this adapter needs a GPT-2. "
@@ -34,9 +36,14 @@ def load_base(
         if config.activation_function == "gelu_new":
             config.activation_function = "gelu_pytorch_tanh"  # the same function, in one operation
         loaded: Any = GPT2LMHeadModel.from_pretrained(
-            name, revision=revision or "main", config=config, dtype=torch.float32, output_loading_info=True
+            name,
+            revision=revision or "main",
+            config=config,
+            dtype=torch.float32,
+            output_loading_info=True,
+            attn_implementation="sdpa",  # a config could otherwise name a kernel to download and run
         )
-        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
         home = Path(str(cached_file(name, "config.json", revision=revision))).parent
     host, found = loaded
     if found["missing_keys"] or tokenizer.eos_token_id is None or not 1 < len(tokenizer) <= config.vocab_size:
@@ -54,6 +61,20 @@ def load_base(
         tokenizer,
         Base(name=Path(name).resolve().name, revision=digest.hexdigest(), folder=Path(name)),
     )
+
+
+def check_copy(folder: Path) -> None:
+    """Refuse a model's copy of its base if transformers would follow it to a file elsewhere."""
+    for path in folder.glob("*.json"):
+        leads_on = path.name == "adapter_config.json" or path.name.endswith(".index.json")
+        if path.name.endswith("config.json"):
+            stored = json.loads(path.read_bytes())
+            leads_on |= any(
+                re.search(r"_files?$|^(vocab|merges|transformers_weights)$", key) and stored[key]
+                for key in stored
+            )
+        if leads_on:
+            raise InputError(f"{path} refers to other files, which `train` never writes there. Train again.")
 
 
 def copy_base(source: Path, destination: Path) -> None:

@@ -1,0 +1,36 @@
+"""`causaltext inspect`."""
+
+from causaltext.cli import options
+
+
+def inspect(
+    files: options.Files,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Describe a table's columns, and suggest a command to analyze it."""
+    from rich.console import Console
+
+    from causaltext.inspection import look
+    from causaltext.report.terminal import new_table, plain, say
+
+    found, console = look.inspect(files, encoding=encoding, sheet=sheet, decimal=decimal), Console()
+    say(console, f"{found.source} has {found.rows:,} rows.")
+    table = new_table(left=("Column", "Holds", "Role", "Why"))
+    for row in found.columns.to_dict("records"):
+        gaps = f"; {max(1 - row['filled'], 0.01):.0%} empty" if 0 < row["filled"] < 1 else ""
+        role = plain(f"--{row['role']}", "bold") if row["role"] else plain("none", "dim")
+        table.add_row(
+            plain(row["column"]), plain(f"{row['kind']}: {row['values']}{gaps}"), role, plain(row["why"])
+        )
+    console.print("", table, "", sep="\n")
+    for note in found.notes:
+        say(console, f"Note: {note}", "yellow")
+    if found.command:
+        say(
+            console,
+            "The roles are guesses. Adjust only for what was settled before a text was published. "
+            "Start from:",
+        )
+        say(console, f"\n{found.command}")

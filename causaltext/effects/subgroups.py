@@ -1,0 +1,61 @@
+"""One treatment's effect in each of several subgroups, from the fits made on all rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import stats
+
+from causaltext.effects.estimators import Fitted, score_fits
+from causaltext.effects.groups import is_nested
+from causaltext.effects.inference import Estimate
+from causaltext.effects.overlap import NotEstimableError, Population, check_counts
+from causaltext.effects.sample import HeldOutFits
+from causaltext.vectors import Codes
+
+
+def subgroup_effects(
+    fitted: Fitted, codes: Codes, count: int, population: Population
+) -> list[Estimate | str]:
+    """For each subgroup its estimate, or the reason that it has none. `codes` is by row of the sample."""
+    whole = fitted.sample
+    if whole.groups is not None and not is_nested(whole.groups, codes):
+        whole = replace(whole, outcome=whole.response, groups=None)  # demeaned by the whole group, as fitted
+    found: list[Estimate | str] = []
+    for rows in (codes == code for code in range(count)):
+        sample = whole.take(rows)
+        fits = {
+            name: HeldOutFits(each.propensity[rows], each.if_treated[rows], each.if_untreated[rows])
+            for name, each in fitted.fits.items()
+        }
+        try:
+            check_counts(sample)
+            found.append(score_fits(sample, fits, population).estimate("combined"))
+        except NotEstimableError as reason:
+            found.append(str(reason))
+    return found
+
+
+def difference_p_value(estimates: Sequence[Estimate]) -> float:
+    """Of the hypothesis that all effects are equal. Clusters may span subgroups.
+
+    It is Wald's test, with Welch's allowance for standard errors that are themselves noisy.
+    """
+    count = len(estimates)
+    influence = np.zeros((max(len(each.influence) for each in estimates), count))
+    for column, each in enumerate(estimates):
+        scale = each.std_error / (np.linalg.norm(each.influence) or 1)
+        influence[: len(each.influence), column] = scale * each.influence
+    contrasts = np.diff(np.eye(count), axis=0)
+    gaps = contrasts @ [each.estimate for each in estimates]
+    wald = gaps @ np.linalg.pinv(contrasts @ influence.T @ influence @ contrasts.T, hermitian=True) @ gaps
+    precision = np.array([1 / max(each.std_error, 1e-150) ** 2 for each in estimates])
+    noise = np.sum((1 - precision / precision.sum()) ** 2 / [each.degrees_of_freedom for each in estimates])
+    statistic = wald / (count - 1) / (1 + 2 * (count - 2) / (count**2 - 1) * noise)
+    return float(stats.f.sf(statistic, count - 1, (count**2 - 1) / (3 * noise)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order, adjusted = np.argsort(p_values, kind="stable"), np.empty(len(p_values))
+    adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1).tolist()

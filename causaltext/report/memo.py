@@ -1,0 +1,66 @@
+"""The findings on one page of Markdown, to paste into an email."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from causaltext.findings import Run
+from causaltext.report import nuances, sentences
+from causaltext.report.units import Units
+
+MOST_FINDINGS, MOST_NUANCES, MOST_WARNINGS = 8, 3, 4  # what fits a page
+
+
+def as_markdown(text: str) -> str:
+    """Text that is neither markup nor a link. An underscore inside a word is harmless."""
+    text = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    return re.sub(
+        r"[\\`*\[\]<>|~$&#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=\bwww)\.|^[-+=]", r"\\\g<0>", text
+    )
+
+
+def render_memo(runs: Sequence[Run]) -> str:
+    first = runs[0]
+    outcomes = sentences.listing([Units(run).outcome for run in runs])
+    blocks = [f"# {as_markdown(f'What in the {first.spec.columns.text} moves {outcomes}?')}"]
+    for run in runs:
+        blocks += _findings(run, len(runs))
+    cautions = _first(sentences.warnings_of(runs), MOST_WARNINGS, "warnings")
+    blocks += ["## How far to trust this", _bullets([sentences.design_sentence(first), *cautions])]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _findings(run: Run, outcomes: int) -> Iterator[str]:
+    units, ranked = Units(run), sentences.ranked(run)
+    if outcomes > 1:
+        yield f"## {as_markdown(f'Effects on {units.outcome}')}"
+    yield as_markdown(f"{sentences.rows_sentence(run)} {sentences.units_sentence(run, units)}")
+    clear = [each for each in ranked if each.effect and each.verdict != "unclear"]
+    clear.sort(key=lambda each: -abs(each.effects["combined"].estimate))
+    lines = [
+        sentences.finding_sentence(each, units)
+        + (" It failed a refutation test." if each.definition.name in sentences.failed_features(run) else "")
+        for each in clear
+    ]
+    lines = _first(lines, max(MOST_FINDINGS // outcomes, 3), "smaller effects")
+    lines += _first(nuances.clear_ones(run, units), MOST_NUANCES, "details")
+    if lines:
+        yield _bullets(lines)
+    if not run.spec.features:
+        yield as_markdown(sentences.empty_spec_sentence(run, units).replace(", so the spec is empty", ""))
+    elif rest := len(ranked) - len(clear):
+        yield (
+            f"No clear effect was found for {rest} of the {len(ranked)} features, which does not show "
+            "that they have none."
+        )
+
+
+def _first(lines: list[str], count: int, others: str) -> list[str]:
+    return (
+        lines
+        if len(lines) <= count + 1
+        else [*lines[:count], f"The full report has {len(lines) - count} more {others}."]
+    )
+
+
+def _bullets(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {as_markdown(line)}" for line in lines)
