@@ -80,7 +80,7 @@ def write_files(folder: Path, files: Mapping[str, bytes], *, remove: Iterable[st
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-            moves = {Path(staging) / str(number): folder / name for number, name in enumerate(files)}
+            moves = {Path(staging) / name.replace("/", "-"): folder / name for name in files}
             for aside, content in zip(moves, files.values(), strict=True):
                 aside.write_bytes(content)
             for parent in {path.parent for path in moves.values()}:

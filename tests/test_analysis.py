@@ -155,9 +155,10 @@ def test_a_failed_save_leaves_the_earlier_run(analysis, run_folder, monkeypatch,
         return write(path, content)
 
     monkeypatch.setattr(type(run_folder), "write_bytes", fail_late)
-    with pytest.raises(type(error)):
-        analysis.save(run_folder)
-    assert contents(run_folder) == before
+    for folder in (run_folder, run_folder / "new"):
+        with pytest.raises(type(error)):
+            analysis.save(folder)
+    assert not (run_folder / "new").exists() and contents(run_folder) == before
 
 
 def test_an_interrupt_between_renames_does_not_mix_two_runs(analysis, run_folder, saved_run, monkeypatch):

@@ -66,7 +66,8 @@ def test_bad_input_gets_one_message_before_any_fit(
     monkeypatch.setattr(analysis, "assemble_run", None)
     file, before = run_folder.parent / "posts.csv", (run_folder / "spec.json").read_bytes()
     (change(posts) if change else posts).to_csv(file, index=False)
-    shown = cli("analyze", file, "--text", "text", "--outcome", "comments", "--out", run_folder, *options)
+    outcome = [] if "--outcome" in options else ["--outcome", "comments"]
+    shown = cli("analyze", file, "--text", "text", *outcome, "--out", run_folder, *options)
     assert shown.status == 2
     assert message in shown.err
     assert shown.err.count("\n") == 1

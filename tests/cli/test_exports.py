@@ -10,6 +10,8 @@ from markdown_it import MarkdownIt
 
 import causaltext
 from causaltext import Analysis, InputError, Spec
+from causaltext.findings import Refutation
+from causaltext.folders import save_checks
 from causaltext.report.memo import as_markdown
 from causaltext_generators.data import read_data
 
@@ -116,20 +118,11 @@ def test_a_memo_beside_a_run_of_format_1_is_the_users_own(analysis, tmp_path):
         analysis.save(folder)
 
 
-@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
-def test_a_full_disk_or_an_interruption_leaves_nothing_half_written(failure, both, run_folder, monkeypatch):
-    before, write = {path: path.read_bytes() for path in run_folder.iterdir()}, Path.write_bytes
-
-    def failing(path, content):
-        write(path, content[:10])
-        if content.startswith(b"<!doctype") or b"<html" in content:
-            raise failure
-
-    monkeypatch.setattr(Path, "write_bytes", failing)
-    for folder in (run_folder, run_folder / "new"):
-        with pytest.raises(type(failure)):
-            both[0]["score"].save(folder)
-    assert {path: path.read_bytes() for path in run_folder.iterdir()} == before
+def test_refuting_one_outcome_updates_the_shared_memo(both, tmp_path):
+    folder = shutil.copytree(both[1], tmp_path / "runs")
+    failed = Refutation(feature="question", refuter="data_subset", passed=False, expected=0, simulations=2)
+    save_checks(folder / "score", both[0]["score"]._run.model_copy(update={"refutations": (failed,)}))
+    assert (folder / "memo.md").read_text("utf-8").count("failed a refutation") == 1
 
 
 @pytest.mark.parametrize(
