@@ -48,7 +48,7 @@ POSTS: dict[str, dict[str, dict[str, float]]] = {
         "causal": {"epochs": 2, "batch_size": 8, "feedback_steps": 32, "feedback_prompts": 3},
     },
 }
-# The paper's control accuracy, in percent: Webhose participation and replies, then NYT comments and recommendations.
+# The paper's control, in percent: Webhose participation and replies, then NYT comments and recommendations.
 PAPER = {
     "gpt2-baseline": (51.93, 51.79, 37.24, 39.49),
     "gpt2-control": (54.91, 55.40, 49.32, 45.37),
