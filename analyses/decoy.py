@@ -5,6 +5,7 @@ Finished models are kept. Delete analyses/cache/decoy to start afresh.
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,7 @@ def small_base(folder: Path, seed: int) -> Path:
     texts = (f" {text}" for text in simulate_posts(1000, seed=1).text)
     pieces.train_from_iterator(texts, 1000, special_tokens=[end], show_progress=False)
     PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, eos_token=end).save_pretrained(folder)
-    shape = {
+    shape: dict[str, Any] = {
         "n_positions": 128,
         "n_embd": 64,
         "n_layer": 2,
