@@ -1,6 +1,6 @@
 """Fine-tunes T5 with no context, with the previous sentence, and with that and the regularizer.
 
-Budgets are in minutes, so run it on an idle machine. A finished variant is kept in --out.
+Each gets the same arithmetic. A finished variant is kept in --out.
 """
 
 import argparse
@@ -18,7 +18,6 @@ from analyses.translation.fitting import fit, random_contexts
 from analyses.translation.translator import Translator, in_batches
 from causaltext.records import write_files
 from causaltext_generators import intervals
-from causaltext_generators.context.hinge import MARGIN
 from causaltext_generators.evaluation.summary import shown
 from causaltext_generators.weights import restore, snapshot
 
@@ -26,7 +25,7 @@ NTREX = ("newstest2019-src.eng.txt", "newstest2019-ref.fra.txt", "DOCUMENT_IDS.t
 VARIANTS: dict[str, dict[str, float] | None] = {
     "No context": None,
     "Context": {},
-    "Context and regularizer": {"token": 0, "sentence": MARGIN, "batch": MARGIN},
+    "Context and regularizer": {"token": 0, "sentence": 0.05, "batch": 0.1},
 }
 
 
@@ -64,7 +63,7 @@ def run(name: str, options: argparse.Namespace, parts: dict[str, pd.DataFrame], 
         print(f"Running {name}", flush=True)
         translator = Translator(options.base, options.task, sees_context=margins is not None)
         if not (weights := folder / "weights.safetensors").with_name("sentences").exists():
-            seen = fit(translator, parts["training"], margins or {}, minutes=options.minutes)
+            seen = fit(translator, parts["training"], margins or {}, passes=options.passes)
             folder.mkdir(parents=True, exist_ok=True)
             save_file(snapshot(translator), weights)
             write_files(folder, {"sentences": str(seen).encode()})
@@ -77,7 +76,7 @@ def run(name: str, options: argparse.Namespace, parts: dict[str, pd.DataFrame], 
 
 def row(name: str, found: dict, plain: dict, held_out: pd.DataFrame, other: pd.DataFrame) -> dict[str, str]:
     def bleu(key: str, table: pd.DataFrame) -> str:
-        return f"{BLEU().corpus_score(found[key], [list(table.target)]).score:.1f}"
+        return f"{BLEU().corpus_score(found[key], [list(table.target)]).score:.2f}"
 
     def right(each: dict) -> np.ndarray:
         return (1 + np.sign(np.subtract(each["true"], each["wrong"]))) / 2
@@ -106,7 +105,7 @@ def main() -> None:
     parser.add_argument("--other", type=Path, nargs="+", help=f"only to test on; {files}")
     parser.add_argument("--base", default="google-t5/t5-small")
     parser.add_argument("--task", default="translate English to French")
-    parser.add_argument("--minutes", type=float, default=10, help="for each of the three")
+    parser.add_argument("--passes", type=int, default=3600, help="over one sentence, for each of the three")
     parser.add_argument("--part", choices=("test", "validation"), default="test")
     parser.add_argument("--out", type=Path, default=CACHE / "translation")
     options = parser.parse_args()

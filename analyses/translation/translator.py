@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-MAX_TOKENS, BATCH = 160, 64
+MAX_TOKENS, BATCH, POOL = 160, 32, 4
 
 
 class Translator(nn.Module):
@@ -60,6 +60,9 @@ def in_batches(
 ) -> list:
     """One result per row, in order, from batches of about equally long sentences."""
     order, found = np.argsort([len(each) for each in sources], kind="stable"), dict[int, Any]()
+    order = order[
+        np.lexsort(([len(contexts[row]) for row in order], np.arange(len(order)) // (POOL * BATCH)))
+    ]
     for rows in np.split(order, range(BATCH, len(order), BATCH)):
         columns = ([column[row] for row in rows] for column in (contexts, sources, *more))
         found |= dict(zip(rows, function(*columns), strict=True))
