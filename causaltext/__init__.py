@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from causaltext.errors import InputError
     from causaltext.inspection.look import inspect
     from causaltext.result import Analysis
+    from causaltext.scoring.drafts import score
     from causaltext.spec import Spec
 
 __version__ = "0.1.0"
-__all__ = ["Analysis", "InputError", "Spec", "analyze", "average_effect", "convert", "inspect"]
+__all__ = ["Analysis", "InputError", "Spec", "analyze", "average_effect", "convert", "inspect", "score"]
 
 _HOMES = {
     "Analysis": "result",
@@ -27,6 +28,7 @@ _HOMES = {
     "average_effect": "effects.arrays",
     "convert": "corpus.layouts",
     "inspect": "inspection.look",
+    "score": "scoring.drafts",
 }
 
 

@@ -9,7 +9,6 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from causaltext.assembly import assemble_run
-from causaltext.checks.oversights import oversight_warnings
 from causaltext.corpus.conditions import Condition
 from causaltext.corpus.outcome import Scale
 from causaltext.corpus.roles import Columns, as_names
@@ -17,6 +16,7 @@ from causaltext.corpus.table import Source, build_corpus, read_source
 from causaltext.effects.overlap import Population
 from causaltext.effects.paper import PAPER_SEED
 from causaltext.errors import InputError, check_choice, check_seed
+from causaltext.features.wordlists import WordSource, read_word_list
 from causaltext.folders import check_destination, check_shared_destination, save_outcomes
 from causaltext.preparation import prepare
 from causaltext.result import Analysis
@@ -47,6 +47,8 @@ def analyze(  # type: ignore[misc]
     patterns: Mapping[str, str] | None = None,
     feature_columns: str | Sequence[str] = (),
     functions: Mapping[str, Callable[[str], float]] | None = None,
+    word_lists: Mapping[str, WordSource] | None = None,
+    discover: bool = False,
     population: Population | None = None,
     topic_model: str | None = None,
     preset: Literal["paper"] | None = None,
@@ -82,6 +84,9 @@ def analyze(  # type: ignore[misc]
     check_choice("population", population, ("all", "overlap"))
     check_choice("decimal", decimal or ".", (".", ","))
     _check_preset(preset, min_effect, columns, by)
+    if preset and discover:
+        raise InputError("The paper's procedure has no discovery. Leave out --discover or --preset paper.")
+    lists = {name: read_word_list(name, source) for name, source in (word_lists or {}).items()}
     conditions = [Condition.parse(each) for each in as_names(where)]
     if out is not None and outcomes[1:]:
         check_shared_destination(Path(out), outcomes)
@@ -105,11 +110,13 @@ def analyze(  # type: ignore[misc]
     for name, corpus in corpora.items():
         prepared = prepare(
             replace(corpus, unused=[each for each in corpus.unused if each not in spelled]),
-            features=as_names(features), patterns=patterns, functions=functions,
-            raw_counts=preset is not None, topic_model=topic_model, seed=seed, progress=progress,
+            features=as_names(features), patterns=patterns, functions=functions, word_lists=lists,
+            discover=discover, raw_counts=preset is not None, topic_model=topic_model, seed=seed,
+            progress=progress,
         )  # fmt: skip
-        prepared.notes[:0] = oversight_warnings(corpus, patterns=own_patterns)
-        run = assemble_run(prepared, scale, population, preset, min_effect, seed=seed, progress=progress)
+        run = assemble_run(
+            prepared, scale, population, preset, min_effect, own_patterns, seed=seed, progress=progress
+        )
         analyses[name] = Analysis(run, prepared.design)
     if out is not None and outcomes[1:]:
         save_outcomes(Path(out), {name: (each._run, each._design) for name, each in analyses.items()})

@@ -8,15 +8,16 @@ from threadpoolctl import threadpool_limits
 
 from causaltext import __version__
 from causaltext.breakdowns import mixed_rivals_warning, with_breakdowns
+from causaltext.checks.oversights import oversight_warnings
 from causaltext.checks.scale import scale_warning
 from causaltext.checks.unused import unused_column_warnings
 from causaltext.corpus.outcome import Scale
 from causaltext.design import TOPIC, Design
 from causaltext.effects.estimators import fit_effect
 from causaltext.effects.groups import count_distinct, group_sizes
-from causaltext.effects.inference import ALPHA
 from causaltext.effects.overlap import Population
 from causaltext.effects.paper import PAPER_MIN_EFFECT, PAPER_WARNING, fit_as_in_paper
+from causaltext.effects.significance import ALPHA
 from causaltext.estimation import estimate_features, finding_warnings
 from causaltext.findings import Comparison, Finding, Histogram, Run
 from causaltext.preparation import Prepared
@@ -28,7 +29,7 @@ HISTOGRAM_BINS = 40
 
 def assemble_run(
     prepared: Prepared, scale: Scale, population: Population, preset: Literal["paper"] | None,
-    min_effect: float | None, *, seed: int, progress: bool,
+    min_effect: float | None, own_patterns: list[str], *, seed: int, progress: bool,
 ) -> Run:  # fmt: skip
     corpus, design = prepared.corpus, prepared.design
     fit = partial(fit_as_in_paper if preset else fit_effect, population=population, seed=seed)
@@ -38,6 +39,7 @@ def assemble_run(
             PAPER_WARNING if preset else None,
             *unused_column_warnings(corpus, design, list(fitted)),
             None if preset else scale_warning(corpus, design, findings, fitted, scale, seed=seed),
+            *oversight_warnings(corpus, patterns=own_patterns),
             *prepared.notes,
             *finding_warnings(findings, population),
             mixed_rivals_warning(design, corpus.by) if corpus.by else None,
@@ -54,7 +56,7 @@ def assemble_run(
     )
     spec = _build_spec(prepared, findings, selection, scale, population, seed)
     return Run(
-        format_version=2,
+        format_version=3,
         source=corpus.source,
         rows_read=corpus.rows.read,
         preset=preset,
@@ -65,6 +67,7 @@ def assemble_run(
         warnings=tuple(filter(None, warnings)),
         spec=spec,
         by=corpus.by.column if corpus.by else None,
+        discovery_rows=prepared.discovery_rows,
     )
 
 
@@ -79,7 +82,7 @@ def _build_spec(
     corpus, outcome = prepared.corpus, describe_outcome(prepared.design, scale)
     features = tuple(spec_feature(finding) for finding in findings if meets(finding, selection, outcome))
     return Spec(
-        format_version=2 if corpus.strip or any(each.rule == "where" for each in corpus.rows.filters) else 1,
+        format_version=3,
         columns=corpus.columns,
         row_filters=tuple(corpus.rows.filters),
         strip=corpus.strip,
@@ -88,6 +91,7 @@ def _build_spec(
         selection=selection,
         features=features,
         index=fit_index(prepared.design, [feature.name for feature in features], seed=seed),
+        profile=prepared.profile,
         provenance=Provenance(
             data_hash=corpus.data_hash, rows=len(corpus.outcome), seed=seed, package_version=__version__
         ),

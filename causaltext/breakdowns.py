@@ -11,8 +11,8 @@ from causaltext.effects.estimators import Fitted
 from causaltext.effects.groups import group_sizes, is_nested
 from causaltext.effects.inference import Estimate
 from causaltext.effects.overlap import Population
-from causaltext.effects.sample import Sample
-from causaltext.effects.subgroups import difference_p_value, holm, subgroup_effects
+from causaltext.effects.significance import holm
+from causaltext.effects.subgroups import difference_p_value, subgroup_effects
 from causaltext.findings import Breakdown, Curve, Finding, Interval, Point, Subgroup
 from causaltext.preparation import Prepared
 
@@ -80,11 +80,7 @@ def _curves(prepared: Prepared, fitted: Mapping[str, Fitted]) -> dict[str, Curve
         rows = design.known(name)
         if design.groups is not None:
             rows[rows.copy()] = group_sizes(design.groups[rows]) > 1
-        treated, covariates = feature.treatment == 1, design.covariates([name])
-        sample = Sample(
-            design.outcome, treated, covariates, design.clusters, design.units, design.fixed_effects
-        )
-        if dose := dose_response(feature.values[rows], sample.take(rows)):
+        if dose := dose_response(feature.values[rows], design.sample(name, rows)):
             doses[name] = dose
     return {
         name: Curve(

@@ -5,7 +5,7 @@ A run stores its design, so that checks can refit without the original files.
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -29,10 +29,25 @@ class Design:
     treatments: Mapping[str, Vector]  # by feature: 1, 0 or NaN
     blocks: Mapping[str, Matrix]  # standardized covariates, by feature or description
     related: Mapping[str, Sequence[str]]  # each feature's parts and wholes
+    # For each discovered feature, its degree in the index; NaN in the rows that proposed it.
+    discovered: Mapping[str, Vector] = field(default_factory=dict)
+
+    def take(self, rows: Mask) -> "Design":
+        def each(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+            return {name: values[rows] for name, values in arrays.items()}
+
+        return replace(
+            self, outcome=self.outcome[rows], clusters=self.clusters[rows], units=self.units[rows],
+            groups=None if self.groups is None else self.groups[rows], treatments=each(self.treatments),
+            blocks=each(self.blocks), discovered=each(self.discovered),
+        )  # fmt: skip
+
+    def moving(self, features: Iterable[str]) -> set[str]:
+        """What cannot stay fixed while `features` change."""
+        return {name for feature in features for name in (feature, *self.related[feature])}
 
     def confounders(self, features: Iterable[str]) -> dict[str, Matrix]:
-        """The blocks to hold fixed while `features` change."""
-        moving = {name for feature in features for name in (feature, *self.related[feature])}
+        moving = self.moving(features)
         return {name: block for name, block in self.blocks.items() if name not in moving}
 
     def covariates(self, features: Iterable[str]) -> Matrix:
@@ -48,10 +63,11 @@ class Design:
             rows[rows.copy()] = in_mixed_group(self.treatments[feature][rows] == 1, self.groups[rows])
         return rows
 
-    def sample(self, feature: str) -> Sample:
+    def sample(self, feature: str, rows: Mask | None = None) -> Sample:
+        """By default, the compared rows."""
         treated, covariates = self.treatments[feature] == 1, self.covariates([feature])
         everything = Sample(self.outcome, treated, covariates, self.clusters, self.units, self.fixed_effects)
-        return everything.take(self.compared(feature))
+        return everything.take(self.compared(feature) if rows is None else rows)
 
     def pooled(self, feature: str) -> Sample:
         """All rows, with no groups or covariates: the raw comparison."""
@@ -76,6 +92,7 @@ class Design:
         if self.groups is not None:
             columns["group"] = self.groups
         columns |= {f"treatment/{name}": values for name, values in self.treatments.items()}
+        columns |= {f"discovered/{name}": values for name, values in self.discovered.items()}
         for name, block in self.blocks.items():
             columns |= {f"covariate/{index}/{name}": column for index, column in enumerate(block.T)}
         pd.DataFrame(columns).to_parquet(stored := io.BytesIO(), index=False)
@@ -88,17 +105,25 @@ class Design:
         columns = {
             str(name): values.to_numpy() for name, values in pd.read_parquet(io.BytesIO(stored)).items()
         }
-        treatments: dict[str, Vector] = {}
+        vectors: dict[str, dict[str, Vector]] = {"treatment": {}, "discovered": {}}
         blocks: dict[str, list[Vector]] = {}
         for name, values in columns.items():
             role, _, rest = name.partition("/")
-            if role == "treatment":
-                treatments[rest] = values
+            if role in vectors:
+                vectors[role][rest] = values
             elif role == "covariate":
                 blocks.setdefault(rest.partition("/")[2], []).append(values)
         stacked = {name: np.column_stack(block) for name, block in blocks.items()}
         labels = columns["cluster"], columns["unit"], columns.get("group")
-        return cls(columns["outcome"], *labels, few_groups, treatments, stacked, related)
+        return cls(
+            columns["outcome"],
+            *labels,
+            few_groups,
+            vectors["treatment"],
+            stacked,
+            related,
+            vectors["discovered"],
+        )
 
 
 def build_design(
@@ -106,9 +131,11 @@ def build_design(
     features: Mapping[str, Measured],
     texts: Mapping[str, Matrix],
     related: Mapping[str, Sequence[str]],
+    covariates: Mapping[str, Measured],
 ) -> Design:
-    """`texts` holds the topic vectors, and the covariates from any second text."""
-    raw = {name: as_covariate(feature) for name, feature in features.items()}
+    """`texts` holds the topic vectors, and the covariates from any second text. `covariates` are the features
+    as the others are adjusted for them."""
+    raw = {name: as_covariate(feature) for name, feature in covariates.items()}
     scaled = {name: standardize(block) for name, block in {**raw, **texts, **corpus.covariates}.items()}
     return Design(
         corpus.outcome,
@@ -119,6 +146,11 @@ def build_design(
         {name: feature.treatment for name, feature in features.items()},
         {name: block for name, block in scaled.items() if block.shape[1]},
         related,
+        {
+            name: each.definition.degree(each.values)
+            for name, each in features.items()
+            if each.definition.discovered
+        },
     )
 
 

@@ -9,11 +9,12 @@ from causaltext.checks.diagnostics import diagnose
 from causaltext.effects.bootstrap import adjusted_p_values
 from causaltext.effects.estimators import Fitted, overlap_warning
 from causaltext.effects.groups import count_distinct
-from causaltext.effects.inference import ALPHA, Estimate, infer
+from causaltext.effects.inference import Estimate, infer
 from causaltext.effects.overlap import NotEstimableError, Population
 from causaltext.effects.sample import Sample
 from causaltext.effects.scores import raw_difference
-from causaltext.findings import Effect, Finding, Verdict
+from causaltext.effects.significance import verdict_of
+from causaltext.findings import Effect, Finding
 from causaltext.preparation import Prepared
 from causaltext.report.examples import commonest_triggers, example_pairs
 from causaltext.work import in_parallel, tracked
@@ -51,7 +52,7 @@ def estimate_features(
                 prevalence=np.sum(feature.treatment == 1) / max(design.known(name).sum(), 1),
                 rows=compared.sum(),
                 groups=None if design.groups is None else count_distinct(design.groups[compared]),
-                triggers=commonest_triggers(feature, texts),
+                triggers=() if feature.definition.ramp else commonest_triggers(feature, texts),
                 examples=example_pairs(feature, texts, compared, design.groups, seed=seed),
                 effects={estimator: family[name] for estimator, family in effects.items() if name in family},
                 diagnostics=diagnose(design, name, fitted[name], tests=len(fitted))
@@ -91,14 +92,10 @@ def _test_together(family: Mapping[str, tuple[Estimate, int]], seed: int) -> dic
             p_value=estimate.p_value,
             p_adjusted=p_adjusted,
             n=rows,
-            verdict=_verdict(estimate.estimate, p_adjusted),
+            verdict=verdict_of(estimate.estimate, p_adjusted),
         )
         for (name, (estimate, rows)), p_adjusted in zip(family.items(), adjusted, strict=True)
     }
-
-
-def _verdict(estimate: float, p_adjusted: float) -> Verdict:
-    return "unclear" if p_adjusted >= ALPHA else "raises" if estimate > 0 else "lowers"
 
 
 def finding_warnings(findings: Sequence[Finding], population: Population) -> Iterator[str]:

@@ -2,12 +2,12 @@
 
 from typing import Literal, TypeAlias
 
-from causaltext.effects.inference import ALPHA
+from causaltext.effects.significance import ALPHA
 from causaltext.features.definition import Definition
 from causaltext.records import Record, added
 from causaltext.spec import Spec
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Verdict: TypeAlias = Literal["raises", "lowers", "unclear", "not_estimable"]
 Refuter: TypeAlias = Literal["placebo_treatment", "dummy_outcome", "random_common_cause", "data_subset"]
@@ -176,7 +176,7 @@ class Refutation(Record):
 
 
 class Run(Record):
-    format_version: Literal[1, 2]
+    format_version: Literal[1, 2, 3]
     source: str
     rows_read: int
     preset: Literal["paper"] | None
@@ -188,6 +188,7 @@ class Run(Record):
     spec: Spec
     refutations: tuple[Refutation, ...] | None = None  # None until `refute` has run
     by: str | None = added(None)
+    discovery_rows: int | None = added(None)  # with --discover: the rows that estimated what it proposed
 
     @property
     def estimators(self) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from causaltext.design import Design
 from causaltext.errors import InputError, check_seed, did_you_mean
 from causaltext.findings import Run
 from causaltext.folders import load_run, save_run
+from causaltext.report.page import render_report
 from causaltext.report.tables import curves_table, effects_table, refutations_table, subgroups_table
 from causaltext.selection import fit_index
 from causaltext.simulate.outcomes import noise_size, plant
@@ -54,6 +55,9 @@ class Analysis:
     def __repr__(self) -> str:
         found = ", ".join(feature.name for feature in self.spec.features) or "none"
         return f"<Analysis of {self.spec.provenance.rows:,} texts; features in the spec: {found}>"
+
+    def _repr_html_(self) -> str:
+        return render_report(self._run, "notebook.html")
 
     def refute(
         self,

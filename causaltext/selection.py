@@ -60,7 +60,10 @@ def class_cuts(values: Vector) -> tuple[float, float]:
 
 
 def fit_index(design: Design, names: Sequence[str], *, seed: int) -> Index:
-    values = np.array([design.treatments[name] for name in names]).reshape(len(names), len(design.outcome)).T
+    for name in design.discovered.keys() & set(names):  # the rows that proposed it would flatter it
+        design = design.take(design.known(name))
+    columns = [design.discovered.get(name, design.treatments[name]) for name in names]
+    values = np.array(columns).reshape(len(names), len(design.outcome)).T
     fit = JointFit(np.empty(0), np.empty((0, 0)))
     if names:
         missing = np.isnan(values)

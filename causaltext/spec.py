@@ -3,7 +3,7 @@
 Loading a spec runs no code from it, and using one imports neither torch nor EconML.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
@@ -18,10 +18,11 @@ from causaltext.corpus.roles import Columns, RowFilter
 from causaltext.errors import InputError
 from causaltext.features.definition import Definition
 from causaltext.features.document import Document
+from causaltext.features.profile import Profile
 from causaltext.records import Record, added, load_record, write_files
 from causaltext.vectors import Matrix, Vector
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Outcome(Record):
@@ -51,9 +52,13 @@ class SpecFeature(Definition):
     ci_high: float
     p_adjusted: float = Field(ge=0, le=1)
 
+    @property
+    def mean_degree(self) -> float:
+        return self.prevalence if self.ramp is None else float(self.degree(np.array(self.ramp.mean)))
+
 
 class Index(Record):
-    """A text's index is the sum of the weights of the features that it has."""
+    """A text's index sums the weights of the features that it has; one with a ramp counts in part."""
 
     weights: tuple[float, ...] = Field(description="From one joint fit, in the order of the features.")
     covariance: tuple[tuple[float, ...], ...]
@@ -74,7 +79,7 @@ class Provenance(Record):
 class Spec(Record):
     """The features found to move an outcome, and how to measure them in any text."""
 
-    format_version: Literal[1, 2] = Field(description="2 if there is a `strip` pattern or a `where` filter.")
+    format_version: Literal[1, 2, 3]
     columns: Columns
     row_filters: tuple[RowFilter, ...]
     strip: tuple[str, ...] = added((), "Regular expressions whose matches are removed from every text.")
@@ -83,6 +88,7 @@ class Spec(Record):
     selection: Selection
     features: tuple[SpecFeature, ...]
     index: Index
+    profile: Profile | None = added(None, "What the analysed texts were like.")
     provenance: Provenance
 
     @classmethod
@@ -100,24 +106,11 @@ class Spec(Record):
 
         `given` holds, by name, one value per text for each feature that text alone cannot give.
         """
-        texts = [texts] if isinstance(texts, str) else list(texts)
-        for position, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise InputError(f"The text at index {position} is {text!r:.60}, not a string.")
-            if len(text) > MAX_TEXT_CHARACTERS:
-                raise InputError(f"The text at index {position} {TOO_LONG}.")
-        documents = list(map(Document, map(Cleaner(self.strip), map(str.strip, texts))))
-        values = {}
-        for definition in self.features:
-            if feature := definition.feature():
-                values[definition.name] = np.array([feature.measure(each) for each in documents], dtype=float)
-            else:
-                values[definition.name] = _given_values(definition, given, len(texts))
-        return pd.DataFrame(values, index=range(len(texts)))
+        return measure_documents(self, read_texts(self, texts), given)
 
     def score(self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None) -> Vector:
         """Each text's index. The gap between two is the expected gap in outcome, on the outcome's scale."""
-        return has_features(self, texts, given=given) @ np.array(self.index.weights)
+        return degrees_of(self, self.measure(texts, given=given)) @ np.array(self.index.weights)
 
     def class_probabilities(
         self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None
@@ -149,6 +142,35 @@ class Spec(Record):
 
 def spec_path(path: str | PathLike[str]) -> Path:
     return Path(path) / "spec.json" if Path(path).is_dir() else Path(path)
+
+
+def read_texts(spec: Spec, texts: str | Iterable[str]) -> list[Document]:
+    """Cleaned as the analysed texts were."""
+    texts = [texts] if isinstance(texts, str) else list(texts)
+    for position, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise InputError(f"The text at index {position} is {text!r:.60}, not a string.")
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise InputError(f"The text at index {position} {TOO_LONG}.")
+    return list(map(Document, map(Cleaner(spec.strip), map(str.strip, texts))))
+
+
+def measure_documents(
+    spec: Spec, documents: Sequence[Document], given: Mapping[str, ArrayLike] | None
+) -> pd.DataFrame:
+    values = {}
+    for definition in spec.features:
+        if feature := definition.feature():
+            values[definition.name] = np.array([feature.measure(each) for each in documents], dtype=float)
+        else:
+            values[definition.name] = _given_values(definition, given, len(documents))
+    return pd.DataFrame(values, index=range(len(documents)))
+
+
+def degrees_of(spec: Spec, values: pd.DataFrame) -> Matrix:
+    """(texts, features): what the index multiplies each weight by."""
+    columns = [each.degree(values[each.name].to_numpy()) for each in spec.features]
+    return np.column_stack([np.empty((len(values), 0)), *columns])
 
 
 def has_features(

@@ -7,9 +7,10 @@ import pandas as pd
 
 from causaltext.design import Design
 from causaltext.effects.bootstrap import adjusted_p_values
-from causaltext.effects.inference import ALPHA, Estimate
+from causaltext.effects.inference import Estimate
 from causaltext.effects.overlap import NotEstimableError, Population
 from causaltext.effects.refits import Refitter
+from causaltext.effects.significance import ALPHA
 from causaltext.errors import InputError
 from causaltext.simulate.outcomes import World
 from causaltext.work import in_parallel, tracked

@@ -12,19 +12,18 @@ def oversight_warnings(corpus: Corpus, *, patterns: Collection[str]) -> Iterator
     """`patterns` are the user's own, which may have dealt with a stock label already."""
     rows, columns = corpus.rows, corpus.columns
     outcome = rows.column(columns.outcome).numbers()
-    rate = outcome / rows.column(columns.per).numbers() if columns.per else outcome
+    metrics = [outcome, outcome / rows.column(columns.per).numbers()] if columns.per else [outcome]
     filtered = [each.column for each in rows.filters if each.rule == "where" and each.left_out]
     held = {"--adjust": columns.adjust, "--by": [corpus.by.column] if corpus.by else [], "--where": filtered}
     for option, names in held.items():
         for name in sorted(set(names) - {columns.outcome, columns.per}):
-            if likeness := metric_likeness(rows.column(name), outcome) or metric_likeness(
-                rows.column(name), rate
+            if likeness := next(
+                filter(None, (metric_likeness(rows.column(name), each) for each in metrics)), 0
             ):
                 yield (
                     f"{option} {name!r} looks like another metric: its rank correlation with "
                     f"{columns.outcome!r} is {likeness:.2f}. Holding a result of publishing fixed can "
-                    "erase or "
-                    "invent an effect. Leave it out, unless it was known before the text was written."
+                    "erase or invent an effect. Leave it out, unless it was known before publishing."
                 )
     if columns.outcome in filtered:
         yield (

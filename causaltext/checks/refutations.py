@@ -15,9 +15,10 @@ from scipy import stats
 from causaltext.design import Design
 from causaltext.effects.estimators import fit_effect
 from causaltext.effects.groups import demean, group_means
-from causaltext.effects.inference import ALPHA, Estimate
+from causaltext.effects.inference import Estimate
 from causaltext.effects.overlap import NotEstimableError, Population
 from causaltext.effects.sample import Sample
+from causaltext.effects.significance import ALPHA
 from causaltext.findings import Refutation, Refuter
 from causaltext.vectors import Vector
 from causaltext.work import in_parallel, tracked

@@ -15,10 +15,11 @@ from causaltext.effects.bootstrap import adjusted_p_values
 from causaltext.effects.estimators import Fitted
 from causaltext.effects.folds import assign_folds
 from causaltext.effects.groups import demean
-from causaltext.effects.inference import ALPHA, Estimate, infer
+from causaltext.effects.inference import Estimate, infer
 from causaltext.effects.linear import ridge
 from causaltext.effects.sample import HeldOutFits, Sample
 from causaltext.effects.scores import score
+from causaltext.effects.significance import verdict_of
 from causaltext.errors import InputError
 from causaltext.findings import Finding
 from causaltext.report.sentences import listing
@@ -51,7 +52,7 @@ def scale_warning(
         if own := finding.effect:
             name = finding.definition.name
             there, opposed = estimates[name], own.estimate * estimates[name].estimate < 0
-            verdict = "unclear" if adjusted[name] >= ALPHA else "raises" if there.estimate > 0 else "lowers"
+            verdict = verdict_of(there.estimate, adjusted[name])
             # A verdict that only just passes on one scale and only just fails on the other has not changed.
             if (own.verdict != "unclear" and (opposed or there.p_value > NO_SIGN)) or (
                 verdict != "unclear" and (opposed or own.p_value > NO_SIGN)

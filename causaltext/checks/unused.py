@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from causaltext.corpus.columns import Column
 from causaltext.corpus.covariates import MAX_CATEGORIES, encode
 from causaltext.corpus.kinds import kind_of, metric_likeness, why_no_confounder
 from causaltext.corpus.table import Corpus
@@ -41,9 +42,9 @@ class _Fit:
 def unused_column_warnings(corpus: Corpus, design: Design, features: Sequence[str]) -> Iterator[str]:
     rows = np.flatnonzero(design.units % -(-len(design.units) // MAX_ROWS) == 0)
     features = [name for name in features if design.known(name).all()]
-    before = None
+    before, lengths = None, pd.Series([len(each.text) for each in corpus.prose], corpus.rows.table.index)
     for name in corpus.unused:
-        if not (held := _held_fixed(corpus, design, name)):
+        if not (held := _held_fixed(corpus.rows.column(name), design, lengths)):
             continue
         before = before or _fits(
             design, features, rows, np.empty((len(design.outcome), 0)), design.fixed_effects
@@ -67,14 +68,13 @@ def unused_column_warnings(corpus: Corpus, design: Design, features: Sequence[st
             )
 
 
-def _held_fixed(corpus: Corpus, design: Design, name: str) -> tuple[str, Matrix, Codes | None] | None:
+def _held_fixed(
+    column: Column, design: Design, lengths: pd.Series
+) -> tuple[str, Matrix, Codes | None] | None:
     """The option that would use the column, and the covariates and groups that it would bring."""
-    column = corpus.rows.column(name)
     try:
         kind = kind_of(column)
-        if why_no_confounder(
-            column, kind, pd.Series([len(each.text) for each in corpus.prose], column.cells.index)
-        ):
+        if why_no_confounder(column, kind, lengths):
             return None
         if kind == "category" and design.groups is None and column.categories().nunique() > MAX_CATEGORIES:
             groups = pd.factorize(column.categories())[0].astype(np.int64)
@@ -94,7 +94,7 @@ def _fits(
     owners = np.repeat([*design.blocks, None], [each.shape[1] for each in (*design.blocks.values(), more)])
     fits = {}
     for place, name in enumerate(features, start=len(owners)):
-        moving = {name, *design.related[name]}
+        moving = design.moving([name])
         held = np.flatnonzero(
             [owner not in moving for owner in owners] & (gram.diagonal()[: len(owners)] > 1e-6)
         )

@@ -26,6 +26,10 @@ def analyze(
     features: options.Features = None,
     patterns: options.Patterns = None,
     feature_columns: options.FeatureColumns = None,
+    word_lists: options.WordLists = None,
+    discover: Annotated[
+        bool, typer.Option("--discover", help="Also look for words and phrases that matter, and test them.")
+    ] = False,
     population: options.Population = None,
     topic_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="A sentence encoder for richer topic vectors.")
@@ -69,6 +73,8 @@ def analyze(
         features=features or (),
         patterns=options.parse_patterns(patterns),
         feature_columns=feature_columns or (),
+        word_lists=options.parse_word_lists(word_lists),
+        discover=discover,
         population=cast(Any, population),
         topic_model=topic_model,
         preset=cast(Any, preset),

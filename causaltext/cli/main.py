@@ -12,12 +12,13 @@ from causaltext.cli.checks import calibrate, drop, refute
 from causaltext.cli.convert import convert
 from causaltext.cli.demo import demo
 from causaltext.cli.inspect import inspect
+from causaltext.cli.score import score
 from causaltext.errors import InputError
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (demo, inspect, analyze, refute, drop, calibrate, convert):
+for command in (demo, inspect, analyze, score, refute, drop, calibrate, convert):
     app.command()(command)
 for entry in entry_points(group="causaltext.commands"):
     app.command(entry.name)(entry.load())

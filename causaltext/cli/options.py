@@ -50,13 +50,30 @@ Patterns = Annotated[
 FeatureColumns = Annotated[
     list[str] | None, option("COL", "A ready-made numeric feature. May repeat.", "--feature-column")
 ]
+WordLists = Annotated[
+    list[str] | None,
+    option("[NAME=]FILE", "A feature from a file of words, one to a line. May repeat.", "--word-list"),
+]
 Population = Annotated[
     str | None, option("all|overlap", "Whom effects describe. Default: all, or overlap with --within.")
 ]
 Seed = Annotated[int | None, option("N", "The same seed gives the same numbers. Default: 0.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, with each text's score.")]
 Encoding = Annotated[str | None, option("NAME", "Of a text file, such as cp1252. Default: utf-8.")]
 Sheet = Annotated[str | None, option("NAME", "Of a workbook with several.")]
 Decimal = Annotated[str | None, option(".|,", "The decimal mark, where a file leaves it open.")]
+
+
+def parse_word_lists(definitions: list[str] | None) -> dict[str, Path]:
+    lists: dict[str, Path] = {}
+    for definition in definitions or []:
+        name, _, file = definition.partition("=")
+        if not file or Path(definition).is_file():
+            name, file = re.sub(r"\W+", "_", Path(definition).stem), definition
+        if name in lists:
+            raise InputError(f"Two word lists are called {name!r}. Name each: --word-list NAME=FILE.")
+        lists[name] = Path(file).expanduser()
+    return lists
 
 
 def parse_patterns(definitions: list[str] | None, *, named: bool = True) -> dict[str, str]:

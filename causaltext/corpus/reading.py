@@ -27,8 +27,13 @@ _FIRST_ROW = re.compile(
 _NUMBER = re.compile(r"[\s$€£+−-]*\d[\d.,\s]*[%KkM]?")
 
 
-def read_table(path: Path, *, encoding: str | None = None, sheet: str | None = None) -> pd.DataFrame:
-    """The file's rows, indexed by the row numbers that a spreadsheet or an editor would show."""
+def read_table(
+    path: Path, *, encoding: str | None = None, sheet: str | None = None, lone_column: str | None = None
+) -> pd.DataFrame:
+    """The file's rows, indexed by the row numbers that a spreadsheet or an editor would show.
+
+    A table has two or more columns, unless `lone_column` heads its only one.
+    """
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
@@ -38,12 +43,12 @@ def read_table(path: Path, *, encoding: str | None = None, sheet: str | None = N
     try:
         content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
         if suffix == ".xlsx":
-            return _read_workbook(content, path.name, sheet)
+            return _read_workbook(content, path.name, sheet, lone_column)
         if suffix == ".parquet":
             return number_rows(pd.read_parquet(io.BytesIO(content)))
         # A byte-order mark, where there is one, outranks the named encoding.
         text, _ = webencodings.decode(content, webencodings.Encoding(codec, codecs.lookup(codec)), "strict")
-        return _read_delimited(text) if suffix in DELIMITED else number_rows(_read_json(text))
+        return _read_delimited(text, lone_column) if suffix in DELIMITED else number_rows(_read_json(text))
     except InputError:
         raise
     except UnicodeError as error:
@@ -78,7 +83,7 @@ def number_rows(table: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis(range(1, len(table) + 1)).rename(columns=lambda name: str(name).strip())
 
 
-def _read_delimited(text: str) -> pd.DataFrame:
+def _read_delimited(text: str, lone_column: str | None) -> pd.DataFrame:
     if "\0" in text[:100]:
         raise UnicodeError
     sniffer, line = csv.Sniffer(), _FIRST_ROW.search(text[:SNIFFED_CHARACTERS])
@@ -87,6 +92,8 @@ def _read_delimited(text: str) -> pd.DataFrame:
         delimiter = sniffer.sniff(line[0] if line else ",", SEPARATORS).delimiter
     except csv.Error as error:
         raise ValueError("no comma, semicolon or tab divides it into columns") from error
+    if lone_column and _is_heading(re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0], lone_column):
+        delimiter = "\x1f"  # a comma in a lone column is text, whether or not it was quoted
     csv.field_size_limit(2**31 - 1)  # an article is longer than the default allows
     rows: list[list[str]] = []
     try:
@@ -96,7 +103,7 @@ def _read_delimited(text: str) -> pd.DataFrame:
     for number, row in enumerate(rows if delimiter == "\t" else (), start=1):
         if any("\t" in cell and "\n" in cell for cell in row):
             raise ValueError(f"a quotation mark in row {number} joins it to the rows below")
-    header = _find_header(rows)
+    header = _find_header(rows, lone_column)
     width = len(rows[header])
     for number, row in enumerate(rows[header:], start=header + 1):
         if len(row) > width:
@@ -108,7 +115,7 @@ def _read_delimited(text: str) -> pd.DataFrame:
     return table
 
 
-def _read_workbook(content: bytes, name: str, sheet: str | None) -> pd.DataFrame:
+def _read_workbook(content: bytes, name: str, sheet: str | None, lone_column: str | None) -> pd.DataFrame:
     sheets = pd.read_excel(
         io.BytesIO(content),
         sheet_name=None,
@@ -123,14 +130,20 @@ def _read_workbook(content: bytes, name: str, sheet: str | None) -> pd.DataFrame
     if sheet is not None and sheet not in sheets:
         raise InputError(f"{name} has no sheet {sheet!r}. {did_you_mean(sheet, sheets)}")
     rows = sheets[sheet or (filled or list(sheets))[0]].fillna("").to_numpy().tolist()
-    return _below_header(rows, _find_header(rows))
+    return _below_header(rows, _find_header(rows, lone_column))
 
 
-def _find_header(rows: list[list[Any]]) -> int:
+def _is_heading(cell: object, column: str) -> bool:
+    return str(cell).strip(' "').casefold() == column.strip().casefold()
+
+
+def _find_header(rows: list[list[Any]], lone_column: str | None) -> int:
     """The first of the widest rows that hold no number. Those above it are a title."""
     places = ([place for place, cell in enumerate(row) if str(cell).strip()] for row in rows)
     several = (((each[-1], len(each)), number) for number, each in enumerate(places) if each and each[-1])
     widths = {number: width for width, number in islice(several, SEARCHED_ROWS)}
+    if rows and not widths and lone_column:
+        return next((number for number, row in enumerate(rows) if row and str(row[0]).strip()), 0)
     if not widths:
         raise ValueError("no row has two or more columns")
     words = [number for number in widths if not any(_NUMBER.fullmatch(str(cell)) for cell in rows[number])]

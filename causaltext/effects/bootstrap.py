@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from causaltext.effects.inference import ALPHA, Estimate
+from causaltext.effects.inference import Estimate, influence_directions
+from causaltext.effects.significance import ALPHA, holm
 from causaltext.vectors import Matrix, Vector
 
 DRAWS = 20_000
@@ -25,7 +26,7 @@ def adjusted_p_values(estimates: Sequence[Estimate], *, seed: int) -> Vector:
     if len(p_values) < 2:
         return p_values
     order = np.argsort(p_values, kind="stable")
-    stepped = np.minimum(p_values[order] * np.arange(len(order), 0, -1), 1)
+    stepped = holm(p_values)[order]
     if np.median([each.degrees_of_freedom for each in estimates]) >= MIN_DEGREES:
         draws = np.abs(_null_draws(estimates, seed))[:, order]
         largest_remaining = np.maximum.accumulate(draws[:, ::-1], axis=1)[:, ::-1]
@@ -42,10 +43,7 @@ def _null_draws(estimates: Sequence[Estimate], seed: int) -> Matrix:
     Multipliers times the (clusters, estimates) influence matrix QR have the same distribution as
     multipliers times R, so the draws never grow with the number of clusters.
     """
-    influence = np.zeros((max(len(each.influence) for each in estimates), len(estimates)))
-    for column, each in enumerate(estimates):
-        influence[: len(each.influence), column] = each.influence / (np.linalg.norm(each.influence) or 1)
-    triangle = np.linalg.qr(influence, mode="r")
+    triangle = np.linalg.qr(influence_directions(estimates), mode="r")
     return np.random.default_rng(seed).standard_normal((DRAWS, len(triangle))) @ triangle
 
 

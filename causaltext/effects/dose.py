@@ -11,9 +11,10 @@ import numpy as np
 from scipy import stats
 
 from causaltext.effects.groups import count_distinct, demean, is_nested, recode
-from causaltext.effects.inference import ALPHA
+from causaltext.effects.inference import effective_degrees
 from causaltext.effects.joint import jackknife_covariance
 from causaltext.effects.sample import Sample
+from causaltext.effects.significance import ALPHA
 from causaltext.effects.terms import expand, missed_terms
 from causaltext.vectors import Matrix, Vector
 
@@ -101,7 +102,6 @@ def dose_response(values: Vector, sample: Sample) -> Dose | None:
     # The pooled variance guards against a thin end that happens to hold none of a skewed outcome's outliers.
     found = [errors @ errors / freedom * inverse]
     found += [jackknife_covariance(doses, errors, each) * rows / freedom for each in labels]
-    shares = np.bincount(labels[0], weights=np.square(doses).sum(axis=1))
-    degrees = min(freedom, max(shares.sum() ** 2 / np.square(shares).sum() - 1, 1))
+    degrees = min(freedom, effective_degrees(np.square(doses).sum(axis=1), labels[0]))
     spread = np.eye(len(knots))[:, others]
     return Dose(knots, reference, spread @ slopes, tuple(spread @ each @ spread.T for each in found), degrees)

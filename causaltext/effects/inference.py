@@ -1,5 +1,6 @@
 """Standard errors and intervals from scores, allowing for clusters and skewed outcomes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,9 @@ from scipy import stats
 from causaltext.effects.groups import count_distinct, is_nested, recode
 from causaltext.effects.sample import Sample
 from causaltext.effects.scores import Scores
-from causaltext.vectors import Codes, Mask, Vector
+from causaltext.effects.significance import ALPHA
+from causaltext.vectors import Codes, Mask, Matrix, Vector
 
-ALPHA = 0.05
 SKEWED = 1.0  # residual skewness beyond which an arm's own variance is not to be trusted
 
 
@@ -47,19 +48,27 @@ def infer(scores: Scores, sample: Sample, *, held_out: Mask | None = None) -> Es
     """
     influence = _jackknife(scores, sample.clusters)
     variance = float(influence @ influence)
-    degrees = _degrees_of_freedom(scores, sample.clusters)
+    degrees = effective_degrees(scores.contrast**2, sample.clusters)
     if sample.groups is not None and not is_nested(sample.groups, sample.clusters):
         # Demeaning ties a group's rows together, whatever their clusters: cluster both ways.
         cells = recode(sample.groups * (sample.clusters.max() + 1) + sample.clusters)
         by_group, by_cell = (np.square(_jackknife(scores, labels)).sum() for labels in (sample.groups, cells))
         variance = max(variance, by_group, variance + by_group - by_cell)
-        degrees = min(degrees, _degrees_of_freedom(scores, sample.groups))
+        degrees = min(degrees, effective_degrees(scores.contrast**2, sample.groups))
     if held_out is not None:
         noise = np.mean(scores.residuals[held_out] ** 2)
         variance = max(variance, float(noise * np.mean(scores.contrast**2) / len(held_out)))
     elif _is_skewed(scores.residuals):
         variance = max(variance, _pooled_variance(scores, sample))
     return Estimate(scores.estimate, float(np.sqrt(variance)), degrees, influence)
+
+
+def influence_directions(estimates: Sequence[Estimate]) -> Matrix:
+    """(clusters, estimates), in columns of length 1: their products are the estimates' correlations."""
+    influence = np.zeros((max(len(each.influence) for each in estimates), len(estimates)))
+    for column, each in enumerate(estimates):
+        influence[: len(each.influence), column] = each.influence / (np.linalg.norm(each.influence) or 1)
+    return influence
 
 
 def _jackknife(scores: Scores, clusters: Codes) -> Vector:
@@ -70,9 +79,9 @@ def _jackknife(scores: Scores, clusters: Codes) -> Vector:
     return sums / (weights.sum() - weights) * np.sqrt((count - 1) / count)
 
 
-def _degrees_of_freedom(scores: Scores, clusters: Codes) -> float:
+def effective_degrees(weights: Vector, clusters: Codes) -> float:
     """G - 1 for G clusters that count equally, and fewer when a few of them carry the comparison."""
-    shares = np.bincount(clusters, weights=scores.contrast**2)
+    shares = np.bincount(clusters, weights=weights)
     return max(float(shares.sum() ** 2 / np.square(shares).sum()) - 1, 1.0)
 
 

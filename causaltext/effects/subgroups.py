@@ -8,7 +8,7 @@ from scipy import stats
 
 from causaltext.effects.estimators import Fitted, score_fits
 from causaltext.effects.groups import is_nested
-from causaltext.effects.inference import Estimate
+from causaltext.effects.inference import Estimate, influence_directions
 from causaltext.effects.overlap import NotEstimableError, Population, check_counts
 from causaltext.effects.sample import HeldOutFits
 from causaltext.vectors import Codes
@@ -42,10 +42,7 @@ def difference_p_value(estimates: Sequence[Estimate]) -> float:
     It is Wald's test, with Welch's allowance for standard errors that are themselves noisy.
     """
     count = len(estimates)
-    influence = np.zeros((max(len(each.influence) for each in estimates), count))
-    for column, each in enumerate(estimates):
-        scale = each.std_error / (np.linalg.norm(each.influence) or 1)
-        influence[: len(each.influence), column] = scale * each.influence
+    influence = influence_directions(estimates) * [each.std_error for each in estimates]
     contrasts = np.diff(np.eye(count), axis=0)
     gaps = contrasts @ [each.estimate for each in estimates]
     wald = gaps @ np.linalg.pinv(contrasts @ influence.T @ influence @ contrasts.T, hermitian=True) @ gaps
@@ -53,9 +50,3 @@ def difference_p_value(estimates: Sequence[Estimate]) -> float:
     noise = np.sum((1 - precision / precision.sum()) ** 2 / [each.degrees_of_freedom for each in estimates])
     statistic = wald / (count - 1) / (1 + 2 * (count - 2) / (count**2 - 1) * noise)
     return float(stats.f.sf(statistic, count - 1, (count**2 - 1) / (3 * noise)))
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    order, adjusted = np.argsort(p_values, kind="stable"), np.empty(len(p_values))
-    adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1).tolist()

@@ -2,34 +2,64 @@
 
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.custom import pattern_feature
 from causaltext.features.feature import Feature
-from causaltext.records import Record
+from causaltext.features.wordlists import WordList
+from causaltext.records import Record, added
+from causaltext.vectors import Vector
+
+
+class Ramp(Record):
+    """A feature that counts toward the index by degrees: not at all at `low`, and fully at `high`."""
+
+    low: float
+    high: float
+    mean: float = Field(description="Of the values, once they are kept between the two.")
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if not self.low <= self.mean <= self.high or self.low == self.high:
+            raise ValueError("a ramp's mean must lie between its low and its high")
+        return self
 
 
 class Definition(Record):
     name: str
     label: str = Field(description="What a text that has the feature has, in plain words.")
-    source: Literal["builtin", "pattern", "column", "function"] = Field(
-        description="Text alone gives a builtin or a pattern, but not a column or a function."
+    source: Literal["builtin", "pattern", "words", "column", "function"] = Field(
+        description="Text alone gives a builtin, a pattern or words, but not a column or a function."
     )
     version: int = Field(description="The version of the rule that measures it.")
     pattern: str | None = None
     cut: float = Field(description="A text has the feature when its value is above this.")
+    words: dict[str, float] | None = added(None, "A word list: the value sums the weights of those present.")
+    ramp: Ramp | None = added(None)
+    discovered: bool = added(False, "Whether it was proposed on some rows, and estimated on the others.")
+
+    def degree(self, values: Vector) -> Vector:
+        """What the feature's weight in the index is multiplied by: 0 or 1, or on a ramp anything between."""
+        if self.ramp is None:
+            return np.where(np.isnan(values), np.nan, values > self.cut)
+        return np.clip((values - self.ramp.low) / (self.ramp.high - self.ramp.low), 0, 1)
 
     def feature(self) -> Feature | None:
         """How to measure it, or None when text alone cannot give it."""
         if self.pattern is not None:
             return pattern_feature(self.name, self.pattern)
+        if self.words:
+            return WordList(self.words).feature(self.name)
         return BUILT_IN[self.name] if self.source == "builtin" else None
 
     @model_validator(mode="after")
     def _can_be_measured(self) -> Self:
         if (self.source == "pattern") != (self.pattern is not None):
             raise ValueError(f"{self.name!r} must have a pattern exactly when its source is 'pattern'")
+        if (self.source == "words") != bool(self.words):
+            raise ValueError(f"{self.name!r} must have words exactly when its source is 'words'")
         if self.source == "builtin" and self.name not in BUILT_IN:
             raise ValueError(f"this causaltext has no built-in feature {self.name!r}; upgrading may add it")
         if (feature := self.feature()) and feature.version != self.version:

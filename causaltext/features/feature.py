@@ -1,6 +1,6 @@
 """What a feature is, and where a number is cut into "has it" and "lacks it"."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -27,6 +27,7 @@ class Feature:
     topical: bool = True  # False: its trigger words would give it away, so topic vectors leave them out
     version: int = 1
     pattern: str | None = None  # a user's regular expression
+    words: Mapping[str, float] | None = None  # a word list's entries and their weights
 
     def describe(self, cut: float) -> str:
         if self.kind == "presence":

@@ -14,6 +14,7 @@ from causaltext.features.definition import Definition
 from causaltext.features.document import Document
 from causaltext.features.feature import Feature, Kind, choose_cut
 from causaltext.features.lexicon import Span
+from causaltext.features.wordlists import WordList
 from causaltext.vectors import Vector
 
 SAME_THING = 0.9  # correlation at which a user's feature restates another
@@ -41,11 +42,16 @@ class Measured:
 
 
 def choose_features(
-    requested: Sequence[str], patterns: Mapping[str, str], functions: Iterable[str], columns: Sequence[str]
+    requested: Sequence[str],
+    patterns: Mapping[str, str],
+    functions: Iterable[str],
+    columns: Sequence[str],
+    word_lists: Mapping[str, WordList] | None = None,
 ) -> dict[str, Feature]:
     """The features to measure from text. Those not requested are still needed, as confounders."""
-    own = [*patterns, *functions, *columns]
-    for name in (*patterns, *functions):
+    word_lists = word_lists or {}
+    own = [*patterns, *word_lists, *functions, *columns]
+    for name in (*patterns, *word_lists, *functions):
         if not re.fullmatch(r"\w[\w -]*", name):
             raise InputError(f"{name!r} cannot name a feature. Use letters, digits and underscores.")
         if name in BUILT_IN or own.count(name) > 1:
@@ -55,7 +61,8 @@ def choose_features(
             raise InputError(f"There is no feature {name!r}. {did_you_mean(name, [*BUILT_IN, *own])}")
     names = [feature.name for feature in DEFAULTS] + [name for name in requested if name in BUILT_IN]
     features = {name: BUILT_IN[name] for name in names if name not in columns}
-    return features | {name: pattern_feature(name, pattern) for name, pattern in patterns.items()}
+    features |= {name: pattern_feature(name, pattern) for name, pattern in patterns.items()}
+    return features | {name: words.feature(name) for name, words in word_lists.items()}
 
 
 def measure(feature: Feature, documents: Sequence[Document]) -> Measured:
@@ -65,10 +72,11 @@ def measure(feature: Feature, documents: Sequence[Document]) -> Measured:
     definition = Definition(
         name=feature.name,
         label=feature.describe(cut),
-        source="builtin" if feature.pattern is None else "pattern",
+        source="words" if feature.words else "builtin" if feature.pattern is None else "pattern",
         version=feature.version,
         pattern=feature.pattern,
         cut=cut,
+        words=None if feature.words is None else dict(feature.words),
     )
     return Measured(definition, feature.kind, values, spans, feature.topical, feature.parts)
 
@@ -120,7 +128,7 @@ def _restates(one: Measured, other: Measured) -> bool:
 
 def _inside(part: Measured, whole: Measured) -> bool:
     """Whether the words that trigger `part` mostly trigger `whole` too, as "she" does third_person."""
-    if part.spans is None or whole.spans is None or whole.topical:
+    if part.spans is None or whole.spans is None or whole.topical or part.definition.ramp:
         return False
     shared = [
         any(start < other_end and other_start < end for other_start, other_end in others)

@@ -37,11 +37,26 @@ def word_classes(words: list[str]) -> list[str]:
     return classes
 
 
+def may_be_name(word: str, *, certain: bool) -> bool:
+    """A lower-case word that the lexicon lacks. Unless `certain`, also one such as "bush" that names too."""
+    tag, names = _lexicon().get(word.rpartition("-")[2]), _lexicon().get(word.title(), "").startswith("NNP")
+    if tag is None:
+        return names or not certain
+    return names and not certain and tag[:2] not in ("JJ", "RB")
+
+
+def noun_number(word: str) -> str | None:
+    return {"NN": "singular", "NNS": "plural"}.get(_tag(word))
+
+
+@cache
+def _lexicon() -> dict[str, str]:
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # textblob leaves it open
+        return dict(lexicon.items())
+
+
 @cache
 def _tag(word: str) -> str:
-    with warnings.catch_warnings(
-        action="ignore", category=ResourceWarning
-    ):  # textblob leaves its lexicon open
-        is_name = word not in lexicon and word.title() in lexicon
+    is_name = word not in _lexicon() and word.title() in _lexicon()
     spelling = word.title() if is_name or word == "i" else word
     return str(PatternTagger().tag(spelling, tokenize=False)[0][1])

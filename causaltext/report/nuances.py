@@ -3,6 +3,8 @@
 from causaltext.findings import Finding, Run
 from causaltext.report.units import Units, p_value
 
+LEADING_WORDS = 8
+
 
 def dose(value: float, finding: Finding) -> str:
     """A value of a count or share."""
@@ -13,7 +15,7 @@ def dose(value: float, finding: Finding) -> str:
 def quantity(finding: Finding) -> str:
     name = finding.definition.name
     if finding.definition.source != "builtin":
-        return name
+        return "the word list's score" if finding.definition.ramp else name
     return f"the {'number of ' if name.endswith('_words') else ''}{name.replace('_', ' ')}"
 
 
@@ -54,10 +56,41 @@ def breakdown_sentence(finding: Finding, units: Units, column: str) -> str:
     )
 
 
+def leading_words(finding: Finding) -> list[tuple[str, list[str]]]:
+    """A found list's entries that do most to raise and to lower its score. It stores them in that order."""
+    words = finding.definition.words or {}
+    sides = (("up", 1), ("down", -1))
+    return [
+        (side, [each for each in words if sign * words[each] > 0][:LEADING_WORDS]) for side, sign in sides
+    ]
+
+
+def discovery_sentences(run: Run) -> list[str]:
+    if run.discovery_rows is None:
+        return []
+    found = [each for each in run.findings if each.definition.discovered]
+    clear = [each for each in found if each.verdict in ("raises", "lowers")]
+    searched = f"Discovery searched {run.spec.provenance.rows - run.discovery_rows:,} rows"
+    if not found:
+        return [f"{searched} and found no word or phrase worth testing. It needs thousands of texts."]
+    lines = [
+        f"{searched} and proposed {len(found)} feature{'s' * (len(found) > 1)}. Tested on the other "
+        f"{run.discovery_rows:,} rows, {len(clear) or 'none'} held up."
+    ]
+    if clear and run.comparison.groups is None:
+        lines[0] += " Without --within, a found word may merely stand for its subject."
+    for finding in (each for each in clear if each.definition.ramp):
+        sides = (
+            f"{side}: {', '.join(f'“{each}”' for each in words)}" for side, words in leading_words(finding)
+        )
+        lines.append(f"The found word list was tested as a whole. Its leading words, {'; '.join(sides)}.")
+    return lines
+
+
 def clear_ones(run: Run, units: Units) -> list[str]:
     """What a reader of the single effects would miss."""
     differing = [each for each in run.findings if each.breakdown and each.breakdown.differs]
-    lines = [breakdown_sentence(each, units, run.by or "") for each in differing]
+    lines = discovery_sentences(run) + [breakdown_sentence(each, units, run.by or "") for each in differing]
     if run.by and not differing:
         tested = sum(bool(each.breakdown and each.breakdown.p_value is not None) for each in run.findings)
         lines.append(

@@ -31,7 +31,7 @@ def report_templates() -> Environment:
     return environment
 
 
-def render_report(run: Run) -> str:
+def render_report(run: Run, template: str = "report.html") -> str:
     environment = report_templates()
     environment.globals |= {"run": run, "units": Units(run)}
-    return environment.get_template("report.html").render(findings=sentences.ranked(run))
+    return environment.get_template(template).render(findings=sentences.ranked(run))

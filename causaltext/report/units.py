@@ -3,6 +3,7 @@
 import math
 
 from causaltext.findings import Effect, Finding, Interval, Run
+from causaltext.spec import Spec
 
 MAX_NEGATIVE_SHARE = 0.1  # with more negative outcomes than this, a percentage of the mean says little
 
@@ -22,12 +23,13 @@ def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-class Units:
-    def __init__(self, run: Run) -> None:
-        columns, outcome = run.spec.columns, run.spec.outcome
+class OutcomeUnits:
+    """What a spec alone can say."""
+
+    def __init__(self, spec: Spec) -> None:
+        columns, outcome = spec.columns, spec.outcome
         self.log = outcome.scale == "log"
         self.outcome = f"{columns.outcome} per {columns.per}" if columns.per else columns.outcome
-        self._has_percent = run.histogram.negative_share < MAX_NEGATIVE_SHARE
         mean = math.exp(outcome.mean) if self.log else abs(outcome.mean)
         self._offset = 1 if self.log and not columns.per else 0
         self._factor, self.name = 1, self.outcome
@@ -46,6 +48,12 @@ class Units:
     def on_scale(self, level: float) -> float:
         """The inverse of `level`."""
         return math.log(level / self._factor + self._offset) if self.log else level / self._factor
+
+
+class Units(OutcomeUnits):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.spec)
+        self._has_percent = run.histogram.negative_share < MAX_NEGATIVE_SHARE
 
     def change(self, effect: float, finding: Finding) -> float:
         """An effect in `name` units; on the log scale, for a typical text without the feature."""

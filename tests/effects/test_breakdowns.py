@@ -4,7 +4,8 @@ import pytest
 from causaltext.effects.dose import dose_response
 from causaltext.effects.estimators import score_fits
 from causaltext.effects.sample import HeldOutFits, Sample
-from causaltext.effects.subgroups import difference_p_value, holm, subgroup_effects
+from causaltext.effects.significance import holm
+from causaltext.effects.subgroups import difference_p_value, subgroup_effects
 
 
 def by_subgroup(effects, seed, rows=900, clusters=900):

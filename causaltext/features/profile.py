@@ -1,0 +1,59 @@
+"""What the analysed texts were like, so that a draft of another kind can be recognized."""
+
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from causaltext.features.document import Document
+from causaltext.records import Record
+
+COMMON_WORDS, MIN_TEXTS = 2000, 5
+TAIL = 0.005  # the share of the analysed texts beyond each limit
+
+
+class Profile(Record):
+    fewest_words: int
+    most_words: int
+    common_words: str = Field(description="The words that the most texts have, separated by spaces.")
+    least_common_share: float = Field(description="Nearly every text has this share of common words.")
+
+    @classmethod
+    def of(cls, documents: Sequence[Document]) -> Self:
+        """`documents` are distinct."""
+        texts = Counter(word for each in documents for word in {token.word for token in each.tokens})
+        ranked = sorted(texts, key=lambda word: (-texts[word], word))[:COMMON_WORDS]
+        common = [word for word in ranked if texts[word] >= MIN_TEXTS]
+        # As a new text would find them: without the words that each text itself helps onto the list.
+        safe = {word for word in common if texts[word] > texts[common[-1]]}
+        lengths = [len(each.words) for each in documents]
+        return cls(
+            fewest_words=np.quantile(lengths, TAIL, method="lower"),
+            most_words=np.quantile(lengths, 1 - TAIL, method="higher"),
+            common_words=" ".join(common),
+            least_common_share=np.quantile([_share(each, safe) for each in documents], TAIL, method="lower"),
+        )
+
+    def differences(self, document: Document) -> Iterator[str]:
+        """Clauses that say how the text is unlike those analysed."""
+        if not self.fewest_words <= (words := len(document.words)) <= self.most_words:
+            yield (
+                f"it has {words:,} word{'s' * (words != 1)}, where nearly all have {self.fewest_words:,} to "
+                f"{self.most_words:,}"
+            )
+        if (share := _share(document, self._common)) < self.least_common_share:
+            yield (
+                f"{share:.0%} of its words are common in them, where nearly all have "
+                f"{self.least_common_share:.0%} or more"
+            )
+
+    @cached_property
+    def _common(self) -> frozenset[str]:
+        return frozenset(self.common_words.split())
+
+
+def _share(document: Document, words: Container[str]) -> float:
+    return sum(token.word in words for token in document.tokens) / max(len(document.tokens), 1)

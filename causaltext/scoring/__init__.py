@@ -1,0 +1,1 @@
+"""What a spec says about a draft: its expected change, the reasons, and the edits worth most."""

@@ -1,0 +1,66 @@
+"""Why a draft scores as it does, and what to change."""
+
+from typing import Any
+
+import numpy as np
+
+from causaltext.features.document import Document
+from causaltext.features.wordlists import WordList
+from causaltext.scoring.gaps import gaps
+from causaltext.spec import Spec
+
+MAX_WORDS, LIST_WORDS, MAX_EDITS = 8, 3, 3
+
+
+class Reasons:
+    """Of one feature of a spec."""
+
+    def __init__(self, spec: Spec, column: int) -> None:
+        self.definition, self.weight = spec.features[column], spec.index.weights[column]
+        self.feature, self.usual = self.definition.feature(), self.definition.mean_degree
+        self.list = (
+            WordList(self.definition.words) if self.definition.ramp and self.definition.words else None
+        )
+        self.gain = gaps(spec, np.sign(self.weight) * np.eye(len(spec.features))[[column]])[0]
+
+    def explain(self, document: Document, value: float, degree: float) -> tuple[dict | None, dict | None]:
+        """What the feature does to the draft, and the edit that would gain from it. Either may be None."""
+        if self.list:
+            return self._explain_list(self.list, document, value, degree)
+        name, label = self.definition.name, self.definition.label
+        if not degree:
+            return None, {"feature": name, "advice": f"Use {label}", **self.gain} if self.weight > 0 else None
+        spans = self.feature.find(document) if self.feature and self.feature.find else []
+        words = list(dict.fromkeys(document.text[start:end][:40] for start, end in spans if end > start))
+        reason = {"feature": name, "label": label, "change": self.weight, "words": words[:MAX_WORDS]}
+        return reason, {"feature": name, "advice": f"Avoid {label}", **self.gain} if self.weight < 0 else None
+
+    def _explain_list(
+        self, words: WordList, document: Document, value: float, degree: float
+    ) -> tuple[dict | None, dict | None]:
+        def written(spans: dict[str, tuple[int, int]]) -> list[str]:
+            return list(dict.fromkeys(document.text[start:end] for start, end in spans.values()))
+
+        name, change = self.definition.name, self.weight * (degree - self.usual)
+        leading = words.strongest(document, degree - self.usual, LIST_WORDS)
+        label = "its words, against an average text's"
+        reason = {"feature": name, "label": label, "change": change, "words": written(leading)}
+        worst = words.strongest(document, -self.weight, LIST_WORDS)
+        without = self.definition.degree(np.array(value - sum(words.weights[each] for each in worst)))
+        advice = f"Try other words for {', '.join(f'“{each}”' for each in written(worst))}"
+        # The list was tested as a whole, so no interval holds for a few of its words.
+        gain = {"change": self.weight * (float(without) - degree), "ci_low": None, "ci_high": None}
+        return reason, {"feature": name, "advice": advice, **gain} if gain["change"] else None
+
+
+def explain(
+    features: list[Reasons], document: Document, values: list[float], degrees: list[float]
+) -> dict[str, Any]:
+    found = [each.explain(document, *own) for each, *own in zip(features, values, degrees, strict=True)]
+    reasons = sorted((each for each, _ in found if each), key=lambda each: -abs(each["change"]))
+    edits = sorted((each for _, each in found if each), key=lambda each: -each["change"])
+    return {
+        "helps": [each for each in reasons if each["change"] > 0],
+        "hurts": [each for each in reasons if each["change"] < 0],
+        "edits": edits[:MAX_EDITS],
+    }
