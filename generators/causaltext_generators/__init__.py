@@ -12,11 +12,18 @@ if TYPE_CHECKING:
     from causaltext_generators.comparison.run import compare
     from causaltext_generators.evaluation.run import evaluate
     from causaltext_generators.model import Model
+    from causaltext_generators.rewriting.run import rewrite
     from causaltext_generators.training import train
 
-__all__ = ["Adapter", "Base", "Model", "Prompt", "Sample", "Setup", "compare", "evaluate", "train"]
+__all__ = ["Adapter", "Base", "Model", "Prompt", "Sample", "Setup", "compare", "evaluate", "rewrite", "train"]
 
-_HOMES = {"Model": "model", "compare": "comparison.run", "evaluate": "evaluation.run", "train": "training"}
+_HOMES = {
+    "Model": "model",
+    "compare": "comparison.run",
+    "evaluate": "evaluation.run",
+    "rewrite": "rewriting.run",
+    "train": "training",
+}
 
 
 def __getattr__(name: str) -> Any:

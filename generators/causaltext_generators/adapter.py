@@ -1,7 +1,7 @@
 """What a generator must supply, so that one trainer and one evaluator can serve them all."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -28,6 +28,7 @@ class Prompt:
     topic: int  # from 0
     keywords: tuple[str, ...]
     preceding: str = ""  # text to continue
+    source: str = ""  # a rival text for the same story; only for an adapter that can rewrite
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,18 @@ class Adapter(nn.Module, ABC):
     def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
         """How many of the texts are too long to be read whole."""
         return 0
+
+    def propose_rewrites(self, prompt: Prompt, draft: str, *, favour: Callable[[str], float]) -> list[str]:
+        """Optional: versions of the draft, the most fluent first, which the caller checks and ranks.
+
+        `favour` says how much adding a word or mark helps the spec's index, from -1 to 1, or is -inf if that
+        would change the meaning. The prompt has the draft as its source only after training with pairs.
+        """
+        raise NotImplementedError
+
+
+def can_rewrite(adapter: type[Adapter]) -> bool:
+    return adapter.propose_rewrites is not Adapter.propose_rewrites
 
 
 def find_adapter(name: str) -> type[Adapter]:

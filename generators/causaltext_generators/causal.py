@@ -10,6 +10,7 @@ from causaltext_generators.adapter import Prompt
 
 REACH = 0.01  # the target term stops rewarding an index beyond this share of real texts
 SMALLEST_PROBABILITY = 1e-3
+RAMP_SPREAD = 0.21  # of a normal value, when its 1st and 99th percentiles are 0 and 1
 
 
 def without_features(spec: Spec, names: Collection[str]) -> Spec:
@@ -17,8 +18,9 @@ def without_features(spec: Spec, names: Collection[str]) -> Spec:
     kept = np.array([feature.name not in names for feature in spec.features], dtype=bool)
     if kept.all():
         return spec
-    weights, shares = np.array(spec.index.weights), np.array([each.prevalence for each in spec.features])
-    variances = weights**2 * shares * (1 - shares)
+    weights, shares = np.array(spec.index.weights), np.array([each.mean_degree for each in spec.features])
+    graded = np.array([each.ramp is not None for each in spec.features])
+    variances = weights**2 * np.where(graded, RAMP_SPREAD**2, shares * (1 - shares))
     index = spec.index.model_copy(
         update={
             "weights": tuple(weights[kept].tolist()),
@@ -45,8 +47,12 @@ class CausalLoss:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         # A spec holds no texts, so their reach is that of its features occurring independently.
-        shares = [feature.prevalence for feature in spec.features]
-        has = np.random.default_rng(0).random((20_000, len(shares))) < shares
+        shares, rng = [feature.mean_degree for feature in spec.features], np.random.default_rng(0)
+        has = np.where(
+            [feature.ramp is None for feature in spec.features],
+            rng.random((20_000, len(shares))) < shares,
+            rng.normal(shares, RAMP_SPREAD, (20_000, len(shares))).clip(0, 1),
+        )
         ends = [*np.quantile(has @ spec.index.weights, [REACH, 1 - REACH]), 0, *spec.index.weights]
         self.reach = self._standardized(np.array([min(ends), max(ends)]))  # never short of one rare feature
 

@@ -49,6 +49,9 @@ def train(
     keywords_column: Annotated[
         str | None, options.option("COL", "Your own keywords, in place of TF-IDF's.")
     ] = None,
+    pairs: Annotated[
+        str | None, options.option("COL", "Joins rival texts for one story, to learn rewriting from them.")
+    ] = None,
     seed: options.Seed = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
@@ -71,6 +74,7 @@ def train(
         settings=_parse_settings(settings or []),
         topic_column=topic_column,
         keywords_column=keywords_column,
+        pairs=pairs,
         seed=seed or 0,
         encoding=encoding,
         sheet=sheet,
@@ -92,9 +96,7 @@ def generate(
     topic: Annotated[str | None, options.option("NAME", "Default: inferred from the keywords.")] = None,
     temperature: Temperature = None,
     seed: options.Seed = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print JSON Lines, with each text's score.")
-    ] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Write texts with a trained generator."""
     from rich.console import Console

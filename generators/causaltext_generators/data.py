@@ -23,7 +23,7 @@ MIN_PER_CLASS = {"generator": 10, "judge": 3, "validation": 1, "test": 1}
 @dataclass(frozen=True)
 class Data:
     """`rows` has: text; value, the outcome as it is classed, and target, both missing for a text with no
-    rival; group; unit, shared by rows that are not independent; and any topic and keywords of the user's."""
+    rival; group; unit, shared by rows that are not independent; and the user's topic, keywords and story."""
 
     source: str
     rows: pd.DataFrame
@@ -35,11 +35,12 @@ def read_data(
     source: Source,
     spec: Spec,
     *,
-    topic_column: str | None,
-    keywords_column: str | None,
-    encoding: str | None,
-    sheet: str | None,
-    decimal: str | None,
+    topic_column: str | None = None,
+    keywords_column: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    pairs: str | None = None,
 ) -> Data:
     own = {role: name for role, name in (("topic", topic_column), ("keywords", keywords_column)) if name}
     corpus = build_corpus(
@@ -53,7 +54,7 @@ def read_data(
             if each.operator
         ],
         strip=spec.strip,
-        carry=own,
+        carry=own | ({"story": pairs} if pairs else {}),
     )
     notes = [each.describe() for each in corpus.rows.filters if each.left_out]
     texts = [prose.text.replace("\n", "\n\n") for prose in corpus.prose]
@@ -79,7 +80,9 @@ def read_data(
             **corpus.carried,
         }
     )
-    digest = hashlib.sha256(repr((corpus.data_hash, corpus.carried)).encode()).hexdigest()
+    digest = hashlib.sha256(
+        repr((corpus.data_hash, {role: corpus.carried[role] for role in own})).encode()
+    ).hexdigest()
     return Data(corpus.source, rows, digest, notes)
 
 

@@ -96,7 +96,7 @@ class Prompter:
         if self.about.keywords_column:
             keywords = [split_keywords(cell)[:MAX_KEYWORDS] for cell in rows.keywords]
         else:
-            keywords = [self._keywords(text) for text in rows.text]
+            keywords = [self.keywords(text) for text in rows.text]
         return [
             Prompt(target=target, topic=int(topic), keywords=self.spell(some))
             for target, topic, some in zip(rows.target, self.topics(rows), keywords, strict=True)
@@ -135,7 +135,7 @@ class Prompter:
         """The content words that fewer than two training texts have."""
         return [word for keyword in keywords for word in content_words(keyword) if word not in self._idf]
 
-    def _keywords(self, text: str) -> tuple[str, ...]:
+    def keywords(self, text: str) -> tuple[str, ...]:
         counts = Counter(content_words(text))
         wanted = min(max(round(len(counts) / WORDS_PER_KEYWORD), 1), MAX_KEYWORDS)
         weights = {word: count * self._idf[word] for word, count in counts.items() if word in self._idf}

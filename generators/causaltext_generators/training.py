@@ -15,7 +15,7 @@ from causaltext.errors import InputError, check_seed
 from causaltext.records import check_writable
 from causaltext.spec import Spec, spec_path
 from causaltext_generators import checkpoint, destination, judging, plan, storage
-from causaltext_generators.adapter import Setup, find_adapter
+from causaltext_generators.adapter import Setup, can_rewrite, find_adapter
 from causaltext_generators.causal import unwritable_features, without_features
 from causaltext_generators.data import (
     classed,
@@ -31,6 +31,7 @@ from causaltext_generators.model import Model, seeded
 from causaltext_generators.objectives import Examples, perplexity
 from causaltext_generators.progress import Display
 from causaltext_generators.prompts import Prompter, with_varied_keywords
+from causaltext_generators.rewriting.pairs import with_sources
 from causaltext_generators.seen import Seen
 from causaltext_generators.settings import Settings, resolve
 from causaltext_generators.trainer import Trainer, new_accelerator
@@ -50,6 +51,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     topic_column: str | None = None,
     keywords_column: str | None = None,
+    pairs: str | None = None,
     seed: int = 0,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -64,9 +66,13 @@ def train(
     spec, spec_file = _read_spec(spec)
     check_writable(folder)
     kind = find_adapter(adapter)
+    if pairs and not can_rewrite(kind):
+        raise InputError(f"Adapter {adapter!r} cannot rewrite, so it has no use for --pairs. Leave that out.")
     chosen, options = resolve(kind, as_names(presets), settings or {})
     own_columns = {"topic_column": topic_column, "keywords_column": keywords_column}
-    data = read_data(source, spec, **own_columns, encoding=encoding, sheet=sheet, decimal=decimal)
+    data = read_data(
+        source, spec, **own_columns, encoding=encoding, sheet=sheet, decimal=decimal, pairs=pairs
+    )
     parts = split(data, spec)
     rows, held_out = without_idle_copies(parts["generator"]), classed(parts["validation"])
     left_out = unwritable_features(spec, list(rows.text))
@@ -81,6 +87,7 @@ def train(
         "seed": int(seed),
         "processes": accelerator.num_processes,
         **own_columns,
+        "pairs": pairs,
         "settings": chosen.model_dump(mode="json"),
         "options": options.model_dump(mode="json"),
     }
@@ -98,7 +105,8 @@ def train(
 
         prompter = Prompter.fit(rows, **own_columns)
         display.warn(prompter.warnings(rows))
-        examples = Examples(with_varied_keywords(prompter.prompts(rows)), list(rows.text))
+        prompts = with_varied_keywords(prompter.prompts(rows))
+        examples = Examples(with_sources(prompts, rows, pairs) if pairs else prompts, list(rows.text))
         generator = kind.build(
             Setup(
                 prompts=examples.prompts,

@@ -22,6 +22,7 @@ MEASURES = {
     "fasttext_matched": ("fastText judge, matched", PERCENT),
     "index_lift": ("Spec's index, high less low, in standard deviations", SCORE),
     "uses_keyword": ("Uses a keyword", PERCENT),
+    "keyword_coverage": ("Share of keywords used", PERCENT),
     "repeats_a_word": ("Repeats a content word", PERCENT),
     "word_perplexity": ("Held-out perplexity per word", WHOLE),
     "fluency": ("Samples' perplexity under the untouched model", WHOLE),

@@ -5,7 +5,7 @@ new entries in it; the query's affine map is diagonal; samples come from a short
 track keywords and repetition (see `coverage`).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,6 +24,7 @@ from causaltext_generators.adapter import CLASSES, Adapter, Base, Prompt, Sample
 from causaltext_generators.coverage import COVERAGE_RATE, Coverage, content_tokens, keyword_tokens
 from causaltext_generators.gpt2.base import DEFAULT_BASE, check_copy, copy_base, load_base
 from causaltext_generators.gpt2.control import Control
+from causaltext_generators.gpt2.editing import MOST_ADDED, Editing, fluent
 from causaltext_generators.gpt2.head import Head, shortlist
 from causaltext_generators.gpt2.network import Network, Prefix
 from causaltext_generators.sampling import longest_sample
@@ -32,6 +33,7 @@ from causaltext_generators.weights import restore, snapshot
 
 KEYWORDS, TEXT, FIRST_TOPIC = range(len(CLASSES), len(CLASSES) + 3)  # markers after those of the classes
 MIN_CONTEXT = 16
+MAX_DRAFT_TOKENS, MAX_PROPOSALS, PROPOSED_TOKENS = 150, 120, 2400
 PAPER_LOSSES = ("likelihood", "metric", "topic", "causal_target", "causal_reference")
 
 
@@ -177,6 +179,32 @@ class ConditionedGPT2(Adapter):
         log_probs = self.network.log_probs(prefixes, [sample.trace for sample in samples], head)
         return torch.stack([each.sum() for each in log_probs])
 
+    @torch.no_grad()
+    def propose_rewrites(self, prompt: Prompt, draft: str, *, favour: Callable[[str], float]) -> list[str]:
+        prefix, tokens = self._prefix(prompt), [*_encode(self.tokenizer, f" {draft}"), self.end]
+        if len(tokens) > (room := min(self.context - len(prefix.ids) - MOST_ADDED, MAX_DRAFT_TOKENS)):
+            raise InputError(
+                f"The draft has {len(tokens):,} tokens, and this model rewrites up to {max(room, 0):,}. "
+                "Rewrite it a few sentences at a time."
+            )
+        head = Head.writing(self._output_weight, self.listed, [[*prefix.ids, *tokens]])
+        head = replace(head, offsets=None)  # every sample may use the same tokens
+        guide = Editing(tokens, head, self.tokenizer.batch_decode(head.tokens[:, None]), favour)
+        most = min(MAX_PROPOSALS, PROPOSED_TOKENS // len(tokens))
+        if not (count := guide.plan(self.network.distributions(prefix, tokens, head), most)):
+            return []
+        limits = [len(tokens) + MOST_ADDED] * count
+        versions = guide.completed(
+            self.network.sample([prefix] * count, limits, head, temperature=1, guide=guide)
+        )
+        # With the draft in view, the model would find any copy of it probable.
+        blind, texts = (
+            self._prefix(Prompt(target=None, topic=prompt.topic, keywords=())),
+            list(map(list, versions)),
+        )
+        own, *others = self.network.log_probs([blind] * (len(texts) + 1), [tokens, *texts], head)
+        return [self._decode(texts[row]) for row in fluent(own, others, list(versions.values()))]
+
     def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
         return sum(tokens[-1] != self.end for tokens in self._read(prompts, texts)[1])
 
@@ -185,13 +213,14 @@ class ConditionedGPT2(Adapter):
         return self.network.host.lm_head.weight
 
     def _prefix(self, prompt: Prompt) -> Prefix:
-        """Class, topic, keywords and any preceding text, in at most about half of the context."""
+        """Class, topic, keywords and any source or preceding text, each within a quarter of the context."""
         room, first = self.context // 4, self.network.vocabulary
         keywords = _encode(self.tokenizer, ",".join(f" {each}" for each in prompt.keywords))[:room]
         preceding = _encode(self.tokenizer, f" {prompt.preceding}")[-room:] if prompt.preceding else []
+        source = _encode(self.tokenizer, f"\n {prompt.source}")[:room] if prompt.source else []
         markers = CLASSES.index(prompt.target), FIRST_TOPIC + prompt.topic, KEYWORDS
         starts = keyword_tokens(partial(_encode, self.tokenizer), prompt.keywords)
-        ids = [*(first + marker for marker in markers), *keywords, first + TEXT, *preceding]
+        ids = [*(first + marker for marker in markers), *keywords, *source, first + TEXT, *preceding]
         return Prefix(ids, [token for token in keywords if token in starts])
 
     def _read(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> tuple[list[Prefix], list[list[int]]]:

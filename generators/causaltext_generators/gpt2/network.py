@@ -14,6 +14,7 @@ from transformers.pytorch_utils import Conv1D
 
 from causaltext_generators.coverage import Coverage
 from causaltext_generators.gpt2.control import Control
+from causaltext_generators.gpt2.editing import Editing
 from causaltext_generators.gpt2.head import Head
 from causaltext_generators.padding import like_lengths
 from causaltext_generators.sampling import draw
@@ -69,11 +70,25 @@ class Network(nn.Module):
         log_probs = torch.cat([run(chunk, states, CHUNK * number) for number, states in enumerate(chunks)])
         return list(log_probs.split([len(text) for text in texts]))
 
+    def distributions(self, prefix: Prefix, text: list[int], head: Head) -> Tensor:
+        """(text's tokens, columns): the log probability of each token in each one's place."""
+        states = self._states(self._ids(prefix.ids + text[:-1])[None])[0, len(prefix.ids) - 1 :]
+        return head.logits(states, self._ids([0] * len(text))).log_softmax(dim=1)
+
     @torch.no_grad()
     def sample(
-        self, prefixes: Sequence[Prefix], limits: Sequence[int], head: Head, *, temperature: float
+        self,
+        prefixes: Sequence[Prefix],
+        limits: Sequence[int],
+        head: Head,
+        *,
+        temperature: float,
+        guide: Editing | None = None,
     ) -> list[list[int]]:
-        """Tokens up to and including the end, or up to each text's limit. Finished texts leave the batch."""
+        """Tokens up to and including the end, or up to each text's limit. Finished texts leave the batch.
+
+        With a `guide`, all the prefixes are the same.
+        """
         ids = pad_sequence([self._ids(each.ids) for each in prefixes], True, -1, "left")
         seen = ids >= 0
         positions = (seen.cumsum(dim=1) - 1).clamp(min=0)
@@ -84,16 +99,20 @@ class Network(nn.Module):
         texts: list[list[int]] = [[] for _ in prefixes]
         with self._few_rows():
             while len(rows):
-                with self.control.toward(classes[rows]):
+                read = slice(1 if guide and not texts[0] else None)  # one copy of a shared prefix is enough
+                with self.control.toward(classes[rows][read]):
                     states = self.host.transformer(
-                        inputs_embeds=self._embed(ids.clamp(min=0)),
-                        attention_mask=seen,
-                        position_ids=positions,
+                        inputs_embeds=self._embed(ids[read].clamp(min=0)),
+                        attention_mask=seen[read],
+                        position_ids=positions[read],
                         cache=cache,
                         use_cache=True,
-                    )[0]
-                biases = self.coverage(head.tokens, wanted[rows], written[rows])
-                columns = draw(biases + head.logits(states[:, -1], rows), temperature)
+                    )[0][:, -1]
+                if read.stop:
+                    cache.batch_repeat_interleave(len(rows))
+                logits = head.logits(states.expand(len(rows), -1), rows)
+                logits = logits + self.coverage(head.tokens, wanted[rows], written[rows])
+                columns = guide.draw(logits, rows) if guide else draw(logits, temperature)
                 tokens, written[rows, columns] = head.tokens[columns], True
                 for row, token in zip(rows.tolist(), tokens.tolist(), strict=True):
                     texts[row].append(token)

@@ -1,0 +1,1 @@
+"""From a draft to versions of it that mean the same and score higher."""
