@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+import causaltext
 from causaltext.corpus.outcome import Scale
 from causaltext.corpus.reading import number_rows, read_table
 from causaltext.corpus.roles import Columns
@@ -32,6 +33,14 @@ def data_folder() -> Path:
 def load(name: str, rows: int | None = None) -> pd.DataFrame:
     table = read_table(data_folder() / name)
     return table if rows is None else table.sample(rows, random_state=0)
+
+
+def upworthy_run(*, discover: bool = False) -> Path:
+    """The folder of the default analysis within tests, which is made once."""
+    if not (folder := CACHE / ("discovery" if discover else "generation") / "run").exists():
+        options = UPWORTHY.model_dump(include={"text", "outcome", "per", "within"})
+        causaltext.analyze(data_folder() / "upworthy.csv", **options, discover=discover, out=folder)
+    return folder
 
 
 def prepared(

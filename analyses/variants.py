@@ -1,13 +1,14 @@
 """Training rival generators for a study. A finished one is kept, and an interrupted one resumes."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from safetensors.torch import load_file
 
 from causaltext.corpus.table import Source
-from causaltext_generators import checkpoint, storage, train
+from causaltext_generators import Model, checkpoint, storage, train
+from causaltext_generators.data import classed, read_data, split
 
 NO_METRIC, NO_TOPIC = {"metric_weight": 0}, {"topic_weight": 0}
 NO_CAUSAL = {"causal_target_weight": 0, "causal_reference_weight": 0}
@@ -25,8 +26,9 @@ def train_variant(
     return out
 
 
-def steps_taken(model: Path) -> Mapping[str, int]:
-    return {each.stage: each.step for each in storage.load_card(model).history}
+def held_out(model: Model, source: Source, part: str) -> pd.DataFrame:
+    """The rows of the model's validation or test part."""
+    return classed(split(read_data(source, model.spec), model.spec)[part])
 
 
 def _end_of_likelihood(model: Path) -> checkpoint.Checkpoint:
