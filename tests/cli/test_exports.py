@@ -79,7 +79,7 @@ def test_each_outcome_gets_a_whole_run_and_all_stand_side_by_side(both):
 
 def test_filters_are_stored_and_honoured_by_scoring_and_training(both, export):
     spec = Spec.load(both[1] / "score")
-    assert spec.format_version == 2 and spec.measure("A wok.\n\nEdit: why?").question[0] == 0
+    assert spec.format_version == 3 and spec.measure("A wok.\n\nEdit: why?").question[0] == 0
     data = read_data(
         export, spec, topic_column=None, keywords_column=None, encoding=None, sheet=None, decimal=None
     )

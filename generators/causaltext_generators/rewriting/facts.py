@@ -1,6 +1,7 @@
 """Changes of fact that a sentence encoder overlooks: names, numbers, people, negations and quotations."""
 
 import re
+from collections import Counter
 
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.document import Document
@@ -8,10 +9,15 @@ from causaltext.features.lexicon import NEGATIONS
 from causaltext.features.tagging import may_be_name
 from causaltext_generators.words import FUNCTION_WORDS
 
-DIGITS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+# "One" and "zero" are often no numerals: "no one", "ground zero".
+DIGITS = {
+    word: str(value)
+    for value, word in enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2)
+}
 NUMBER_WORD = re.compile(
     r"(?:thir|four|for|fif|six|seven|eigh|nine)t(?:een|y|ie)(?:th)?|twent(?:y|ieth)|(?:hundred|thousand|dozen)s?"
-    r"|[mb]illions?|trillions?|half|quarter|twice|double|triple|first|second|third|(?:four|fif|six|seven|eigh|nin|ten)th"
+    r"|[mb]illions?|trillions?|half|quarter|twice|double|triple|zero|one|first|second|third"
+    r"|(?:four|fif|six|seven|eigh|nin|ten)th"
 )
 # A pronoun on the left may be added only if the draft has a word on the right.
 PEOPLE = {
@@ -41,22 +47,23 @@ def absent_people(words: set[str]) -> set[str]:
     return {pronoun for each in absent for pronoun in each.split()}
 
 
-def numbers(document: Document) -> set[str]:
-    """ "Three" and "3" are the same number."""
-    found = set(re.findall(r"[$€£]?\d+(?:[.,:]\d+)*%?", document.text))
+def numbers(document: Document) -> Counter[str]:
+    """A number is the same as a word and in digits."""
+    found = Counter(re.findall(r"[$€£]?\d+(?:[.,:]\d+)*%?", document.text))
     for part in (part for token in document.tokens for part in token.word.split("-")):
-        if part in DIGITS:
-            found.add(str(DIGITS.index(part)))
-        elif NUMBER_WORD.fullmatch(part):
-            found.add(part)
+        if part in DIGITS or NUMBER_WORD.fullmatch(part):
+            found[DIGITS.get(part, part)] += 1
     return found
+
+
+def is_title_case(document: Document) -> bool:
+    initials = [document.text[start] for word, start, _ in document.tokens if word not in FUNCTION_WORDS]
+    return sum(map(str.isupper, initials)) > 0.7 * len(initials)
 
 
 def _names(document: Document, known: set[str], *, certain: bool = False) -> list[str]:
     """Those outside `known`. In Title Case, capitals say nothing, so there a word is judged by itself."""
-    text, found = document.text, []
-    content = [text[start] for word, start, _ in document.tokens if word not in FUNCTION_WORDS]
-    title_case = sum(map(str.isupper, content)) > 0.7 * len(content)
+    text, title_case, found = document.text, is_title_case(document), []
     for word, start, end in document.tokens:
         if word in known or not word[0].isalpha() or not text[start:end].lower().startswith(word):
             continue
