@@ -18,8 +18,9 @@ from causaltext.effects.paper import PAPER_SEED
 from causaltext.errors import InputError, check_choice, check_seed
 from causaltext.features.wordlists import WordSource, read_word_list
 from causaltext.folders import check_destination, check_shared_destination, save_outcomes
-from causaltext.preparation import prepare
+from causaltext.preparation import prepare, with_discovered
 from causaltext.result import Analysis
+from causaltext.work import working_on
 
 
 @overload
@@ -57,6 +58,7 @@ def analyze(  # type: ignore[misc]
     encoding: str | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
+    scheduler: str | None = None,
     out: str | PathLike[str] | None = None,
     progress: bool = False,
 ) -> Analysis | dict[str, Analysis]:
@@ -107,17 +109,20 @@ def analyze(  # type: ignore[misc]
         raise InputError("Two --outcome options name the same column. Give each once.")
     own_patterns = [*(patterns or {}).values(), *(adjust_patterns or {}).values()]
     analyses = {}
-    for name, corpus in corpora.items():
-        prepared = prepare(
-            replace(corpus, unused=[each for each in corpus.unused if each not in spelled]),
-            features=as_names(features), patterns=patterns, functions=functions, word_lists=lists,
-            discover=discover, raw_counts=preset is not None, topic_model=topic_model, seed=seed,
-            progress=progress,
-        )  # fmt: skip
-        run = assemble_run(
-            prepared, scale, population, preset, min_effect, own_patterns, seed=seed, progress=progress
-        )
-        analyses[name] = Analysis(run, prepared.design)
+    with working_on(scheduler):
+        for name, corpus in corpora.items():
+            prepared = prepare(
+                replace(corpus, unused=[each for each in corpus.unused if each not in spelled]),
+                features=as_names(features), patterns=patterns, functions=functions, word_lists=lists,
+                raw_counts=preset is not None, topic_model=topic_model, seed=seed, progress=progress,
+            )  # fmt: skip
+            if discover:
+                prepared = with_discovered(prepared, seed=seed, progress=progress)
+            prepared = replace(prepared, words=[])  # frees them
+            run = assemble_run(
+                prepared, scale, population, preset, min_effect, own_patterns, seed=seed, progress=progress
+            )
+            analyses[name] = Analysis(run, prepared.design)
     if out is not None and outcomes[1:]:
         save_outcomes(Path(out), {name: (each._run, each._design) for name, each in analyses.items()})
     elif out is not None:

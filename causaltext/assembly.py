@@ -1,15 +1,14 @@
 """From a prepared corpus to a run: the findings, their warnings and the spec."""
 
-from functools import partial
 from typing import Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from causaltext import __version__
-from causaltext.breakdowns import mixed_rivals_warning, with_breakdowns
+from causaltext.breakdowns import mixed_rivals_warning
 from causaltext.checks.oversights import oversight_warnings
-from causaltext.checks.scale import scale_warning
+from causaltext.checks.scale import rescaled_outcome, scale_warning
 from causaltext.checks.unused import unused_column_warnings
 from causaltext.corpus.outcome import Scale
 from causaltext.design import TOPIC, Design
@@ -18,7 +17,8 @@ from causaltext.effects.groups import count_distinct, group_sizes
 from causaltext.effects.overlap import Population
 from causaltext.effects.paper import PAPER_MIN_EFFECT, PAPER_WARNING, fit_as_in_paper
 from causaltext.effects.significance import ALPHA
-from causaltext.estimation import estimate_features, finding_warnings
+from causaltext.estimation import as_findings, examine_features, finding_warnings
+from causaltext.examination import Examiner
 from causaltext.findings import Comparison, Finding, Histogram, Run
 from causaltext.preparation import Prepared
 from causaltext.selection import describe_outcome, fit_index, meets, spec_feature
@@ -32,20 +32,25 @@ def assemble_run(
     min_effect: float | None, own_patterns: list[str], *, seed: int, progress: bool,
 ) -> Run:  # fmt: skip
     corpus, design = prepared.corpus, prepared.design
-    fit = partial(fit_as_in_paper if preset else fit_effect, population=population, seed=seed)
-    findings, fitted = estimate_features(prepared, fit, seed=seed, progress=progress)
+    examiner = Examiner(
+        design=design, fit=fit_as_in_paper if preset else fit_effect, population=population, seed=seed,
+        other_scale=None if preset else rescaled_outcome(corpus, scale), levels=corpus.by,
+    )  # fmt: skip
+    results = examine_features(prepared, examiner, curves=not preset, progress=progress)
+    examined = {name: each for name, each in results.items() if not isinstance(each, str)}
+    rescaled = {name: each.rescaled for name, each in examined.items() if each.rescaled}
     with threadpool_limits(1):  # the same numbers on any number of cores
+        findings = as_findings(prepared, results, seed=seed)
         warnings = [  # the gravest first, since a memo has room for few
             PAPER_WARNING if preset else None,
-            *unused_column_warnings(corpus, design, list(fitted)),
-            None if preset else scale_warning(corpus, design, findings, fitted, scale, seed=seed),
+            *unused_column_warnings(corpus, design, list(examined)),
+            scale_warning(findings, rescaled, scale, seed=seed),
             *oversight_warnings(corpus, patterns=own_patterns),
             *prepared.notes,
             *finding_warnings(findings, population),
             mixed_rivals_warning(design, corpus.by) if corpus.by else None,
         ]
-        if not preset:
-            findings = with_breakdowns(findings, prepared, fitted, population)
+    del results, examined, rescaled  # their influences are as long as the corpus
 
     selection = Selection(
         rule="effect_size" if preset else "significance",

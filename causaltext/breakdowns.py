@@ -6,55 +6,39 @@ import numpy as np
 
 from causaltext.corpus.levels import Levels
 from causaltext.design import Design
-from causaltext.effects.dose import dose_response
+from causaltext.effects.dose import Dose, dose_response
 from causaltext.effects.estimators import Fitted
 from causaltext.effects.groups import group_sizes, is_nested
 from causaltext.effects.inference import Estimate
 from causaltext.effects.overlap import Population
 from causaltext.effects.significance import holm
 from causaltext.effects.subgroups import difference_p_value, subgroup_effects
-from causaltext.findings import Breakdown, Curve, Finding, Interval, Point, Subgroup
-from causaltext.preparation import Prepared
+from causaltext.findings import Breakdown, Curve, Interval, Point, Subgroup
+from causaltext.vectors import Mask, Vector
 
 
-def with_breakdowns(
-    findings: list[Finding], prepared: Prepared, fitted: Mapping[str, Fitted], population: Population
-) -> list[Finding]:
-    levels, curves = prepared.corpus.by, _curves(prepared, fitted)
-    subgroups = _by_subgroup(prepared.design, fitted, levels, population) if levels else {}
-    return [
-        each.model_copy(
-            update={
-                "curve": curves.get(each.definition.name),
-                "breakdown": subgroups.get(each.definition.name),
-            }
+def by_subgroup(fitted: Fitted, levels: Levels, compared: Mask, population: Population) -> Breakdown:
+    codes = levels.codes[compared]
+    found = subgroup_effects(fitted, codes, len(levels.names), population)
+    subgroups = tuple(
+        Subgroup(
+            level=level,
+            rows=np.sum(codes == code),
+            effect=None if isinstance(each, str) else _interval(each),
+            reason=each if isinstance(each, str) else None,
         )
-        for each in findings
-    ]
+        for code, (level, each) in enumerate(zip(levels.names, found, strict=True))
+    )
+    estimates = [each for each in found if not isinstance(each, str)]
+    p_value = difference_p_value(estimates) if len(estimates) > 1 else None
+    return Breakdown(subgroups=subgroups, p_value=p_value, p_adjusted=p_value)
 
 
-def _by_subgroup(
-    design: Design, fitted: Mapping[str, Fitted], levels: Levels, population: Population
-) -> dict[str, Breakdown]:
-    subgroups, p_values = {}, {}
-    for name, fit in fitted.items():
-        codes = levels.codes[design.compared(name)]
-        found = subgroup_effects(fit, codes, len(levels.names), population)
-        subgroups[name] = tuple(
-            Subgroup(
-                level=level,
-                rows=np.sum(codes == code),
-                effect=None if isinstance(each, str) else _interval(each),
-                reason=each if isinstance(each, str) else None,
-            )
-            for code, (level, each) in enumerate(zip(levels.names, found, strict=True))
-        )
-        if len(estimates := [each for each in found if not isinstance(each, str)]) > 1:
-            p_values[name] = difference_p_value(estimates)
-    adjusted = dict(zip(p_values, holm(list(p_values.values())), strict=True))
+def tested_together(breakdowns: Mapping[str, Breakdown]) -> dict[str, Breakdown]:
+    p_values = {name: each.p_value for name, each in breakdowns.items() if each.p_value is not None}
+    adjusted = dict(zip(p_values, holm(list(p_values.values())).tolist(), strict=True))
     return {
-        name: Breakdown(subgroups=each, p_value=p_values.get(name), p_adjusted=adjusted.get(name))
-        for name, each in subgroups.items()
+        name: each.model_copy(update={"p_adjusted": adjusted.get(name)}) for name, each in breakdowns.items()
     }
 
 
@@ -71,17 +55,14 @@ def _interval(estimate: Estimate) -> Interval:
     return Interval(**{name: getattr(estimate, name) for name in Interval.model_fields})
 
 
-def _curves(prepared: Prepared, fitted: Mapping[str, Fitted]) -> dict[str, Curve]:
-    """Of the counts and shares whose effect is estimable."""
-    design, doses = prepared.design, {}
-    for name in fitted:
-        if (feature := prepared.measured[name]).kind == "presence":
-            continue
-        rows = design.known(name)
-        if design.groups is not None:
-            rows[rows.copy()] = group_sizes(design.groups[rows]) > 1
-        if dose := dose_response(feature.values[rows], design.sample(name, rows)):
-            doses[name] = dose
+def dose_of(design: Design, feature: str, values: Vector, seed: int) -> Dose | None:
+    rows = design.thinned(design.known(feature), seed)
+    if design.groups is not None:
+        rows[rows.copy()] = group_sizes(design.groups[rows]) > 1
+    return dose_response(values[rows], design.sample(feature, rows).in_double_precision())
+
+
+def as_curves(doses: Mapping[str, Dose]) -> dict[str, Curve]:
     return {
         name: Curve(
             reference=dose.knots[dose.reference],

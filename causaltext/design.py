@@ -6,6 +6,7 @@ A run stores its design, so that checks can refit without the original files.
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import pandas as pd
 from causaltext.corpus.table import Corpus
 from causaltext.effects.groups import demean, group_sizes
 from causaltext.effects.sample import Sample, in_mixed_group, standardize
+from causaltext.effects.thinning import MANY_ROWS, thin
 from causaltext.features.measuring import Measured
 from causaltext.vectors import Codes, Mask, Matrix, Vector
 
@@ -32,6 +34,23 @@ class Design:
     # For each discovered feature, its degree in the index; NaN in the rows that proposed it.
     discovered: Mapping[str, Vector] = field(default_factory=dict)
 
+    def extended(
+        self,
+        features: Mapping[str, Measured],
+        blocks: Iterable[tuple[str, Matrix]],
+        related: Mapping[str, Sequence[str]],
+    ) -> "Design":
+        """With further features to estimate, and further or other covariates."""
+        scaled = {**self.blocks, **{name: _scaled(block) for name, block in blocks}}
+        found = {name: each for name, each in features.items() if each.definition.discovered}
+        return replace(
+            self,
+            treatments={**self.treatments, **{name: each.treatment for name, each in features.items()}},
+            blocks={name: block for name, block in scaled.items() if block.shape[1]},
+            related=related,
+            discovered={name: each.definition.degree(each.values) for name, each in found.items()},
+        )
+
     def take(self, rows: Mask) -> "Design":
         def each(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
             return {name: values[rows] for name, values in arrays.items()}
@@ -50,8 +69,15 @@ class Design:
         moving = self.moving(features)
         return {name: block for name, block in self.blocks.items() if name not in moving}
 
-    def covariates(self, features: Iterable[str]) -> Matrix:
-        return np.hstack([np.empty((len(self.outcome), 0)), *self.confounders(features).values()])
+    def covariates(self, features: Iterable[str], rows: np.ndarray | None = None) -> Matrix:
+        blocks = [np.empty((len(self.outcome), 0), np.float32), *self.confounders(features).values()]
+        return np.hstack(blocks if rows is None else [block[rows] for block in blocks])
+
+    def thinned(self, rows: Mask, seed: int) -> Mask:
+        """`rows`, or about MANY_ROWS of them."""
+        kept, groups = rows.copy(), None if self.fixed_effects is None else self.fixed_effects[rows]
+        kept[rows] = thin(groups, rows[rows], MANY_ROWS, seed=seed)
+        return kept
 
     def known(self, feature: str) -> Mask:
         return ~np.isnan(self.treatments[feature])
@@ -65,14 +91,17 @@ class Design:
 
     def sample(self, feature: str, rows: Mask | None = None) -> Sample:
         """By default, the compared rows."""
-        treated, covariates = self.treatments[feature] == 1, self.covariates([feature])
-        everything = Sample(self.outcome, treated, covariates, self.clusters, self.units, self.fixed_effects)
-        return everything.take(self.compared(feature) if rows is None else rows)
+        rows = self.compared(feature) if rows is None else rows
+        bare = replace(self._bare(feature), groups=self.fixed_effects).take(rows)
+        return replace(bare, covariates=self.covariates([feature], None if rows.all() else rows))
 
     def pooled(self, feature: str) -> Sample:
         """All rows, with no groups or covariates: the raw comparison."""
+        return self._bare(feature).take(self.known(feature))
+
+    def _bare(self, feature: str) -> Sample:
         treated, nothing = self.treatments[feature] == 1, np.empty((len(self.outcome), 0))
-        return Sample(self.outcome, treated, nothing, self.clusters, self.units).take(self.known(feature))
+        return Sample(self.outcome, treated, nothing, self.clusters, self.units)
 
     @property
     def fixed_effects(self) -> Codes | None:
@@ -95,7 +124,7 @@ class Design:
         columns |= {f"discovered/{name}": values for name, values in self.discovered.items()}
         for name, block in self.blocks.items():
             columns |= {f"covariate/{index}/{name}": column for index, column in enumerate(block.T)}
-        pd.DataFrame(columns).to_parquet(stored := io.BytesIO(), index=False)
+        pd.DataFrame(columns, copy=False).to_parquet(stored := io.BytesIO(), index=False)
         return stored.getvalue()
 
     @classmethod
@@ -131,27 +160,22 @@ def build_design(
     features: Mapping[str, Measured],
     texts: Mapping[str, Matrix],
     related: Mapping[str, Sequence[str]],
-    covariates: Mapping[str, Measured],
 ) -> Design:
-    """`texts` holds the topic vectors, and the covariates from any second text. `covariates` are the features
-    as the others are adjusted for them."""
-    raw = {name: as_covariate(feature) for name, feature in covariates.items()}
-    scaled = {name: standardize(block) for name, block in {**raw, **texts, **corpus.covariates}.items()}
-    return Design(
-        corpus.outcome,
-        corpus.grouping.clusters,
-        corpus.grouping.units,
-        corpus.grouping.groups,
-        corpus.grouping.few_groups,
-        {name: feature.treatment for name, feature in features.items()},
-        {name: block for name, block in scaled.items() if block.shape[1]},
-        related,
-        {
-            name: each.definition.degree(each.values)
-            for name, each in features.items()
-            if each.definition.discovered
-        },
+    """`texts` holds the topic vectors, and the covariates from any second text."""
+    grouping = corpus.grouping
+    labels = grouping.clusters, grouping.units, grouping.groups
+    own = ((name, as_covariate(feature)) for name, feature in features.items())
+    blocks = chain(own, texts.items(), corpus.covariates.items())
+    return Design(corpus.outcome, *labels, grouping.few_groups, {}, {}, {}).extended(
+        features, blocks, related
     )
+
+
+def _scaled(block: Matrix) -> Matrix:
+    if len(block) <= MANY_ROWS:
+        return standardize(block)
+    columns = (standardize(column[:, None].astype(float)).astype(np.float32) for column in block.T)
+    return np.hstack([np.empty((len(block), 0), np.float32), *columns])
 
 
 def as_covariate(feature: Measured) -> Matrix:

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from threadpoolctl import threadpool_limits
 
+from causaltext.corpus.markup import Prose
 from causaltext.design import Design
 from causaltext.effects.folds import FOLDS, assign_folds
 from causaltext.effects.groups import count_distinct, group_sizes, link, recode
@@ -16,10 +19,13 @@ from causaltext.effects.overlap import MIN_ROWS
 from causaltext.effects.screening import best_mix, by_label, left_over, z_scores
 from causaltext.features.definition import Ramp
 from causaltext.features.document import Document
-from causaltext.features.feature import choose_cut
-from causaltext.features.measuring import Measured, measure
-from causaltext.features.wordlists import WordList, phrases
+from causaltext.features.feature import Feature, choose_cut
+from causaltext.features.measuring import Measured, from_scan
+from causaltext.features.scanning import scan
+from causaltext.features.wordlists import WordList
 from causaltext.vectors import Codes, Mask, Vector
+
+Words: TypeAlias = Sequence[Sequence[str]]
 
 PROPOSING_SHARE = 2 / 3
 MIN_CLUSTERS_PER_TERM, MAX_TERMS = 3, 5000
@@ -35,38 +41,45 @@ class Proposals:
     estimating: Mask  # the rows whose outcomes had no part in proposing
 
 
-def propose(design: Design, documents: Sequence[Document], taken: Collection[str], *, seed: int) -> Proposals:
-    """`taken` holds the names of the other features."""
+def propose(
+    design: Design, prose: Sequence[Prose], words: Words, taken: Collection[str], *, seed: int
+) -> Proposals:
+    """`words` holds each text's tokens, and `taken` the names of the other features."""
     proposing, groups = split(design, seed), design.fixed_effects
     usable = np.ones(len(proposing), dtype=bool) if groups is None else group_sizes(groups) > 1
-    rows, found = np.flatnonzero(proposing & usable), Proposals({}, {}, ~proposing)
-    terms = _common_terms([documents[row] for row in rows], design.units[rows])
+    rows, found = np.flatnonzero(design.thinned(proposing & usable, seed)), Proposals({}, {}, ~proposing)
+    terms = _common_terms([words[row] for row in rows.tolist()], design.units[rows])
     if not terms or count_distinct(design.units[rows]) < FOLDS or not (usable & ~proposing).any():
         return found
     counter = CountVectorizer(analyzer=_terms, vocabulary=terms, binary=True, dtype=float)
-    has = sparse.csr_array(counter.transform(documents))
+    has = sparse.csr_array(counter.transform(words))
     clusters, labels = design.clusters[rows], None if groups is None else recode(groups[rows])
     folds = assign_folds(design.units[rows], seed=seed)
     with threadpool_limits(1):
-        residuals = left_over(design.outcome[rows], design.covariates([])[rows], labels, folds)
+        residuals = left_over(design.outcome[rows], design.covariates([], rows).astype(float), labels, folds)
         mix = best_mix(has[rows], residuals, labels, folds, clusters)
 
     testable = _compared_rows(has[~proposing], None if groups is None else groups[~proposing]) >= MIN_ROWS
+    features: dict[str, Feature] = {}
     for column in _distinct(has, np.abs(z_scores(has[rows], residuals, clusters)) * testable):
-        feature = WordList({terms[column]: 1}).feature(_new_name(terms[column], taken))
-        found.phrases[feature.name] = _found(
-            measure(replace(feature, kind="presence", label=f"“{terms[column]}”"), documents)
-        )
+        name = _new_name(terms[column], [*taken, *features])
+        phrase = WordList({terms[column]: 1}).feature(name)
+        features[name] = replace(phrase, kind="presence", label=f"“{terms[column]}”")
+    list_name = _new_name("words", [*taken, *features])
     if mix.z >= LIST_Z:
         reach = np.abs(mix.weights) * np.sqrt(has[rows].sum(axis=0))
-        weights = mix.weights / np.abs(mix.weights).max()
-        listed = {terms[each]: round(float(weights[each]), 3) for each in np.argsort(-reach, kind="stable")}
-        words, name = (
-            WordList({k: v for k, v in listed.items() if v}),
-            _new_name("words", [*taken, *found.phrases]),
-        )
-        if (feature_list := _measure_list(name, words, documents, ~proposing, found.phrases)).varies:
-            found.lists[name] = feature_list
+        weights = (mix.weights / np.abs(mix.weights).max()).round(3)
+        order = (each for each in np.argsort(-reach, kind="stable") if weights[each])
+        listed = WordList({terms[each]: float(weights[each]) for each in order})
+        features[list_name] = _list_feature(list_name, listed, frozenset(features))
+    if not features:
+        return found
+    scanned = scan(list(features.values()), prose)
+    for name, feature in features.items():
+        if name != list_name:
+            found.phrases[name] = _found(from_scan(feature, scanned))
+        elif (graded := _graded(from_scan(feature, scanned), ~proposing)).varies:
+            found.lists[name] = graded
     return found
 
 
@@ -86,20 +99,20 @@ def held_out(feature: Measured, estimating: Mask) -> Measured:
     return replace(feature, values=np.where(estimating, feature.values, np.nan))
 
 
-def _terms(document: Document) -> list[str]:
-    return [phrase for phrase, _ in phrases(document, 2)]
+def _terms(words: Sequence[str]) -> list[str]:
+    return [*words, *map(" ".join, pairwise(words))]
 
 
-def _common_terms(documents: Sequence[Document], units: Codes) -> list[str]:
+def _common_terms(words: Words, units: Codes) -> list[str]:
     by_unit: dict[int, set[str]] = {}
-    for document, unit in zip(documents, units.tolist(), strict=True):
-        by_unit.setdefault(unit, set()).update(_terms(document))
+    for text, unit in zip(words, units.tolist(), strict=True):
+        by_unit.setdefault(unit, set()).update(_terms(text))
     counts = Counter(term for terms in by_unit.values() for term in terms)
     common = (term for term, count in counts.items() if count >= MIN_CLUSTERS_PER_TERM)
     return sorted(common, key=lambda term: (-counts[term], term))[:MAX_TERMS]
 
 
-def _compared_rows(has: sparse.csr_array, groups: Codes | None) -> Vector:
+def _compared_rows(has: sparse.csr_array, groups: Codes | None) -> np.ndarray:
     """For each column, the rows that have it and can be compared with one that lacks it."""
     if groups is None:
         return np.minimum(has.sum(axis=0), has.shape[0] - has.sum(axis=0))
@@ -133,14 +146,14 @@ def _found(feature: Measured, **definition: object) -> Measured:
     )
 
 
-def _measure_list(
-    name: str, words: WordList, documents: Sequence[Document], estimating: Mask, parts: Collection[str]
-) -> Measured:
+def _list_feature(name: str, words: WordList, parts: frozenset[str]) -> Feature:
     def marked(document: Document) -> list[tuple[int, int]]:
         return sorted(words.strongest(document, 1, MARKED_WORDS).values())
 
-    feature = replace(words.feature(name), find=marked, topical=True, parts=frozenset(parts))
-    measured = measure(feature, documents)
+    return replace(words.feature(name), find=marked, topical=True, parts=parts)
+
+
+def _graded(measured: Measured, estimating: Mask) -> Measured:
     values = measured.values[estimating]
     low, high = np.quantile(values, [0.01, 0.99])
     ramp = Ramp(low=low, high=high, mean=np.clip(values, low, high).mean()) if low < high else None

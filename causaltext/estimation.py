@@ -1,50 +1,59 @@
 """From a design to findings: fit every feature, test them together, and note what a reader should know."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from causaltext.checks.diagnostics import diagnose
-from causaltext.effects.bootstrap import adjusted_p_values
-from causaltext.effects.estimators import Fitted, overlap_warning
+from causaltext.breakdowns import as_curves, tested_together
+from causaltext.effects.bootstrap import adjusted_p_values, smallest_detectable
+from causaltext.effects.estimators import overlap_warning
 from causaltext.effects.groups import count_distinct
-from causaltext.effects.inference import Estimate, infer
-from causaltext.effects.overlap import NotEstimableError, Population
-from causaltext.effects.sample import Sample
-from causaltext.effects.scores import raw_difference
+from causaltext.effects.inference import Estimate
+from causaltext.effects.overlap import Population
 from causaltext.effects.significance import verdict_of
+from causaltext.examination import Examined, Examiner
 from causaltext.findings import Effect, Finding
 from causaltext.preparation import Prepared
-from causaltext.report.examples import commonest_triggers, example_pairs
+from causaltext.report.examples import example_pairs
 from causaltext.work import in_parallel, tracked
 
 
-def estimate_features(
-    prepared: Prepared, fit: Callable[[Sample], Fitted], *, seed: int, progress: bool
-) -> tuple[list[Finding], dict[str, Fitted]]:
-    """The findings, and the fits of those that are estimable."""
-    design, texts = prepared.design, [prose.text for prose in prepared.corpus.prose]
-    results = in_parallel(_try, ((fit, design.sample(name)) for name in prepared.wanted))
-    estimates: dict[str, dict[str, tuple[Estimate, int]]] = {}  # by estimator, then feature
-    fitted, reasons = {}, {}
-    steps = tracked(results, "Estimating effects", total=len(prepared.wanted), show=progress)
-    for name, result in zip(prepared.wanted, steps, strict=True):
-        if isinstance(result, str):
-            reasons[name] = result if prepared.measured[name].varies else _constant(design.treatments[name])
-            continue
-        fitted[name], pooled = result, design.pooled(name)
-        naive = infer(raw_difference(pooled.outcome, pooled.treated), pooled)
-        estimates.setdefault("naive", {})[name] = naive, len(pooled.outcome)
-        for estimator, scores in result.scores.items():
-            estimates.setdefault(estimator, {})[name] = (
-                result.estimate(estimator),
-                int(np.count_nonzero(scores.weights)),
-            )
-    effects = {estimator: _test_together(family, seed) for estimator, family in estimates.items()}
+def examine_features(
+    prepared: Prepared, examiner: Examiner, *, curves: bool, progress: bool
+) -> dict[str, Examined | str]:
+    wanted = [prepared.measured[name] for name in prepared.wanted]
+    tasks = (
+        (each.definition.name, each.values if curves and each.kind != "presence" else None) for each in wanted
+    )
+    steps = tracked(in_parallel(examiner, tasks), "Estimating effects", total=len(wanted), show=progress)
+    return {
+        name: result if prepared.measured[name].varies else _constant(prepared.design.treatments[name])
+        for name, result in zip(prepared.wanted, steps, strict=True)
+    }
 
+
+def as_findings(prepared: Prepared, results: Mapping[str, Examined | str], *, seed: int) -> list[Finding]:
+    """Here every test comes to allow for the number of features."""
+    design, examined = (
+        prepared.design,
+        {name: each for name, each in results.items() if not isinstance(each, str)},
+    )
+    effects = {
+        estimator: _test_together({name: each.estimates[estimator] for name, each in examined.items()}, seed)
+        for estimator in next((each.estimates for each in examined.values()), ())
+    }
+    curves = as_curves({name: each.dose for name, each in examined.items() if each.dose})
+    breakdowns = tested_together({name: each.breakdown for name, each in examined.items() if each.breakdown})
+    diagnostics = {
+        name: each.diagnostics.model_copy(
+            update={
+                "smallest_detectable": smallest_detectable(each.estimates["combined"][0], tests=len(examined))
+            }
+        )
+        for name, each in examined.items()
+    }
     findings = []
-    for name in prepared.wanted:
+    for name, result in results.items():
         feature, compared = prepared.measured[name], design.compared(name)
         findings.append(
             Finding(
@@ -52,25 +61,16 @@ def estimate_features(
                 prevalence=np.sum(feature.treatment == 1) / max(design.known(name).sum(), 1),
                 rows=compared.sum(),
                 groups=None if design.groups is None else count_distinct(design.groups[compared]),
-                triggers=() if feature.definition.ramp else commonest_triggers(feature, texts),
-                examples=example_pairs(feature, texts, compared, design.groups, seed=seed),
+                triggers=() if feature.definition.ramp else feature.triggers,
+                examples=example_pairs(feature, prepared.corpus.prose, compared, design.groups, seed=seed),
                 effects={estimator: family[name] for estimator, family in effects.items() if name in family},
-                diagnostics=diagnose(design, name, fitted[name], tests=len(fitted))
-                if name in fitted
-                else None,
-                reason=reasons.get(name),
+                diagnostics=diagnostics.get(name),
+                reason=result if isinstance(result, str) else None,
+                curve=curves.get(name),
+                breakdown=breakdowns.get(name),
             )
         )
-    return findings, fitted
-
-
-def _try(fit: Callable[[Sample], Fitted], sample: Sample) -> Fitted | str:
-    try:
-        fitted = fit(sample)
-    except NotEstimableError as reason:
-        return str(reason)
-    # The design has the covariates already; a copy per feature would only fill memory.
-    return replace(fitted, sample=replace(fitted.sample, covariates=np.empty((len(fitted.propensity), 0))))
+    return findings
 
 
 def _constant(treatment: np.ndarray) -> str:

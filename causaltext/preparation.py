@@ -1,7 +1,8 @@
 """From a corpus to a design: measure the features and the topics, and settle who adjusts for whom."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,21 +12,20 @@ from causaltext.design import TOPIC, Design, as_covariate, build_design
 from causaltext.discovery import held_out, propose
 from causaltext.errors import InputError
 from causaltext.features.builtin import DEFAULTS, PAPER_FEATURES
-from causaltext.features.document import Document
 from causaltext.features.language import language_warning
 from causaltext.features.measuring import (
     Measured,
     choose_features,
     from_column,
     from_function,
-    measure,
+    from_scan,
     related_features,
 )
 from causaltext.features.profile import Profile
+from causaltext.features.scanning import Scan, scan
 from causaltext.features.topics import content_words, topic_vectors
 from causaltext.features.wordlists import WordList
 from causaltext.vectors import Matrix
-from causaltext.work import tracked
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ class Prepared:
     topic_model: str | None
     notes: list[str]
     profile: Profile
-    discovery_rows: int | None  # those left to estimate what discovery proposed
+    words: list[tuple[str, ...]]  # each text's tokens
+    discovery_rows: int | None = None  # those left to estimate what discovery proposed
 
 
 def prepare(
@@ -48,7 +49,6 @@ def prepare(
     patterns: Mapping[str, str] | None = None,
     functions: Mapping[str, Callable[[str], float]] | None = None,
     word_lists: Mapping[str, WordList] | None = None,
-    discover: bool = False,
     raw_counts: bool = False,
     topic_model: str | None = None,
     seed: int = 0,
@@ -62,13 +62,10 @@ def prepare(
         chosen = {
             name: each for name, each in chosen.items() if name in requested or each.pattern or each.words
         }
-    distinct = {prose: Document(prose) for prose in corpus.prose}
-    documents = [distinct[prose] for prose in corpus.prose]
-
     own = {name: from_column(name, values) for name, values in columns.items()}
-    own |= {name: from_function(name, function, documents) for name, function in functions.items()}
-    steps = tracked(chosen.items(), "Measuring features", total=len(chosen), show=progress)
-    measured = {name: measure(feature, documents) for name, feature in steps} | own
+    own |= {name: from_function(name, function, corpus.prose) for name, function in functions.items()}
+    found = scan(list(chosen.values()), corpus.prose, progress=progress)
+    measured = {name: from_scan(feature, found) for name, feature in chosen.items()} | own
 
     asked = [
         name for name, each in measured.items() if name in features or each.definition.source != "builtin"
@@ -79,44 +76,44 @@ def prepare(
     constant = [] if features else [name for name in measured if name not in wanted]
     measured = {name: each for name, each in measured.items() if each.varies or name in wanted}
 
-    second = {f"{corpus.context[0]} (text)": _second_text(corpus.context[1], seed)} if corpus.context else {}
-
-    def design_of(estimated: Mapping[str, Measured], covariates: Mapping[str, Measured]) -> Design:
-        topics = _topics(documents, covariates.values(), topic_model, seed=seed, progress=progress)
-        related = {name: [] for name in estimated} if raw_counts else related_features(estimated)
-        return build_design(corpus, estimated, {TOPIC: topics, **second}, related, covariates)
-
-    design, estimating = design_of(measured, measured), None
-    notes = [*corpus.notes, *filter(None, [language_warning(documents)])]
+    texts = {TOPIC: _topics(found, topic_model, seed=seed, progress=progress)}
+    if corpus.context:
+        texts[f"{corpus.context[0]} (text)"] = _second_text(corpus.context[1], seed)
+    related = {name: [] for name in measured} if raw_counts else related_features(measured, corpus.prose)
+    design = build_design(corpus, measured, texts, related)
+    notes = [*corpus.notes, *filter(None, [language_warning(found.words)])]
     notes += [
         f"{name!r} shares its words or values with {', '.join(map(repr, design.related[name]))}, so neither "
         "is adjusted for the other, and each effect may include the other's."
         for name in wanted
         if measured[name].definition.source != "builtin" and design.related[name]
     ]
-    if discover:
-        found = propose(design, documents, measured, seed=seed)
-        # A list has learned the proposing rows' noise, so no other feature may be adjusted for it.
-        covariates, estimating = measured | found.phrases, int(found.estimating.sum())
-        new = {name: held_out(each, found.estimating) for name, each in found.phrases.items()} | found.lists
-        if new:
-            measured, wanted = measured | new, [*wanted, *new]
-            design = design_of(measured, covariates)
-    profile = Profile.of(list(distinct.values()))
-    return Prepared(corpus, design, measured, wanted, constant, topic_model, notes, profile, estimating)
+    profile = Profile.of([found.words[row] for row in found.firsts], found.lengths[found.firsts])
+    return Prepared(corpus, design, measured, wanted, constant, topic_model, notes, profile, found.words)
 
 
-def _topics(
-    documents: Sequence[Document],
-    features: Iterable[Measured],
-    model: str | None,
-    *,
-    seed: int,
-    progress: bool,
-) -> Matrix:
-    defining = [each.spans for each in features if each.spans and not each.topical]
-    triggers = [[span for spans in defining for span in spans[row]] for row in range(len(documents))]
-    words = content_words(documents, triggers)
+def with_discovered(prepared: Prepared, *, seed: int, progress: bool = False) -> Prepared:
+    """Adds the features that discovery proposes, as features to estimate on the rows that it did not see."""
+    design, prose = prepared.design, prepared.corpus.prose
+    found = propose(design, prose, prepared.words, prepared.measured, seed=seed)
+    new = {name: held_out(each, found.estimating) for name, each in found.phrases.items()} | found.lists
+    measured = {**prepared.measured, **new}
+    # A list has learned the proposing rows' noise, so no other feature may be adjusted for it.
+    blocks = {name: as_covariate(each) for name, each in found.phrases.items()}
+    if found.phrases:
+        telling = [each.feature for each in measured.values() if each.feature and not each.feature.topical]
+        blocks[TOPIC] = _topics(scan(telling, prose), prepared.topic_model, seed=seed, progress=progress)
+    return replace(
+        prepared,
+        design=design.extended(new, blocks.items(), related_features(measured, prose)),
+        measured=measured,
+        wanted=[*prepared.wanted, *new],
+        discovery_rows=int(found.estimating.sum()),
+    )
+
+
+def _topics(found: Scan, model: str | None, *, seed: int, progress: bool) -> Matrix:
+    words = content_words(found.words, found.giveaways)
     if model is None:
         return topic_vectors(words, seed=seed)
     from causaltext.features.encoder import encoded_topics  # an optional extra, slow to import
@@ -126,7 +123,8 @@ def _topics(
 
 def _second_text(prose: Sequence[Prose], seed: int) -> Matrix:
     """Its topic, whether it is empty, and its style as far as that needs no tagging."""
-    documents = list(map(Document, prose))
-    style = [as_covariate(measure(each, documents)) for each in DEFAULTS if not each.name.endswith("_share")]
-    topics = topic_vectors(content_words(documents, [[]] * len(documents)), seed=seed)
+    features = [each for each in DEFAULTS if not each.name.endswith("_share")]
+    found = scan(features, prose)
+    style = [as_covariate(from_scan(each, found)) for each in features]
+    topics = topic_vectors(content_words(found.words, Counter()), seed=seed)
     return np.column_stack([topics, [not each.text for each in prose], *style])

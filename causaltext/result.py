@@ -20,6 +20,7 @@ from causaltext.report.tables import curves_table, effects_table, refutations_ta
 from causaltext.selection import fit_index
 from causaltext.simulate.outcomes import noise_size, plant
 from causaltext.spec import Spec
+from causaltext.work import working_on
 
 
 class Analysis:
@@ -65,6 +66,7 @@ class Analysis:
         *,
         simulations: int = SIMULATIONS,
         seed: int = 0,
+        scheduler: str | None = None,
         progress: bool = False,
     ) -> pd.DataFrame:
         """Test `features`, by default the spec's, and keep the results for the report. No spec changes."""
@@ -79,9 +81,10 @@ class Analysis:
             raise InputError(f"--simulations must be 2 or more, not {simulations}.")
         check_seed(seed)
         estimator = partial(econml_estimate, population=self.spec.population, seed=self.spec.provenance.seed)
-        results = refute_features(
-            self._design, names, estimator, simulations=simulations, seed=seed, progress=progress
-        )
+        with working_on(scheduler):
+            results = refute_features(
+                self._design, names, estimator, simulations=simulations, seed=seed, progress=progress
+            )
         earlier = [each for each in self._run.refutations or () if each.feature not in names]
         self._run = self._run.model_copy(update={"refutations": (*earlier, *results)})
         table = refutations_table(self._run)

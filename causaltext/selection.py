@@ -67,7 +67,8 @@ def fit_index(design: Design, names: Sequence[str], *, seed: int) -> Index:
     fit = JointFit(np.empty(0), np.empty((0, 0)))
     if names:
         missing = np.isnan(values)
-        covariates = np.hstack([design.covariates(names), 2.0 * missing[:, missing.any(axis=0)]])
+        unknown = np.float32(2) * missing[:, missing.any(axis=0)]
+        covariates = np.hstack([design.covariates(names), unknown])
         values = np.where(missing, np.nanmean(values, axis=0), values)
         context = Context(covariates, design.units, design.fixed_effects)
         fit = joint_effects(design.outcome, values, context, design.clusters, seed=seed)

@@ -1,24 +1,66 @@
-"""Long work: spread over the cores, with a progress bar."""
+"""Long work: spread over the cores or a cluster, with a progress bar."""
 
-import warnings
+import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
+from joblib.externals.loky import process_executor
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+
+from causaltext.errors import InputError
+
+if TYPE_CHECKING:
+    from causaltext.cluster import Cluster
 
 T = TypeVar("T")
 
 MAX_WORKERS = 8  # each holds its own torch and EconML, about 600 MB
+SHARED_BYTES = "10M"  # a larger array is mapped into the workers, not copied
+
+_cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 
 
-def in_parallel(function: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-    """`function(*each)` for each tuple, in order. Arguments are made only as workers come free."""
-    workers = Parallel(n_jobs=min(cpu_count(), MAX_WORKERS), return_as="generator", max_nbytes=None)
-    # joblib takes a worker that has imported torch for one that leaks memory, replaces it, and says so.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
-    yield from workers(delayed(function)(*each) for each in arguments)
+@contextmanager
+def working_on(scheduler: str | None) -> Iterator[None]:
+    """Meanwhile, `in_parallel` uses this Dask scheduler's workers."""
+    if scheduler is None:
+        yield
+        return
+    try:
+        from causaltext.cluster import Cluster
+    except ImportError as error:
+        raise InputError(
+            '--scheduler needs the dask extra. In the checkout: pip install ".[dask]"'
+        ) from error
+    with Cluster.at(scheduler) as cluster:
+        token = _cluster.set(cluster)
+        try:
+            yield
+        finally:
+            _cluster.reset(token)
+
+
+def in_parallel(
+    function: Callable[..., T], arguments: Iterable[tuple[Any, ...]], *, brief: bool = False
+) -> Iterator[T]:
+    """`function(*each)` for each tuple, in order. Bind what all calls share to `function`, since a cluster
+    sends that only once. `brief` work is not worth starting a process for."""
+    if cluster := _cluster.get():
+        yield from cluster.map(function, arguments)
+        return
+    count = 1 if brief else min(cpu_count(), MAX_WORKERS)
+    workers = Parallel(n_jobs=count, return_as="generator", max_nbytes=SHARED_BYTES)
+    yield from workers(delayed(_call)(function, each) for each in arguments)
+
+
+def _call(function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+    # joblib would take a worker that imports torch for one that leaks memory, and start it anew.
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
+    return function(*arguments)
 
 
 def tracked(items: Iterable[T], description: str, *, total: int, show: bool) -> Iterator[T]:

@@ -29,7 +29,8 @@ def designed(table):
     corpus = build_corpus(
         [("table", number_rows(table))], Columns(text="text", outcome="clicks", within=("test",)), scale="raw"
     )
-    return prepare(corpus).design, list(map(Document, corpus.prose))
+    prepared = prepare(corpus)
+    return prepared.design, (corpus.prose, prepared.words)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,8 @@ def test_a_strong_word_and_a_list_of_weak_ones_are_found_and_predict_new_texts(f
     assert abs(features["found_bax"].effect - 2) < 3 * features["found_bax"].std_error
     assert features["found_words"].ci_low > 0
     slope, _ = np.polyfit(spec.score(new.text), new.truth, 1)
-    assert np.corrcoef(spec.score(new.text), new.truth)[0, 1] > 0.8 and 0.75 < slope < 1.25
+    both, word_alone = np.corrcoef([new.truth, spec.score(new.text), spec.measure(new.text).found_bax])[0, 1:]
+    assert both > word_alone + 0.1 and 0.75 < slope < 1.25
 
 
 def test_found_features_are_estimated_on_the_other_third_and_shown_with_their_words(found):
@@ -63,13 +65,13 @@ def test_a_saved_run_can_drop_and_refute_what_it_found(found):
 
 
 def test_proposals_depend_on_no_outcome_that_estimates_them():
-    design, documents = designed(rivals(300, 0))
+    design, texts = designed(rivals(300, 0))
     proposing = discovery.split(design, 0)
     assert not set(design.clusters[proposing]) & set(design.clusters[~proposing])
 
     def proposed(scrambled):
         outcome = np.where(scrambled, np.random.default_rng(0).normal(size=len(proposing)), design.outcome)
-        found = discovery.propose(replace(design, outcome=outcome), documents, [], seed=0)
+        found = discovery.propose(replace(design, outcome=outcome), *texts, [], seed=0)
         return [each.definition for each in (found.phrases | found.lists).values()]
 
     assert proposed(False) == proposed(~proposing) != proposed(proposing)
@@ -77,11 +79,10 @@ def test_proposals_depend_on_no_outcome_that_estimates_them():
 
 def test_a_list_learned_from_noise_predicts_only_the_rows_that_proposed_it(monkeypatch):
     monkeypatch.setattr(discovery, "LIST_Z", -np.inf)
-    design, documents = designed(rivals(300, 0, weights={}))
-    found = discovery.propose(design, documents, [], seed=0)
-    values = demean(
-        np.array(list(map(found.lists["found_words"].definition.feature().measure, documents))), design.groups
-    )
+    design, texts = designed(rivals(300, 0, weights={}))
+    found = discovery.propose(design, *texts, [], seed=0)
+    listed = found.lists["found_words"].feature
+    values = demean(np.array([listed.measure(Document(each)) for each in texts[0]]), design.groups)
     outcome = demean(design.outcome, design.groups)
     z = [
         (values * outcome)[rows].sum() / np.linalg.norm((values * outcome)[rows])

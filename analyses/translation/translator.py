@@ -61,7 +61,7 @@ def in_batches(
     """One result per row, in order, from batches of about equally long sentences."""
     order, found = np.argsort([len(each) for each in sources], kind="stable"), dict[int, Any]()
     order = order[
-        np.lexsort(([len(contexts[row]) for row in order], np.arange(len(order)) // (POOL * BATCH)))
+        np.lexsort((np.array([len(contexts[row]) for row in order]), np.arange(len(order)) // (POOL * BATCH)))
     ]
     for rows in np.split(order, range(BATCH, len(order), BATCH)):
         columns = ([column[row] for row in rows] for column in (contexts, sources, *more))

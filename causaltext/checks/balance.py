@@ -6,18 +6,14 @@ from causaltext.effects.groups import demean
 from causaltext.vectors import Codes, Mask, Matrix, Vector
 
 
-def largest_difference(
-    block: Matrix,
-    treated: Mask,
-    *,
-    spread: Vector,
-    weights: Vector | None = None,
-    groups: Codes | None = None,
-) -> float:
-    """The largest gap between the arms' means among the block's columns, in units of `spread`."""
-    values = demean(block, groups)
-    means = [
-        np.average(values[arm], axis=0, weights=None if weights is None else weights[arm])
-        for arm in (treated, ~treated)
-    ]
-    return float(np.max(np.abs(means[0] - means[1]) / spread))
+def gap_weights(treated: Mask, weights: Vector | None = None, groups: Codes | None = None) -> Vector:
+    """Their product with a covariate is the gap between the arms' weighted means of it, within groups."""
+    weights = np.ones(len(treated)) if weights is None else weights
+    totals = np.where(treated, weights[treated].sum(), -weights[~treated].sum())
+    return demean(weights / totals, groups)
+
+
+def largest_differences(block: Matrix, gaps: Matrix) -> Vector:
+    """For each row of `gaps`, the largest among the centred block's columns, in standard deviations."""
+    spread = np.sqrt(np.einsum("ij,ij->j", block, block, dtype=float) / len(block))
+    return np.max(np.abs(gaps.astype(block.dtype, copy=False) @ block) / spread, axis=1)

@@ -2,33 +2,35 @@
 
 import numpy as np
 
-from causaltext.checks.balance import largest_difference
+from causaltext.checks.balance import gap_weights, largest_differences
 from causaltext.checks.sensitivity import covariate_strengths, robustness_value
 from causaltext.design import Design
 from causaltext.effects.bootstrap import smallest_detectable
 from causaltext.effects.estimators import Fitted
+from causaltext.effects.inference import Estimate
 from causaltext.effects.overlap import effective_rows, trimming_bounds
 from causaltext.findings import Balance, Diagnostics, NuisanceError, Overlap, Sensitivity
 
 OVERLAP_BINS = 25
 
 
-def diagnose(design: Design, feature: str, fitted: Fitted, *, tests: int) -> Diagnostics:
-    sample, scores, estimate = fitted.sample, fitted.scores["combined"], fitted.estimate("combined")
+def diagnose(design: Design, feature: str, fitted: Fitted, estimate: Estimate, *, seed: int) -> Diagnostics:
+    """As if the feature were the only one tested."""
+    sample, scores = fitted.sample, fitted.scores["combined"]
     known, compared = design.known(feature), design.compared(feature)
-    blocks = design.confounders([feature])
-    strengths = covariate_strengths(sample, {name: block[compared] for name, block in blocks.items()})
-    weights, balance = np.abs(scores.contrast), []
+    blocks, some = design.confounders([feature]), design.thinned(compared, seed)
+    strengths = covariate_strengths(
+        sample.take(some[compared]), {name: block[some] for name, block in blocks.items()}
+    )
+    weights, gaps, balance = np.abs(scores.contrast), np.zeros((2, len(known))), []
+    gaps[0, known] = gap_weights(design.treatments[feature][known] == 1)
+    gaps[1, compared] = gap_weights(sample.treated, weights, sample.groups)
     for name, block in blocks.items():
-        spread = block.std(axis=0)
-        before = largest_difference(block[known], design.treatments[feature][known] == 1, spread=spread)
-        after = largest_difference(
-            block[compared], sample.treated, spread=spread, weights=weights, groups=sample.groups
-        )
+        before, after = largest_differences(block, gaps)
         balance.append(Balance(covariate=name, before=before, after=after))
     return Diagnostics(
         baseline=float(np.mean(scores.weights * (sample.outcome - estimate.estimate * sample.treated))),
-        smallest_detectable=smallest_detectable(estimate, tests=tests),
+        smallest_detectable=smallest_detectable(estimate, tests=1),
         effective_treated=effective_rows(weights[sample.treated]),
         effective_untreated=effective_rows(weights[~sample.treated]),
         overlap=_overlap(fitted),

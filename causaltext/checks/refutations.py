@@ -6,11 +6,13 @@ instead whether the refits land near a value that is known in advance.
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeAlias, get_args
 from zlib import crc32
 
 import numpy as np
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 from causaltext.design import Design
 from causaltext.effects.estimators import fit_effect
@@ -46,20 +48,18 @@ def refute_features(
     tests = [(feature, refuter) for feature in features for refuter in get_args(Refuter)]
     # The refits' mean may stray by chance, at a level shared among all the tests, and by a harmless bias.
     allowance = stats.norm.isf(ALPHA / max(len(tests), 1) / 2) / np.sqrt(simulations) + HARMLESS_BIAS
-    tasks = (
-        (design, feature, refuter, estimator, simulations, allowance, seed) for feature, refuter in tests
-    )
-    return list(tracked(in_parallel(_refute, tasks), "Refuting", total=len(tests), show=progress))
+    refute = partial(_refute, design, estimator, simulations, allowance, seed)
+    return list(tracked(in_parallel(refute, tests), "Refuting", total=len(tests), show=progress))
 
 
 def _refute(
     design: Design,
-    feature: str,
-    refuter: Refuter,
     estimator: Estimator,
     simulations: int,
     allowance: float,
     seed: int,
+    feature: str,
+    refuter: Refuter,
 ) -> Refutation:
     from causaltext.checks.dowhy_bridge import Refuters  # DoWhy takes seconds to import
 
@@ -76,7 +76,10 @@ def _refute(
 
     own_seed = crc32(f"{seed} {feature} {refuter}".encode())
     refuters = Refuters(sample, refit, simulations=simulations, seed=own_seed)
-    with suppress(NotEstimableError):  # with no estimate to compare with, the test fails below
+    with (
+        threadpool_limits(1),
+        suppress(NotEstimableError),
+    ):  # with no estimate to compare with, the test fails below
         if refuter == "placebo_treatment":
             refuters.placebo_treatment(np.zeros(len(sample.treated)) if groups is None else groups)
         elif refuter == "dummy_outcome":

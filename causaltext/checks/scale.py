@@ -10,42 +10,46 @@ import numpy as np
 
 from causaltext.corpus.outcome import Scale, define_outcome
 from causaltext.corpus.table import Corpus
-from causaltext.design import Design
 from causaltext.effects.bootstrap import adjusted_p_values
 from causaltext.effects.estimators import Fitted
-from causaltext.effects.folds import assign_folds
+from causaltext.effects.folds import MOST_LEARNED, assign_folds
 from causaltext.effects.groups import demean
 from causaltext.effects.inference import Estimate, infer
 from causaltext.effects.linear import ridge
-from causaltext.effects.sample import HeldOutFits, Sample
+from causaltext.effects.sample import HeldOutFits
 from causaltext.effects.scores import score
 from causaltext.effects.significance import verdict_of
+from causaltext.effects.thinning import thin
 from causaltext.errors import InputError
 from causaltext.findings import Finding
 from causaltext.report.sentences import listing
+from causaltext.vectors import Vector
 
 NO_SIGN = 0.1  # a p-value above which the other scale does not even lean the same way
 
 
-def scale_warning(
-    corpus: Corpus,
-    design: Design,
-    findings: Sequence[Finding],
-    fitted: Mapping[str, Fitted],
-    scale: Scale,
-    *,
-    seed: int,
-) -> str | None:
-    other: Scale = "log" if scale == "raw" else "raw"
+def other_scale(scale: Scale) -> Scale:
+    return "log" if scale == "raw" else "raw"
+
+
+def rescaled_outcome(corpus: Corpus, scale: Scale) -> Vector | None:
+    """The outcome on the other scale than `scale`, if that could make a difference."""
     column, columns = corpus.rows.column, corpus.columns
     try:
-        outcome = define_outcome(column(columns.outcome), column(columns.per) if columns.per else None, other)
+        per = column(columns.per) if columns.per else None
+        outcome = define_outcome(column(columns.outcome), per, other_scale(scale))
     except InputError:  # the outcome has no logarithm
         return None
-    if len(np.unique(outcome)) == 2:
+    return None if len(np.unique(outcome)) == 2 else outcome
+
+
+def scale_warning(
+    findings: Sequence[Finding], estimates: Mapping[str, Estimate], scale: Scale, *, seed: int
+) -> str | None:
+    """`estimates` are those on the other scale."""
+    if not estimates:
         return None
-    rescaled = replace(design, outcome=outcome)
-    estimates = {name: _estimate(rescaled.sample(name), each, seed) for name, each in fitted.items()}
+    other = other_scale(scale)
     adjusted = dict(zip(estimates, adjusted_p_values(list(estimates.values()), seed=seed), strict=True))
     changed = []
     for finding in findings:
@@ -67,12 +71,14 @@ def scale_warning(
     )
 
 
-def _estimate(sample: Sample, fitted: Fitted, seed: int) -> Estimate:
-    treated, response = sample.treated * 1.0, sample.response
-    free = np.column_stack([np.ones(len(treated)), demean(treated, sample.groups)])
-    covariates = demean(sample.covariates, sample.groups)
-    folds = assign_folds(sample.units, seed=seed, treated=sample.treated)
-    coefficients = ridge(free, covariates, response, folds).coefficients
-    untreated = np.hstack([free, covariates]) @ coefficients - coefficients[1] * treated
-    fits = HeldOutFits(fitted.propensity, untreated + coefficients[1], untreated)
-    return infer(score(response, sample.treated, fits, fitted.scores["combined"].weights), sample)
+def rescaled_estimate(fitted: Fitted, outcome: Vector, seed: int) -> Estimate:
+    sample = replace(fitted.sample, outcome=outcome)
+    some = sample.take(thin(sample.groups, sample.treated, MOST_LEARNED, seed=seed, spare_rare=True))
+    free = np.column_stack([np.ones(len(some.treated)), demean(some.treated * 1.0, some.groups)])
+    folds = assign_folds(some.units, seed=seed, treated=some.treated)
+    centred = demean(some.in_double_precision().covariates, some.groups)
+    _, effect, *slopes = ridge(free, centred, some.response, folds).coefficients
+    explained = effect * sample.treated + sample.covariates @ np.array(slopes, sample.covariates.dtype)
+    untreated = sample.response.mean() + demean(explained, sample.groups) - effect * sample.treated
+    fits = HeldOutFits(fitted.propensity, untreated + effect, untreated)
+    return infer(score(sample.response, sample.treated, fits, fitted.scores["combined"].weights), sample)

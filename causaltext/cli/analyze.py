@@ -44,6 +44,7 @@ def analyze(
         ),
     ] = None,
     seed: options.Seed = None,
+    scheduler: options.Scheduler = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
@@ -83,6 +84,7 @@ def analyze(
         encoding=encoding,
         sheet=sheet,
         decimal=decimal,
+        scheduler=scheduler,
         out=out,
         progress=True,
     )

@@ -20,6 +20,7 @@ def refute(
     ] = None,
     simulations: Annotated[int, typer.Option(metavar="N", help="Refits for each test.")] = 10,
     seed: options.Seed = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Add four refutation tests per feature to a run."""
     from rich.console import Console
@@ -31,7 +32,9 @@ def refute(
 
     analysis, console = Analysis.load(run), Console()
     check_writable(run)
-    results = analysis.refute(features or (), simulations=simulations, seed=seed or 0, progress=True)
+    results = analysis.refute(
+        features or (), simulations=simulations, seed=seed or 0, scheduler=scheduler, progress=True
+    )
     save_checks(run, analysis._run)
     if results.empty:
         say(console, "The spec is empty, so there is nothing to refute. Name any feature with --feature.")

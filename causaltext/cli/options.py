@@ -58,6 +58,7 @@ Population = Annotated[
     str | None, option("all|overlap", "Whom effects describe. Default: all, or overlap with --within.")
 ]
 Seed = Annotated[int | None, option("N", "The same seed gives the same numbers. Default: 0.")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Of a Dask cluster to work on. Default: this machine.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, with each text's score.")]
 Encoding = Annotated[str | None, option("NAME", "Of a text file, such as cp1252. Default: utf-8.")]
 Sheet = Annotated[str | None, option("NAME", "Of a workbook with several.")]

@@ -35,7 +35,7 @@ _MARKDOWN_RENDERERS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Prose:
     text: str  # one paragraph to a line, with straight quotes and ordinary spaces
     links: int

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
-from causaltext.effects.folds import cross_fitting_splits
+from causaltext.effects.folds import cross_fitting_splits, training_rows
 from causaltext.effects.inference import Estimate, infer
 from causaltext.effects.nuisance import held_out_fits
 from causaltext.effects.overlap import (
@@ -54,9 +54,10 @@ def fit_effect(sample: Sample, *, population: Population, seed: int, neural: boo
 
     sample = sample.comparable()
     check_counts(sample)
-    splits = cross_fitting_splits(sample.units, treated=sample.treated, seed=seed)
+    splits = cross_fitting_splits(sample.units, sample.groups, treated=sample.treated, seed=seed)
+    rows, among_them = training_rows(splits)
     with threadpool_limits(1):  # the same numbers on any number of cores
-        models = {"econml": fold_models(fit_dr_learner(sample, splits, seed=seed))}
+        models = {"econml": fold_models(fit_dr_learner(sample.take(rows), among_them, seed=seed))}
         if neural:
             from causaltext.effects.networks import train_network
 

@@ -1,32 +1,64 @@
 """Folds that keep units whole."""
 
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
 
-from causaltext.effects.groups import recode
+from causaltext.effects.groups import count_distinct, recode
+from causaltext.effects.thinning import thin
 from causaltext.vectors import Codes, Mask
 
 Splits: TypeAlias = list[tuple[np.ndarray, np.ndarray]]  # (training rows, predicted rows)
 
 FOLDS = 5
+AMPLE_ROWS, AMPLE_UNITS = 6000, 1000  # for a model to learn from; the units are those of the rarer arm
+MOST_LEARNED, MOST_PREDICTED = 60_000, 30_000  # rows: over all the folds, and at once
 
 
-def assign_folds(units: Codes, *, seed: int, treated: Mask | None = None) -> Codes:
+def assign_folds(units: Codes, *, seed: int, treated: Mask | None = None, count: int = FOLDS) -> Codes:
     """A fold for each row. Units are dealt out in order of size, treated rows first, so that folds match."""
     units = recode(units)
     sizes = np.bincount(units)
     treated_rows = sizes if treated is None else np.bincount(units, weights=treated)
     order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -sizes, -treated_rows))
-    there_and_back = np.r_[np.arange(FOLDS), np.arange(FOLDS)[::-1]]
+    there_and_back = np.r_[np.arange(count), np.arange(count)[::-1]]
     fold_of_unit = np.empty(len(sizes), dtype=np.int64)
     fold_of_unit[order] = np.resize(there_and_back, len(sizes))
     return fold_of_unit[units]
 
 
-def cross_fitting_splits(units: Codes, *, seed: int, treated: Mask | None = None) -> Splits:
-    folds = assign_folds(units, seed=seed, treated=treated)
-    return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
+def fold_count(units: Codes, treated: Mask | None) -> int:
+    """The fewest folds that leave each model ample data, and at most FOLDS."""
+    arms = [units] if treated is None else [units[treated], units[~treated]]
+    needed = max(AMPLE_ROWS / len(units), AMPLE_UNITS / min(map(count_distinct, arms)))
+    largest = np.bincount(units).max() / len(units)  # a unit larger than a fold makes that fold larger
+    return next((count for count in range(2, FOLDS) if 1 - max(1 / count, largest) >= needed), FOLDS)
+
+
+def cross_fitting_splits(
+    units: Codes, groups: Codes | None, *, seed: int, treated: Mask | None = None
+) -> Splits:
+    """Every row is predicted once. In a large sample, only some of the other folds' rows train."""
+    folds = assign_folds(units, seed=seed, treated=treated, count=fold_count(units, treated))
+    arms = np.zeros(len(units), dtype=bool) if treated is None else treated
+    learned = thin(groups, arms, MOST_LEARNED, seed=seed, spare_rare=treated is not None)
+    return [(np.flatnonzero((folds != k) & learned), np.flatnonzero(folds == k)) for k in np.unique(folds)]
+
+
+def training_rows(splits: Splits) -> tuple[np.ndarray, Splits]:
+    """The rows that any model learns from, and the splits among those alone."""
+    rows = np.unique(np.concatenate([train for train, _ in splits]))
+    return rows, [
+        (np.searchsorted(rows, train), np.flatnonzero(np.isin(rows, test))) for train, test in splits
+    ]
+
+
+def in_batches(rows: np.ndarray, groups: Codes | None) -> Iterator[np.ndarray]:
+    """`rows` in parts that are small enough to predict at once, with groups whole."""
+    count = -(-len(rows) // MOST_PREDICTED)
+    batch_of = (np.arange(len(rows)) if groups is None else recode(groups[rows])) % count
+    return (rows[batch_of == batch] for batch in np.unique(batch_of))
 
 
 def validation_rows(folds: Codes) -> Mask:

@@ -67,7 +67,8 @@ def influence_directions(estimates: Sequence[Estimate]) -> Matrix:
     """(clusters, estimates), in columns of length 1: their products are the estimates' correlations."""
     influence = np.zeros((max(len(each.influence) for each in estimates), len(estimates)))
     for column, each in enumerate(estimates):
-        influence[: len(each.influence), column] = each.influence / (np.linalg.norm(each.influence) or 1)
+        own = each.influence.astype(float)
+        influence[: len(own), column] = own / (np.linalg.norm(own) or 1)
     return influence
 
 

@@ -1,12 +1,13 @@
 """Several treatments in one fit, so that what they share is counted once."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from causaltext.effects.boosting import boost
-from causaltext.effects.folds import cross_fitting_splits
+from causaltext.effects.folds import cross_fitting_splits, in_batches
 from causaltext.effects.groups import count_distinct, demean, group_sizes, is_nested, recode
 from causaltext.effects.nuisance import Context, OutcomeModel
 from causaltext.vectors import Codes, Matrix, Vector
@@ -24,14 +25,12 @@ def joint_effects(
 ) -> JointFit:
     """The partially linear model: regress what the covariates leave of the outcome on what they leave of
     each treatment. The covariance is the cluster jackknife's."""
-    rows = (
-        np.arange(len(outcome)) if context.groups is None else np.flatnonzero(group_sizes(context.groups) > 1)
-    )
-    context, clusters = _take(context, rows), recode(clusters[rows])
-    targets = np.column_stack([outcome, treatments])[rows]
-    residuals = np.column_stack(
-        list(in_parallel(_residual, ((target, context, seed) for target in targets.T)))
-    )
+    targets = np.column_stack([outcome, treatments])
+    if context.groups is not None:
+        rows = np.flatnonzero(group_sizes(context.groups) > 1)
+        context, clusters, targets = _take(context, rows), clusters[rows], targets[rows]
+    fits = in_parallel(partial(_residual, context, seed), ((target,) for target in targets.T))
+    residuals, clusters = np.column_stack(list(fits)), recode(clusters)
     y, t = residuals[:, 0], residuals[:, 1:]
     weights = np.linalg.lstsq(t, y)[0]
     errors = y - t @ weights
@@ -41,19 +40,19 @@ def joint_effects(
     return JointFit(weights, covariance)
 
 
-def _take(context: Context, rows: np.ndarray) -> Context:
+def _take(context: Context, rows: np.ndarray, precision: type | None = None) -> Context:
     groups = None if context.groups is None else recode(context.groups[rows])
-    return Context(context.covariates[rows], context.units[rows], groups)
+    return Context(np.asarray(context.covariates[rows], precision), context.units[rows], groups)
 
 
-def _residual(target: Vector, context: Context, seed: int) -> Vector:
+def _residual(context: Context, seed: int, target: Vector) -> Vector:
     target = demean(target, context.groups)
     residual = np.empty(len(target))
     with threadpool_limits(1):
-        for train, test in cross_fitting_splits(context.units, seed=seed):
-            part, held_out = _take(context, train), _take(context, test)
-            model = OutcomeModel(part, target[train], None, learner=boost, seed=seed)
-            residual[test] = target[test] - model.predict(held_out, None)
+        for train, test in cross_fitting_splits(context.units, context.groups, seed=seed):
+            model = OutcomeModel(_take(context, train, float), target[train], None, learner=boost, seed=seed)
+            for rows in in_batches(test, context.groups):
+                residual[rows] = target[rows] - model.predict(_take(context, rows, float), None)
     return residual
 
 

@@ -44,6 +44,14 @@ def seeded(seed: int) -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
+def _device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def _tensor(values: np.ndarray) -> Tensor:
+    return torch.tensor(values, dtype=torch.float32, device=_device())
+
+
 def new_network(inputs: int) -> nn.Sequential:
     """(rows, inputs) -> (rows,), and zero everywhere before training."""
     layers: list[nn.Module] = []
@@ -52,11 +60,11 @@ def new_network(inputs: int) -> nn.Sequential:
     output = nn.Linear(WIDTH, 1)
     nn.init.zeros_(output.weight)
     nn.init.zeros_(output.bias)
-    return nn.Sequential(*layers, output, nn.Flatten(0))
+    return nn.Sequential(*layers, output, nn.Flatten(0)).to(_device())
 
 
 def as_inputs(values: Matrix) -> Tensor:
-    return torch.tensor(values, dtype=torch.float32).clamp(-INPUT_LIMIT, INPUT_LIMIT)
+    return _tensor(values).clamp(-INPUT_LIMIT, INPUT_LIMIT)
 
 
 def train_network(task: Task) -> Predictor:
@@ -65,8 +73,8 @@ def train_network(task: Task) -> Predictor:
     if scale == 0 or task.inputs.shape[1] == 0 or task.validation.all():
         return lambda values: np.zeros(len(values))
     inputs = as_inputs(task.inputs)
-    target = torch.tensor(task.target if task.binary else (task.target - task.start) / scale).float()
-    start = torch.tensor(task.start).float()
+    target = _tensor(task.target if task.binary else (task.target - task.start) / scale)
+    start = _tensor(task.start)
     train, valid = np.flatnonzero(~task.validation), np.flatnonzero(task.validation)
     batch_size = int(np.clip(len(train) // 10, 64, 512))
     rng = np.random.default_rng(task.seed)
@@ -101,7 +109,7 @@ def train_plain_network(
     values: Matrix, target: Vector, *, binary: bool, epochs: int, batch_size: int, seed: int
 ) -> Predictor:
     """The paper's training: no regression to start from and no early stopping. Log-odds if `binary`."""
-    inputs, wanted = as_inputs(values), torch.tensor(target).float()
+    inputs, wanted = as_inputs(values), _tensor(target)
     loss = nn.functional.binary_cross_entropy_with_logits if binary else nn.functional.mse_loss
     with seeded(seed):
         network = new_network(inputs.shape[1])
@@ -119,7 +127,7 @@ def _adam(network: nn.Module, learning_rate: float) -> Callable[[Tensor], None]:
     """
     weights: list[Tensor] = list(network.parameters())
     means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
-    steps = [torch.zeros(()) for _ in weights]
+    steps = [each.new_zeros(()) for each in weights]
 
     def descend(loss: Tensor) -> None:
         gradients = list(torch.autograd.grad(loss, weights))
@@ -135,7 +143,7 @@ def _adam(network: nn.Module, learning_rate: float) -> Callable[[Tensor], None]:
 def _predictor(network: nn.Module, scale: float) -> Predictor:
     def predict(values: Matrix) -> Vector:
         with seeded(0), torch.no_grad():
-            return scale * network(as_inputs(values)).double().numpy()
+            return scale * network(as_inputs(values)).cpu().double().numpy()
 
     return predict
 
@@ -149,6 +157,6 @@ def _shuffle(rows: np.ndarray, groups: Codes | None, rng: np.random.Generator) -
 
 
 def _demean(values: Tensor, groups: Codes) -> Tensor:
-    labels = torch.from_numpy(recode(groups))
+    labels = torch.from_numpy(recode(groups)).to(values.device)
     sizes = torch.bincount(labels)
-    return values - (torch.zeros(len(sizes)).index_add(0, labels, values) / sizes)[labels]
+    return values - (values.new_zeros(len(sizes)).index_add(0, labels, values) / sizes)[labels]

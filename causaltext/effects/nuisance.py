@@ -13,7 +13,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy.special import expit, logit
 
-from causaltext.effects.folds import Splits, assign_folds, validation_rows
+from causaltext.effects.folds import Splits, assign_folds, in_batches, training_rows, validation_rows
 from causaltext.effects.groups import demean, group_means, group_sizes, recode
 from causaltext.effects.linear import logistic, ridge
 from causaltext.effects.sample import HeldOutFits, Sample
@@ -61,6 +61,7 @@ class Context:
 
     @classmethod
     def of(cls, sample: Sample) -> "Context":
+        sample = sample.in_double_precision()
         if sample.groups is None:
             return cls(sample.covariates, sample.units)
         groups = recode(sample.groups)
@@ -197,9 +198,14 @@ def held_out_fits(
     models: Sequence[tuple[PropensityModel, OutcomeModel]], sample: Sample, splits: Splits
 ) -> HeldOutFits:
     """Each row's predictions from the pair of models that did not see its fold."""
-    propensity = np.empty(len(sample.treated))
+    propensity, (learned, _) = np.empty(len(sample.treated)), training_rows(splits)
     for (model, _), (_, test) in zip(models, splits, strict=True):
-        propensity[test] = model.predict(Context.of(sample.take(test)))
+        for rows in in_batches(test, sample.groups):
+            propensity[rows] = model.predict(Context.of(sample.take(rows)))
+    if len(learned) < len(propensity) and sample.groups is None:
+        # Thinning may have spared a rare arm. With groups, the models are told each one's own share.
+        shift = logit(sample.treated.mean()) - logit(sample.treated[learned].mean())
+        propensity = expit(logit(propensity) + shift)
     return HeldOutFits(propensity, *potential_outcomes([model for _, model in models], sample, splits))
 
 
@@ -209,9 +215,8 @@ def potential_outcomes(
     """Held-out predictions with and without treatment."""
     if_treated, if_untreated = np.empty((2, len(sample.treated)))
     for model, (_, test) in zip(models, splits, strict=True):
-        held_out, everyone = Context.of(sample.take(test)), np.ones(len(test), dtype=bool)
-        if_treated[test], if_untreated[test] = (
-            model.predict(held_out, everyone),
-            model.predict(held_out, ~everyone),
-        )
+        for rows in in_batches(test, sample.groups):
+            held_out, everyone = Context.of(sample.take(rows)), np.ones(len(rows), dtype=bool)
+            if_treated[rows] = model.predict(held_out, everyone)
+            if_untreated[rows] = model.predict(held_out, ~everyone)
     return if_treated, if_untreated

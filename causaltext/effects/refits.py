@@ -20,7 +20,7 @@ class Refitter:
 
     def __init__(self, sample: Sample, *, population: Population, seed: int, neural: bool = False) -> None:
         self._first = fit_effect(sample, population=population, seed=seed, neural=neural)
-        self._splits = cross_fitting_splits(sample.units, treated=sample.treated, seed=seed)
+        self._splits = cross_fitting_splits(sample.units, sample.groups, treated=sample.treated, seed=seed)
         self._population, self._seed = population, seed
 
     def estimate(self, outcome: Vector) -> Estimate:

@@ -1,6 +1,6 @@
 """The arrays that one effect is estimated from, and what the nuisance learners return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,7 +30,12 @@ class Sample:
 
     def comparable(self) -> "Sample":
         """The rows whose group holds both treated and untreated rows."""
-        return self if self.groups is None else self.take(in_mixed_group(self.treated, self.groups))
+        if self.groups is None or (mixed := in_mixed_group(self.treated, self.groups)).all():
+            return self
+        return self.take(mixed)
+
+    def in_double_precision(self) -> "Sample":
+        return replace(self, covariates=self.covariates.astype(float, copy=False))
 
     @property
     def response(self) -> Vector:

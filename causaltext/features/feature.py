@@ -28,6 +28,7 @@ class Feature:
     version: int = 1
     pattern: str | None = None  # a user's regular expression
     words: Mapping[str, float] | None = None  # a word list's entries and their weights
+    counts_triggers: bool = False  # whether its value is their number
 
     def describe(self, cut: float) -> str:
         if self.kind == "presence":
@@ -41,7 +42,14 @@ class Feature:
 def counting(name: str, kind: Kind, find: Finder, label: str, label_at_zero: str | None = None) -> Feature:
     """A feature whose value is the number of times that it is triggered."""
     return Feature(
-        name, kind, lambda document: len(find(document)), label, find, label_at_zero, topical=False
+        name,
+        kind,
+        lambda document: len(find(document)),
+        label,
+        find,
+        label_at_zero,
+        topical=False,
+        counts_triggers=True,
     )
 
 

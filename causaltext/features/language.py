@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from causaltext.features.document import Document
-
 # Common in English and not words of other widely written languages, which rules out "a", "in", "to" and "is".
 _ENGLISH = frozenset(
     "the and of you your this that with what how why from are it not they their we she his can have "
@@ -12,9 +10,9 @@ _ENGLISH = frozenset(
 MIN_SHARE = 0.04  # English headlines have about 20%
 
 
-def language_warning(documents: Sequence[Document]) -> str | None:
-    words = [token.word for document in documents for token in document.tokens]
-    share = sum(word in _ENGLISH for word in words) / max(len(words), 1)
+def language_warning(texts: Sequence[Sequence[str]]) -> str | None:
+    """`texts` holds each one's words."""
+    share = sum(word in _ENGLISH for words in texts for word in words) / max(sum(map(len, texts)), 1)
     if share >= MIN_SHARE:
         return None
     return (

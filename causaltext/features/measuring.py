@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from causaltext.corpus.markup import Prose
 from causaltext.errors import InputError, did_you_mean
 from causaltext.features.builtin import BUILT_IN, DEFAULTS
 from causaltext.features.custom import pattern_feature
@@ -14,10 +15,13 @@ from causaltext.features.definition import Definition
 from causaltext.features.document import Document
 from causaltext.features.feature import Feature, Kind, choose_cut
 from causaltext.features.lexicon import Span
+from causaltext.features.scanning import Scan
 from causaltext.features.wordlists import WordList
 from causaltext.vectors import Vector
 
 SAME_THING = 0.9  # correlation at which a user's feature restates another
+TRIGGERS = 8
+MOST_READ = 300  # texts, to tell whether one feature is part of another
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,11 @@ class Measured:
     definition: Definition
     kind: Kind
     values: Vector  # NaN where a column or function has none
-    spans: Sequence[Sequence[Span]] | None = None  # per text, where the feature has trigger words
-    topical: bool = True
-    parts: frozenset[str] = frozenset()
+    feature: Feature | None = None  # None for a column or a function
+    triggers: tuple[tuple[str, int], ...] = ()  # the commonest, each with the rows that have it
+
+    def spans(self, prose: Prose) -> list[Span]:
+        return self.feature.find(Document(prose)) if self.feature and self.feature.find else []
 
     @property
     def treatment(self) -> Vector:
@@ -65,9 +71,8 @@ def choose_features(
     return features | {name: words.feature(name) for name, words in word_lists.items()}
 
 
-def measure(feature: Feature, documents: Sequence[Document]) -> Measured:
-    spans = None if feature.find is None else [feature.find(document) for document in documents]
-    values = np.array([feature.measure(document) for document in documents], dtype=float)
+def from_scan(feature: Feature, found: Scan) -> Measured:
+    values = found.values[feature.name]
     cut = choose_cut(values, feature.kind)
     definition = Definition(
         name=feature.name,
@@ -78,7 +83,8 @@ def measure(feature: Feature, documents: Sequence[Document]) -> Measured:
         cut=cut,
         words=None if feature.words is None else dict(feature.words),
     )
-    return Measured(definition, feature.kind, values, spans, feature.topical, feature.parts)
+    triggers = tuple(found.triggers[feature.name].most_common(TRIGGERS))
+    return Measured(definition, feature.kind, values, feature, triggers)
 
 
 def from_column(name: str, values: Vector) -> Measured:
@@ -89,29 +95,33 @@ def from_column(name: str, values: Vector) -> Measured:
     return Measured(definition, "presence" if is_flag else "count", values)
 
 
-def from_function(name: str, function: Callable[[str], float], documents: Sequence[Document]) -> Measured:
+def from_function(name: str, function: Callable[[str], float], prose: Sequence[Prose]) -> Measured:
     values: list[float] = []
-    for document in documents:
+    for each in prose:
         try:
-            value = function(document.text)
+            value = function(each.text)
         except Exception as error:
-            raise InputError(f"Feature {name!r} failed on {document.text[:60]!r}: {error!r}.") from error
+            raise InputError(f"Feature {name!r} failed on {each.text[:60]!r}: {error!r}.") from error
         if not isinstance(value, int | float | np.number | np.bool_) or np.isinf(float(value)):
             raise InputError(
-                f"Feature {name!r} gave {value!r:.60} for {document.text[:60]!r}. Return a number or a bool."
+                f"Feature {name!r} gave {value!r:.60} for {each.text[:60]!r}. Return a number or a bool."
             )
         values.append(float(value))
     column = from_column(name, np.array(values))
     return Measured(column.definition.model_copy(update={"source": "function"}), column.kind, column.values)
 
 
-def related_features(features: Mapping[str, Measured]) -> dict[str, list[str]]:
+def related_features(features: Mapping[str, Measured], prose: Sequence[Prose]) -> dict[str, list[str]]:
     """For each feature, its parts and wholes: adjusting for one would hold the feature itself fixed."""
     related: dict[str, list[str]] = {name: [] for name in features}
     for (first, one), (second, other) in combinations(features.items(), 2):
-        declared = second in one.parts or first in other.parts
+        declared = any(
+            each.feature and name in each.feature.parts for each, name in ((one, second), (other, first))
+        )
         is_users = one.definition.source != "builtin" or other.definition.source != "builtin"
-        if declared or (is_users and (_restates(one, other) or _inside(one, other) or _inside(other, one))):
+        if declared or (
+            is_users and (_restates(one, other) or _inside(one, other, prose) or _inside(other, one, prose))
+        ):
             related[first].append(second)
             related[second].append(first)
     return related
@@ -126,13 +136,17 @@ def _restates(one: Measured, other: Measured) -> bool:
     return False
 
 
-def _inside(part: Measured, whole: Measured) -> bool:
+def _inside(part: Measured, whole: Measured, prose: Sequence[Prose]) -> bool:
     """Whether the words that trigger `part` mostly trigger `whole` too, as "she" does third_person."""
-    if part.spans is None or whole.spans is None or whole.topical or part.definition.ramp:
+    if not part.triggers or whole.feature is None or whole.feature.topical or part.definition.ramp:
+        return False
+    rows = np.flatnonzero(np.nan_to_num(part.values))
+    rows = np.random.default_rng(0).permutation(rows)[:MOST_READ]
+    if np.sum(whole.values[rows] != 0) <= len(rows) / 10:  # then reading the texts again could tell no more
         return False
     shared = [
         any(start < other_end and other_start < end for other_start, other_end in others)
-        for spans, others in zip(part.spans, whole.spans, strict=True)
+        for spans, others in ((part.spans(prose[row]), whole.spans(prose[row])) for row in rows.tolist())
         for start, end in spans
     ]
     return sum(shared) > len(shared) / 2

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from causaltext.features.document import Document
 from causaltext.records import Record
+from causaltext.vectors import Codes
 
 COMMON_WORDS, MIN_TEXTS = 2000, 5
 TAIL = 0.005  # the share of the analysed texts beyond each limit
@@ -22,19 +23,18 @@ class Profile(Record):
     least_common_share: float = Field(description="Nearly every text has this share of common words.")
 
     @classmethod
-    def of(cls, documents: Sequence[Document]) -> Self:
-        """`documents` are distinct."""
-        texts = Counter(word for each in documents for word in {token.word for token in each.tokens})
+    def of(cls, words: Sequence[Sequence[str]], lengths: Codes) -> Self:
+        """From each distinct text's tokens, and its length in words as written."""
+        texts = Counter(word for each in words for word in set(each))
         ranked = sorted(texts, key=lambda word: (-texts[word], word))[:COMMON_WORDS]
         common = [word for word in ranked if texts[word] >= MIN_TEXTS]
         # As a new text would find them: without the words that each text itself helps onto the list.
         safe = {word for word in common if texts[word] > texts[common[-1]]}
-        lengths = [len(each.words) for each in documents]
         return cls(
-            fewest_words=np.quantile(lengths, TAIL, method="lower"),
-            most_words=np.quantile(lengths, 1 - TAIL, method="higher"),
+            fewest_words=int(np.quantile(lengths, TAIL, method="lower")),
+            most_words=int(np.quantile(lengths, 1 - TAIL, method="higher")),
             common_words=" ".join(common),
-            least_common_share=np.quantile([_share(each, safe) for each in documents], TAIL, method="lower"),
+            least_common_share=np.quantile([_share(each, safe) for each in words], TAIL, method="lower"),
         )
 
     def differences(self, document: Document) -> Iterator[str]:
@@ -44,7 +44,9 @@ class Profile(Record):
                 f"it has {words:,} word{'s' * (words != 1)}, where nearly all have {self.fewest_words:,} to "
                 f"{self.most_words:,}"
             )
-        if (share := _share(document, self._common)) < self.least_common_share:
+        if (
+            share := _share([token.word for token in document.tokens], self._common)
+        ) < self.least_common_share:
             yield (
                 f"{share:.0%} of its words are common in them, where nearly all have "
                 f"{self.least_common_share:.0%} or more"
@@ -55,5 +57,5 @@ class Profile(Record):
         return frozenset(self.common_words.split())
 
 
-def _share(document: Document, words: Container[str]) -> float:
-    return sum(token.word in words for token in document.tokens) / max(len(document.tokens), 1)
+def _share(words: Sequence[str], common: Container[str]) -> float:
+    return sum(map(common.__contains__, words)) / max(len(words), 1)

@@ -1,7 +1,9 @@
 """What a text is about, as a short vector: latent semantic analysis of its content words."""
 
+import random
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from sklearn.decomposition import TruncatedSVD
@@ -9,45 +11,41 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from causaltext.features.document import Document
-from causaltext.features.lexicon import Span
 from causaltext.vectors import Matrix
 
 MAX_DIMENSIONS = 50
 ROWS_PER_DIMENSION = 30
 MIN_TEXTS_PER_WORD = 3
+MOST_TEXTS = 200_000  # to learn the topics from, and to place at once
 
 
-def content_words(documents: Sequence[Document], triggers: Sequence[Sequence[Span]]) -> list[list[str]]:
+def content_words(words: Sequence[Sequence[str]], giveaways: Counter[str]) -> list[tuple[str, ...]]:
     """Each text's words, less function words and any word that mostly occurs as a feature's trigger.
 
-    `triggers` holds each text's spans. Such a word is dropped everywhere, so its absence tells nothing.
+    Such a word is dropped everywhere, so its absence tells nothing.
     """
-    seen: Counter[str] = Counter()
-    triggering: Counter[str] = Counter()
-    for document, spans in zip(documents, triggers, strict=True):
-        covered = bytearray(len(document.text))
-        for start, end in spans:
-            covered[start:end] = b"\1" * (end - start)
-        for word, start, end in document.tokens:
-            seen[word] += 1
-            triggering[word] += 1 in covered[start:end]
-    kept = {word for word, count in seen.items() if len(word) > 1 and triggering[word] <= count / 2}
+    seen = Counter(chain.from_iterable(words))
+    kept = {word for word, count in seen.items() if len(word) > 1 and giveaways[word] <= count / 2}
     kept -= ENGLISH_STOP_WORDS | {"does", "did"}
-    return [[token.word for token in document.tokens if token.word in kept] for document in documents]
+    return [tuple(filter(kept.__contains__, text)) for text in words]
 
 
-def topic_vectors(words: Sequence[Sequence[str]], *, seed: int) -> Matrix:
+def topic_vectors(words: Sequence[tuple[str, ...]], *, seed: int) -> Matrix:
     """(texts, dimensions). Rows have length 1, so that they do not tell how long a text is."""
-    distinct = list(dict.fromkeys(map(tuple, words)))  # a repeated text adds no evidence of a topic
+    distinct = list(dict.fromkeys(words))  # a repeated text adds no evidence of a topic
+    if len(distinct) > MOST_TEXTS:
+        distinct = random.Random(int(seed)).sample(distinct, MOST_TEXTS)
     texts_with = Counter(word for text in distinct for word in set(text))
     vocabulary = sorted(word for word, count in texts_with.items() if count >= MIN_TEXTS_PER_WORD)
     if len(vocabulary) < 3:
         return np.empty((len(words), 0))
     dimensions = min(MAX_DIMENSIONS, max(len(distinct) // ROWS_PER_DIMENSION, 5), len(vocabulary) - 1)
     weighting = TfidfVectorizer(analyzer=list, vocabulary=vocabulary, sublinear_tf=True)
+    vectors = np.empty((len(words), dimensions))
     with threadpool_limits(1):
         reduction = TruncatedSVD(dimensions, n_iter=10, random_state=seed).fit(
             weighting.fit_transform(distinct)
         )
-        return normalize(reduction.transform(weighting.transform(words)))
+        for rows in (slice(start, start + MOST_TEXTS) for start in range(0, len(words), MOST_TEXTS)):
+            vectors[rows] = normalize(reduction.transform(weighting.transform(words[rows])))
+    return vectors

@@ -1,29 +1,21 @@
 """What a feature looks like in the user's own texts."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from causaltext.corpus.markup import Prose
 from causaltext.features.lexicon import Span
 from causaltext.features.measuring import Measured
 from causaltext.findings import Example
 from causaltext.vectors import Codes, Mask
 
-TRIGGERS = 8
 PAIRS = 2
 EXCERPT = 220  # characters
 
 
-def commonest_triggers(feature: Measured, texts: Sequence[str]) -> tuple[tuple[str, int], ...]:
-    counts: Counter[str] = Counter()
-    for text, spans in zip(texts, feature.spans or [], strict=False):
-        counts.update(sorted({text[start:end].lower()[:40] for start, end in spans if end > start}))
-    return tuple(counts.most_common(TRIGGERS))
-
-
 def example_pairs(
-    feature: Measured, texts: Sequence[str], compared: Mask, groups: Codes | None, *, seed: int
+    feature: Measured, prose: Sequence[Prose], compared: Mask, groups: Codes | None, *, seed: int
 ) -> tuple[Example, ...]:
     """Texts with the feature, each beside one without (a rival, given groups). Drawn blind to the outcome."""
     rng = np.random.default_rng(seed)
@@ -32,8 +24,8 @@ def example_pairs(
     for row in rng.permutation(np.flatnonzero(has))[: PAIRS if lacks.any() else 0]:
         rival = rng.choice(np.flatnonzero(lacks if groups is None else lacks & (groups == groups[row])))
         for each in (row, rival):
-            spans = feature.spans[each] if feature.spans else []
-            examples.append(Example(has_feature=each == row, pieces=_excerpt(texts[each], spans)))
+            pieces = _excerpt(prose[each].text, feature.spans(prose[each]))
+            examples.append(Example(has_feature=each == row, pieces=pieces))
     return tuple(examples)
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from worlds import confounded
 
-from causaltext.checks.balance import largest_difference
+from causaltext.checks.balance import gap_weights, largest_differences
 from causaltext.checks.calibration import estimate_worlds, rates
 from causaltext.checks.sensitivity import covariate_strengths, robustness_value
 from causaltext.design import TOPIC
@@ -29,9 +29,9 @@ def test_a_confounder_that_made_the_whole_effect_is_as_strong_as_the_robustness_
 
 
 def test_balance_and_effective_rows_match_a_hand_calculation():
-    block, treated = np.array([[1.0], [3.0], [1.0], [1.0]]), np.array([True, True, False, False])
-    assert largest_difference(block, treated, spread=np.array([2.0])) == 0.5
-    assert largest_difference(block, treated, spread=np.array([2.0]), weights=np.array([3, 1, 1, 1])) == 0.25
+    block, treated = np.array([[-1.0], [3.0], [-1.0], [-1.0]]), np.array([True, True, False, False])
+    gaps = np.array([gap_weights(treated), gap_weights(treated, np.array([3, 1, 1, 1]))])
+    assert largest_differences(block, gaps) == pytest.approx([2 / np.sqrt(3), 1 / np.sqrt(3)])
     assert effective_rows(np.array([3.0, 1.0])) == 1.6
 
 

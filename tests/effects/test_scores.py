@@ -33,7 +33,7 @@ def test_the_raw_difference_is_the_difference_in_means():
 @pytest.mark.parametrize("world", [confounded, grouped])
 def test_scores_from_the_fitted_models_reproduce_econmls_own_estimate(world):
     sample = world(0).comparable()
-    splits = cross_fitting_splits(sample.units, treated=sample.treated, seed=0)
+    splits = cross_fitting_splits(sample.units, sample.groups, treated=sample.treated, seed=0)
     learner = fit_dr_learner(sample, splits, seed=0)
     fits = held_out_fits(fold_models(learner), sample, splits)
     correction = inverse_propensity(sample.treated, fits.propensity)

@@ -7,9 +7,11 @@ from causaltext.corpus.roles import Columns
 from causaltext.corpus.table import build_corpus
 from causaltext.design import TOPIC
 from causaltext.features import custom
+from causaltext.features.builtin import BUILT_IN, DEFAULTS
 from causaltext.features.document import Document
 from causaltext.features.encoder import encoded_topics
 from causaltext.features.language import language_warning
+from causaltext.features.scanning import scan
 from causaltext.features.topics import content_words
 from causaltext.preparation import prepare
 
@@ -76,7 +78,17 @@ def test_topic_vectors_tell_the_topic_but_not_a_patterns_word(posts):
 
 
 def test_content_words_leave_out_function_words_and_triggers():
-    assert content_words(documents("The war isn't over, Oslo says"), [[(4, 7)]]) == [["oslo", "says"]]
+    found = scan([BUILT_IN["negative_words"]], [strip_markup("The war isn't over, Oslo says")])
+    assert content_words(found.words, found.giveaways) == [("oslo", "says")]
+
+
+def test_a_scan_in_batches_gives_what_each_text_gives_alone(posts, monkeypatch):
+    monkeypatch.setattr("causaltext.features.scanning.BATCH_CHARACTERS", 5000)
+    texts = [*posts.text[:100], *posts.text[:100:3]]
+    found = scan(DEFAULTS, list(map(strip_markup, texts)))
+    for feature in DEFAULTS:
+        assert found.values[feature.name].tolist() == list(map(feature.measure, documents(*texts)))
+    assert found.triggers["question"]["?"] == sum("?" in each for each in texts)
 
 
 def test_a_sentence_encoder_puts_synonyms_together():
@@ -133,5 +145,5 @@ def test_a_function_that_misbehaves_is_named(posts, function, message):
     ],
 )
 def test_only_other_languages_draw_the_warning(text, posts):
-    assert "do not look like English" in language_warning(documents(text))
-    assert language_warning(documents(*posts.text[:20])) is None
+    assert "do not look like English" in language_warning([text.lower().split()])
+    assert language_warning([each.lower().split() for each in posts.text[:20]]) is None

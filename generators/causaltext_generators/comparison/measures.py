@@ -76,9 +76,9 @@ def measure_prompts(
     if any(has_keywords := [bool(prompt.keywords) for prompt in trial.prompts]):
         pairs = zip(trial.texts, trial.prompts, strict=True)
         used = [keywords_used(text, prompt.keywords) for text, prompt in pairs]
-        asked, hits, some = (over_targets(list(map(count, used))) for count in (len, sum, any))
+        wanted, hits, some = (over_targets(list(map(count, used))) for count in (len, sum, any))
         found["uses_keyword"] = PerPrompt("share", some, over_targets(has_keywords))
-        found["keyword_coverage"] = PerPrompt("share", hits, asked)
+        found["keyword_coverage"] = PerPrompt("share", hits, wanted)
     repeats = [repeated_share(text) > 0 for text in trial.texts]
     found["repeats_a_word"] = PerPrompt("share", over_targets(repeats), targets)
     return found | {name: PerPrompt("mean", scores) for name, scores in rouge_scores(trial).items()}

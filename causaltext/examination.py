@@ -1,0 +1,75 @@
+"""All that an analysis learns of one feature. It runs in a worker, and returns no fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from causaltext.breakdowns import by_subgroup, dose_of
+from causaltext.checks.diagnostics import diagnose
+from causaltext.checks.scale import rescaled_estimate
+from causaltext.corpus.levels import Levels
+from causaltext.design import Design
+from causaltext.effects.dose import Dose
+from causaltext.effects.estimators import Fitted
+from causaltext.effects.inference import Estimate, infer
+from causaltext.effects.overlap import NotEstimableError, Population
+from causaltext.effects.scores import raw_difference
+from causaltext.effects.thinning import MANY_ROWS
+from causaltext.findings import Breakdown, Diagnostics
+from causaltext.vectors import Vector
+
+
+@dataclass(frozen=True)
+class Examined:
+    """None of it allows yet for the number of features."""
+
+    estimates: dict[str, tuple[Estimate, int]]  # by estimator, with the rows that count
+    diagnostics: Diagnostics
+    rescaled: Estimate | None
+    dose: Dose | None
+    breakdown: Breakdown | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Examiner:
+    design: Design
+    fit: Callable[..., Fitted]
+    population: Population
+    seed: int
+    other_scale: Vector | None  # the outcome on it
+    levels: Levels | None
+
+    def __call__(self, feature: str, doses: Vector | None) -> Examined | str:
+        """Or the reason that it is not estimable. `doses` are its values, if it is to get a curve."""
+        design, compared = self.design, self.design.compared(feature)
+        with threadpool_limits(1):  # the same numbers on any number of cores
+            try:
+                fitted = self.fit(design.sample(feature), population=self.population, seed=self.seed)
+            except NotEstimableError as reason:
+                return str(reason)
+            rescaled = None
+            if self.other_scale is not None:
+                rescaled = _compact(rescaled_estimate(fitted, self.other_scale[compared], self.seed))
+            fitted = replace(fitted, sample=replace(fitted.sample, covariates=np.empty((compared.sum(), 0))))
+            pooled = design.pooled(feature)
+            naive = infer(raw_difference(pooled.outcome, pooled.treated), pooled)
+            estimates = {"naive": (_compact(naive), len(pooled.outcome))} | {
+                name: (_compact(fitted.estimate(name)), int(np.count_nonzero(scores.weights)))
+                for name, scores in fitted.scores.items()
+            }
+            return Examined(
+                estimates,
+                diagnose(design, feature, fitted, estimates["combined"][0], seed=self.seed),
+                rescaled,
+                None if doses is None else dose_of(design, feature, doses, self.seed),
+                by_subgroup(fitted, self.levels, compared, self.population) if self.levels else None,
+            )
+
+
+def _compact(estimate: Estimate) -> Estimate:
+    """Influences serve only for the estimates' correlations, which need no scale and little precision."""
+    if len(influence := estimate.influence) <= MANY_ROWS:
+        return estimate
+    return replace(estimate, influence=(influence / (np.abs(influence).max() or 1)).astype(np.float32))

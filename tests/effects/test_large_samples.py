@@ -1,0 +1,79 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from worlds import confounded, grouped, unadjusted
+
+import causaltext
+from causaltext.effects import folds, thinning
+from causaltext.effects.estimators import fit_effect
+from causaltext.effects.folds import cross_fitting_splits, fold_count
+from causaltext.simulate.posts import EFFECTS
+
+
+@pytest.fixture
+def small_limits(monkeypatch):
+    monkeypatch.setattr(folds, "MOST_LEARNED", 3000)
+    monkeypatch.setattr(folds, "MOST_PREDICTED", 1500)
+    monkeypatch.setattr(thinning, "ENOUGH", 400)
+
+
+@pytest.mark.parametrize(
+    ("rows", "treated", "size", "count"),
+    [
+        (7000, 3500, 1, 5),
+        (9500, 4000, 1, 3),
+        (12_000, 2000, 1, 2),
+        (100_000, 900, 1, 5),
+        (100_000, 50_000, 500, 5),
+    ],
+)
+def test_folds_are_fewer_only_where_each_model_keeps_ample_data(rows, treated, size, count):
+    assert fold_count(np.arange(rows) // size, np.arange(rows) < treated) == count
+
+
+@pytest.mark.parametrize("size", [4, 400])
+def test_thinned_splits_predict_every_row_once_from_other_units(small_limits, size):
+    groups = np.arange(20_000) // size
+    splits = cross_fitting_splits(groups, groups, treated=np.arange(20_000) % 4 == 0, seed=0)
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(20_000))
+    for train, test in splits:
+        assert 1000 < len(train) < 3000 and not set(groups[train]) & set(groups[test])
+
+
+@pytest.mark.parametrize(
+    ("world", "truth"), [(lambda: confounded(0, rows=30_000), 0.3), (lambda: grouped(0, groups=8000), 0.1)]
+)
+def test_learning_from_a_tenth_of_the_rows_keeps_the_precision_of_all(
+    small_limits, monkeypatch, world, truth
+):
+    sample = world()
+    thinned = fit_effect(sample, population="overlap", seed=0, neural=False).estimate("econml")
+    monkeypatch.undo()
+    whole = fit_effect(sample, population="overlap", seed=0, neural=False).estimate("econml")
+    assert abs(thinned.estimate - truth) < 3 * thinned.std_error < abs(unadjusted(sample).estimate - truth)
+    assert thinned.std_error == pytest.approx(whole.std_error, rel=0.05)
+
+
+def test_a_rare_arm_is_spared_and_its_propensities_stay_true(small_limits):
+    sample = confounded(0, rows=60_000, effect=0)
+    true = expit(-5.5 + sample.covariates[:, 0])
+    treated = np.random.default_rng(1).random(60_000) < true
+    fitted = fit_effect(replace(sample, treated=treated), population="all", seed=0, neural=False)
+    assert np.median(fitted.propensity / true) == pytest.approx(1, abs=0.2)
+    found = fitted.estimate("econml")
+    assert abs(found.estimate) < 3 * found.std_error < unadjusted(fitted.sample).estimate
+
+
+def test_single_precision_and_thinned_screens_give_the_same_findings(analysis, posts, monkeypatch, tmp_path):
+    monkeypatch.setattr("causaltext.work.MAX_WORKERS", 1)
+    for module in ("design", "examination"):
+        monkeypatch.setattr(f"causaltext.{module}.MANY_ROWS", 800)
+    features = [*EFFECTS, "word_count"]
+    causaltext.analyze(posts, text="text", outcome="comments", features=features, out=tmp_path)
+    lean = causaltext.Analysis.load(tmp_path)
+    assert lean._design.sample("question").covariates.dtype == np.float32 and len(lean.curves)
+    both = analysis.effects.merge(lean.effects, on=["feature", "estimator"])
+    assert (abs(both.estimate_x - both.estimate_y) < 0.2 * both.std_error_x).all()
+    assert both.verdict_x.equals(both.verdict_y)
