@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install check-wheel check-git
 
 demo: install
 	$(BIN)/causaltext demo
@@ -13,6 +13,9 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+check-wheel check-git:
+	PYTHON=$(PYTHON) .ci/check-install $(@:check-%=%)
 
 install: .venv/installed
 

@@ -1,14 +1,11 @@
 """GPT-2 on Upworthy with and without the context regularizer, from one shared likelihood stage.
 
-Budgets are in steps, so the machine need not be idle. With `validation` it prints the table for those
-prompts, on which settings are chosen. Finished models are kept.
+Budgets are in steps, so the machine need not be idle. Finished models are kept.
 """
 
-import sys
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from analyses.study import CACHE, cached, data_folder, publish, upworthy_run
@@ -31,19 +28,18 @@ def train(name: str, after: Path | None = None, **settings: Any) -> Path:
     )  # fmt: skip
 
 
-def measure(part: str) -> pd.DataFrame:
+def measure() -> pd.DataFrame:
     shared, found = train("likelihood", feedback_steps=0), {}
     for name, context in VARIANTS.items():
         model = Model.load(train(name, shared, feedback_steps=FEEDBACK_STEPS, context=context))
-        rows = held_out(model, data_folder() / "upworthy.csv", part)
+        rows = held_out(model, data_folder() / "upworthy.csv", "test")
         trial = run_trial(model, rows, prompts=PROMPTS, temperature=TEMPERATURE, seed=0, progress=True)
         found[name] = measure_prompts(model, trial, model._contents.judges, None, seed=0, progress=True)
 
     def cells(name: str, key: str) -> tuple[str, str]:
-        units: np.ndarray = trial.units
-        gaps = against(found[name], found["without"], units)
+        gaps = against(found[name], found["without"], trial.units)
         model = {
-            "measures": {key: dict(found[name][key].value(units))},
+            "measures": {key: dict(found[name][key].value(trial.units))},
             "against": {"without": {key: dict(gaps[key])}},
             "perplexity_is_bound": False,
         }
@@ -56,12 +52,7 @@ def measure(part: str) -> pd.DataFrame:
 
 
 def main() -> None:
-    part = sys.argv[1] if sys.argv[1:] else "test"
-    table = cached(f"context {part}", lambda: measure(part))
-    if part == "test":
-        publish("gpt2", table.to_dict("records"), "context.md")
-    else:
-        print(table.to_string(index=False))
+    publish("gpt2", cached("context", measure).to_dict("records"), "context.md")
 
 
 if __name__ == "__main__":

@@ -11,13 +11,14 @@ import psutil
 
 from analyses.study import data_folder, publish
 
-UPWORTHY_OPTIONS = "--text headline --outcome clicks --per impressions --within test --within image".split()
+POOLED_OPTIONS = "--text headline --outcome clicks --per impressions".split()
+UPWORTHY_OPTIONS = [*POOLED_OPTIONS, "--within", "test", "--within", "image"]
 
 
-def measure(arguments: list[str]) -> tuple[float, int]:
+def measure(arguments: list[str], stdout: int | None = None) -> tuple[float, int]:
     """Seconds, and the peak of resident bytes summed over the command and its workers."""
     start, peak = time.perf_counter(), 0
-    command = psutil.Popen([sys.executable, "-m", "causaltext", *arguments])
+    command = psutil.Popen([sys.executable, "-m", "causaltext", *arguments], stdout=stdout)
     while command.poll() is None:
         with suppress(psutil.Error):  # a process may end while it is being read
             peak = max(

@@ -20,6 +20,7 @@ ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "analyses" / "cache"
 
 UPWORTHY = Columns(text="headline", outcome="clicks", per="impressions", within=("test", "image"))
+UPWORTHY_KEYWORDS = UPWORTHY.model_dump(include={"text", "outcome", "per", "within"})
 
 
 def data_folder() -> Path:
@@ -35,11 +36,10 @@ def load(name: str, rows: int | None = None) -> pd.DataFrame:
     return table if rows is None else table.sample(rows, random_state=0)
 
 
-def upworthy_run(*, discover: bool = False) -> Path:
+def upworthy_run() -> Path:
     """The folder of the default analysis within tests, which is made once."""
-    if not (folder := CACHE / ("discovery" if discover else "generation") / "run").exists():
-        options = UPWORTHY.model_dump(include={"text", "outcome", "per", "within"})
-        causaltext.analyze(data_folder() / "upworthy.csv", **options, discover=discover, out=folder)
+    if not (folder := CACHE / "generation" / "run").exists():
+        causaltext.analyze(data_folder() / "upworthy.csv", **UPWORTHY_KEYWORDS, out=folder)
     return folder
 
 

@@ -1,7 +1,7 @@
 """Which words of a text trigger each word-list feature."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from functools import cache
 from importlib.resources import files
 from typing import TypeAlias
@@ -64,9 +64,18 @@ def sentiment(sign: int) -> Finder:
 
 
 @cache
-def _sentiment_words(sign: int) -> frozenset[str]:
-    """Words rated clearly on one side in the VADER lexicon (Hutto and Gilbert)."""
+def valences() -> dict[str, float]:
+    """From the VADER lexicon (Hutto and Gilbert), which lists a few words twice."""
+    return dict(_rated())
+
+
+def _rated() -> Iterator[tuple[str, float]]:
     lines = files("vaderSentiment").joinpath("vader_lexicon.txt").read_text(encoding="utf-8").splitlines()
-    entries = (line.split("\t")[:2] for line in lines if line)
-    words = {word for word, valence in entries if sign * float(valence) >= MIN_VALENCE}
+    return ((word, float(valence)) for word, valence, *_ in (line.split("\t") for line in lines if line))
+
+
+@cache
+def _sentiment_words(sign: int) -> frozenset[str]:
+    """Words rated clearly on one side."""
+    words = {word for word, valence in _rated() if sign * valence >= MIN_VALENCE}
     return frozenset(word for word in words if word.isalpha() and len(word) > 2) - NEGATIONS - MOSTLY_NEUTRAL

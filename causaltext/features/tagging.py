@@ -28,7 +28,7 @@ def word_classes(words: list[str]) -> list[str]:
     """For each lower-case word: noun, verb, adjective, adverb, pronoun or other."""
     classes = []
     for before, word in zip(["", *words], words, strict=False):
-        tag = _tag(word)
+        tag = tag_of(word)
         if tag in ("VB", "VBP", "VBZ") and before in _BEFORE_NOUN:
             tag = "NN"
         elif tag in ("NN", "NNS") and before in _BEFORE_VERB:
@@ -45,10 +45,6 @@ def may_be_name(word: str, *, certain: bool) -> bool:
     return names and not certain and tag[:2] not in ("JJ", "RB")
 
 
-def noun_number(word: str) -> str | None:
-    return {"NN": "singular", "NNS": "plural"}.get(_tag(word))
-
-
 @cache
 def _lexicon() -> dict[str, str]:
     with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # textblob leaves it open
@@ -56,7 +52,8 @@ def _lexicon() -> dict[str, str]:
 
 
 @cache
-def _tag(word: str) -> str:
+def tag_of(word: str) -> str:
+    """A lower-case word's usual Penn Treebank tag."""
     is_name = word not in _lexicon() and word.title() in _lexicon()
     spelling = word.title() if is_name or word == "i" else word
     return str(PatternTagger().tag(spelling, tokenize=False)[0][1])

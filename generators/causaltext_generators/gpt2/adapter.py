@@ -8,6 +8,7 @@ track keywords and repetition (see `coverage`).
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -181,27 +182,28 @@ class ConditionedGPT2(Adapter):
 
     @torch.no_grad()
     def propose_rewrites(self, prompt: Prompt, draft: str, *, favour: Callable[[str], float]) -> list[str]:
+        from causaltext_generators.gpt2.grammar import closed, is_known_edit  # its tagger is slow to import
+
         prefix, tokens = self._prefix(prompt), [*_encode(self.tokenizer, f" {draft}"), self.end]
-        if len(tokens) > (room := min(self.context - len(prefix.ids) - MOST_ADDED, MAX_DRAFT_TOKENS)):
+        longer = [(*_encode(self.tokenizer, f" {each}"), self.end) for each in closed(draft, favour)]
+        added = max([MOST_ADDED, *(len(each) - len(tokens) for each in longer)])
+        if len(tokens) > (room := min(self.context - len(prefix.ids) - added, MAX_DRAFT_TOKENS)):
             raise InputError(
                 f"The draft has {len(tokens):,} tokens, and this model rewrites up to {max(room, 0):,}. "
                 "Rewrite it a few sentences at a time."
             )
-        head = Head.writing(self._output_weight, self.listed, [[*prefix.ids, *tokens]])
+        head = Head.writing(self._output_weight, self.listed, [[*prefix.ids, *chain(tokens, *longer)]])
         head = replace(head, offsets=None)  # every sample may use the same tokens
         guide = Editing(tokens, head, self.tokenizer.batch_decode(head.tokens[:, None]), favour)
-        most = min(MAX_PROPOSALS, PROPOSED_TOKENS // len(tokens))
-        if not (count := guide.plan(self.network.distributions(prefix, tokens, head), most)):
-            return []
-        limits = [len(tokens) + MOST_ADDED] * count
-        versions = guide.completed(
-            self.network.sample([prefix] * count, limits, head, temperature=1, guide=guide)
-        )
+        most, versions = min(MAX_PROPOSALS, PROPOSED_TOKENS // len(tokens)), dict.fromkeys(longer, 1)
+        if count := guide.plan(self.network.distributions(prefix, tokens, head), most):
+            limits = [len(tokens) + MOST_ADDED] * count
+            traces = self.network.sample([prefix] * count, limits, head, temperature=1, guide=guide)
+            edits = guide.completed(traces).items()
+            versions |= {ids: kept for ids, kept in edits if is_known_edit(draft, self._decode(list(ids)))}
         # With the draft in view, the model would find any copy of it probable.
-        blind, texts = (
-            self._prefix(Prompt(target=None, topic=prompt.topic, keywords=())),
-            list(map(list, versions)),
-        )
+        blind = self._prefix(Prompt(target=None, topic=prompt.topic, keywords=()))
+        texts = list(map(list, versions))
         own, *others = self.network.log_probs([blind] * (len(texts) + 1), [tokens, *texts], head)
         return [self._decode(texts[row]) for row in fluent(own, others, list(versions.values()))]
 

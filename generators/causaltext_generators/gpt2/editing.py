@@ -14,10 +14,10 @@ from causaltext_generators.sampling import draw
 
 FAVOUR = 4.0  # added to the logit of the word that helps most
 RETURN = (3.0, 3.0, 2.0, 1.0)  # added to the logits of the draft's next few tokens, once it has been left
-MOST_AWAY, MOST_ADDED = 3, 8  # tokens of an edit: inside the draft, and after its end
-SAMPLES_PER_OPENING, TEMPERATURE = 3, 0.8
+MOST_ADDED = 3  # tokens
+SAMPLES_PER_OPENING, TEMPERATURE = 2, 0.8
 PLACE_DISCOUNT = 0.7  # off the log probability of each further opening at one place, so that places vary
-MAX_DISRUPTION, MAX_SURPRISE = 3.5, 12.0  # nats; see `fluent`
+MAX_DISRUPTION, MAX_SURPRISE = 5.0, 14.0  # nats; see `fluent`
 
 
 class Editing:
@@ -37,6 +37,7 @@ class Editing:
         (draft's tokens, columns) log probabilities. Returns the number of samples."""
         hurts = self.favour[self.draft].nan_to_num(neginf=0).clamp(max=0)[:, None]
         worth = (self.favour - hurts > 0) & self.opens & self.opens[self.draft, None]
+        worth[-1] = False  # nothing follows the end
         merits, columns = torch.where(worth, log_probs + self.favour - hurts, -math.inf).sort(descending=True)
         merits -= PLACE_DISCOUNT * torch.arange(merits.shape[1], device=merits.device)
         best = merits.flatten().topk(min(most // SAMPLES_PER_OPENING, int(worth.sum())))[1]
@@ -52,7 +53,7 @@ class Editing:
         coming, away = self.draft[ahead], self.step - places
         pull = torch.where(self.opens[coming], logits.new_tensor(RETURN), -math.inf)
         pull[:, 1:][ahead[:, 1:] == last] -= RETURN[0]  # the end would cut the draft short
-        must_return = away >= torch.where(places == last, MOST_ADDED, MOST_AWAY)
+        must_return = away >= MOST_ADDED
         biases = torch.where(must_return[:, None], -math.inf, self.favour.clamp(max=0))
         biases[:, self.draft[last]] = -math.inf
         columns = draw(

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Container
 
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.document import Document
@@ -19,26 +20,35 @@ NUMBER_WORD = re.compile(
     r"|[mb]illions?|trillions?|half|quarter|twice|double|triple|zero|one|first|second|third"
     r"|(?:four|fif|six|seven|eigh|nin|ten)th"
 )
+MEN = "man men guy boy dad father husband son brother king gentleman mr dude grandpa grandfather"
+WOMEN = "woman women lady girl mom mother wife daughter sister queen actress mrs ms grandma grandmother"
 # A pronoun on the left may be added only if the draft has a word on the right.
 PEOPLE = {
-    "he him his himself": "man guy boy dad father husband son brother king gentleman mr dude grandpa",
-    "she her hers herself": "woman lady girl mom mother wife daughter sister queen actress mrs ms grandma",
+    "he him his himself": MEN,
+    "she her hers herself": WOMEN,
     "i me my mine myself": "",
 }
+PERSONAL = {*" ".join(PEOPLE).split(), "you", "your"}
 
 
 def changed_fact(draft: Document, version: Document) -> str | None:
     """The kind of fact that the version adds or loses, if any."""
-    before, after = ({token.word for token in each.tokens} for each in (draft, version))
+    before, after = (Counter(token.word for token in each.tokens) for each in (draft, version))
     if numbers(draft) != numbers(version):
         return "number"
     if _names(version, before) or _names(draft, after, certain=True):
         return "name"
-    if after & absent_people(before):
+    if after.keys() & absent_people(set(before)) or PERSONAL & (before - after).keys():
+        return "person"
+    if any(_mentions(before, nouns) != _mentions(after, nouns) for nouns in (MEN, WOMEN)):
         return "person"
     if len({sum(token.word in NEGATIONS for token in each.tokens) for each in (draft, version)}) > 1:
         return "negation"
     return None if _quotations(version) <= _quotations(draft) else "quotation"
+
+
+def _mentions(words: Counter[str], nouns: str) -> int:
+    return sum(words[noun] + words[f"{noun}s"] for noun in nouns.split())
 
 
 def absent_people(words: set[str]) -> set[str]:
@@ -61,7 +71,7 @@ def is_title_case(document: Document) -> bool:
     return sum(map(str.isupper, initials)) > 0.7 * len(initials)
 
 
-def _names(document: Document, known: set[str], *, certain: bool = False) -> list[str]:
+def _names(document: Document, known: Container[str], *, certain: bool = False) -> list[str]:
     """Those outside `known`. In Title Case, capitals say nothing, so there a word is judged by itself."""
     text, title_case, found = document.text, is_title_case(document), []
     for word, start, end in document.tokens:

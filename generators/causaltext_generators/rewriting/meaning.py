@@ -12,13 +12,13 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from causaltext.features.document import Document
-from causaltext.features.lexicon import sentiment
+from causaltext.features.lexicon import valences
 from causaltext.vectors import Matrix, Vector
 from causaltext_generators.pretrained import loading
 from causaltext_generators.rewriting.facts import DIGITS
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-MIN_WORD_SIMILARITY, BATCH = 0.65, 256
+SIMILAR, SIMILAR_IN_TONE, BATCH = 0.8, 0.65, 256
 
 # Words that point or join, and claim nothing. They may come and go.
 FILLERS = frozenset(
@@ -45,11 +45,13 @@ class Encoder:
         """Those of `words` that mean about the same as one of the `others`."""
         if new := sorted({*words, *others} - self._words.keys()):
             self._words |= dict(zip(new, self._encode(new), strict=True))
-        return {
-            word
-            for word in words
-            if any(self._words[word] @ self._words[each] >= MIN_WORD_SIMILARITY for each in others)
-        }
+        return {word for word in words if any(self._are_synonyms(word, each) for each in others)}
+
+    def _are_synonyms(self, one: str, other: str) -> bool:
+        """An encoder puts "real" as near to "fake" as "hard" to "difficult", so their tones must agree."""
+        tone, other_tone = (np.sign(valences().get(word, 0)) for word in (one, other))
+        needed = SIMILAR_IN_TONE if tone else SIMILAR
+        return bool(tone == other_tone and self._words[one] @ self._words[other] >= needed)
 
     @torch.no_grad()
     def _encode(self, texts: Sequence[str]) -> Matrix:
@@ -76,12 +78,10 @@ def claims(document: Document) -> Counter[str]:
 
 
 def says_the_same(draft: Document, version: Document, encoder: Encoder) -> bool:
-    """Whether every word that comes or goes trades places with a near synonym, and not with its opposite."""
+    """Whether every word that comes or goes trades places with a near synonym."""
     lost, gained = claims(draft) - claims(version), claims(version) - claims(draft)
-    tones = [len(sentiment(sign)(version)) - len(sentiment(sign)(draft)) for sign in (1, -1)]
     return (
         lost.total() == gained.total()
-        and tones[0] * tones[1] >= 0
         and encoder.near(lost, gained) == set(lost)
         and encoder.near(gained, lost) == set(gained)
     )

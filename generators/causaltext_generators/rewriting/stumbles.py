@@ -3,7 +3,7 @@
 import re
 
 from causaltext.features.document import Document
-from causaltext.features.tagging import noun_number
+from causaltext.features.tagging import tag_of
 from causaltext_generators.words import content_words
 
 AUXILIARY = "(?:is|are|was|were|do|does|did|can|could|would|will|should|have|has)(?:n't)?"
@@ -19,7 +19,7 @@ def stumbles(draft: Document, version: Document) -> bool:
 
 
 def _disagree(word: str, following: str) -> bool:
-    return (word, noun_number(following)) in (("this", "plural"), ("a", "plural"), ("these", "singular"))
+    return (word, tag_of(following)) in (("a", "NNS"), ("an", "NNS"))
 
 
 def _slips(document: Document) -> tuple[int, ...]:

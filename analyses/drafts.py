@@ -1,0 +1,46 @@
+"""How long a writer waits for `score` and `rewrite`, start-up included. Run it on an idle machine."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from analyses.performance import measure
+from analyses.rewriting import trained
+from analyses.scale import write_corpus
+from analyses.study import publish, upworthy_run
+from causaltext import Analysis
+from causaltext.selection import fit_index, spec_feature
+
+DRAFT = "Are You Rolling In The Dough? No? Then Here's A Graph That Might Make You Pretty Angry."
+
+
+def save_spec_with_nouns(path: Path) -> None:
+    """No part of speech is significant on Upworthy, so one is added."""
+    analysis = Analysis.load(upworthy_run())
+    nouns = next(each for each in analysis._run.findings if each.definition.name == "noun_share")
+    features = (*analysis.spec.features, spec_feature(nouns))
+    index = fit_index(analysis._design, [each.name for each in features], seed=0)
+    analysis.spec.model_copy(update={"features": features, "index": index}).save(path)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        save_spec_with_nouns(tagging := Path(name) / "spec.json")
+        write_corpus(drafts := Path(name) / "drafts.csv", 100_000)
+        many: list[str | Path] = ["--file", drafts, "--text", "text", "--json"]
+        commands: dict[str, list[str | Path]] = {
+            "`score` one draft": ["score", upworthy_run(), DRAFT],
+            "The same with a part-of-speech feature": ["score", tagging, DRAFT],
+            "`score --json` 100,000 headlines": ["score", upworthy_run(), *many],
+            "The same with that feature": ["score", tagging, *many],
+            "`rewrite` one headline with distilgpt2": ["rewrite", trained(), DRAFT],
+        }
+        rows = [
+            {"Command": title, "Seconds": f"{measure(list(map(str, each)), subprocess.DEVNULL)[0]:.1f}"}
+            for title, each in commands.items()
+        ]
+    publish("drafts", rows, "performance.md")
+
+
+if __name__ == "__main__":
+    main()

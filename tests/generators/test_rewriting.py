@@ -1,0 +1,153 @@
+import json
+import math
+
+import pandas as pd
+import pytest
+from tiny import BRIEF, prompt
+
+from causaltext import InputError
+from causaltext.simulate.spec import true_spec
+from causaltext_generators import Model, rewrite, train
+from causaltext_generators.gpt2.adapter import ConditionedGPT2
+from causaltext_generators.gpt2.grammar import closed, is_known_edit
+from causaltext_generators.rewriting.facts import changed_fact
+from causaltext_generators.rewriting.meaning import ENCODER, load_encoder, says_the_same
+from causaltext_generators.rewriting.pairs import with_sources
+from causaltext_generators.words import document
+
+DRAFT = "A teacher gave three kids the homework that Obama hated"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("three", "3", None),
+        ("A teacher", "This teacher", None),
+        ("three", "four", "number"),
+        ("the homework", "3 homework", "number"),
+        ("A teacher", "One teacher", "number"),
+        ("A teacher", "A Texas teacher", "name"),
+        ("Obama", "they", "name"),
+        ("the homework", "her homework", "person"),
+        ("kids", "girls", "person"),
+        ("gave", "never gave", "negation"),
+        ("homework", '"homework"', "quotation"),
+    ],
+)
+def test_a_changed_fact_is_named(old, new, kind):
+    assert changed_fact(document(DRAFT), document(DRAFT.replace(old, new))) == kind
+
+
+def test_a_name_is_noticed_in_title_case_too():
+    draft = document("A Teacher Gave Homework")
+    assert changed_fact(draft, document("A Chicago Teacher Gave Homework")) == "name"
+    assert changed_fact(draft, document("This Teacher Gave Homework")) is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("hard", "difficult", True),
+        ("kids", "children", True),
+        ("real", "fake", False),
+        ("gave", "lost", False),
+    ],
+)
+def test_synonyms_keep_the_meaning_and_opposites_do_not(old, new, same):
+    draft = "The teacher gave kids a hard but real test"
+    assert says_the_same(document(draft), document(draft.replace(old, new)), load_encoder(ENCODER)) == same
+
+
+@pytest.mark.parametrize(
+    ("draft", "good", "bad"),
+    [
+        ("The Way To Win.", "This Is The Way To Win.", "The Way To This Win."),
+        ("Meet The Cool Kids.", "Meet These Cool Kids.", "Meet This Cool Kids."),
+        ("The Dog Won.", "This Dog Won.", "this Dog Won."),
+        ("A graph that shows that.", "A graph that shows this.", "A graph this shows that."),
+        ("The cause? Jabs cause harm?", "The cause: Jabs cause harm?", "The cause? Jabs cause harm."),
+    ],
+)
+def test_only_edits_that_keep_the_grammar_and_the_claim_are_proposed(draft, good, bad):
+    assert is_known_edit(draft, good) and not is_known_edit(draft, bad)
+
+
+def test_a_last_sentence_is_added_only_if_it_helps_and_has_someone_to_point_at():
+    def favour(word):
+        return {"him": 1, "her": 1}.get(word, 0)
+
+    assert closed("This Tiny Girl Sings.", favour) == ["This Tiny Girl Sings. Watch Her."]
+    assert closed("This woman's right.", favour) == []
+
+
+def test_gpt2_edits_a_draft_toward_the_favoured_word_and_keeps_the_rest(saved_model, lines, monkeypatch):
+    monkeypatch.setattr("causaltext_generators.gpt2.grammar.is_known_edit", lambda *_: True)
+    adapter = Model.load(saved_model)._contents.adapter
+    draft = next(each for each in lines.text if " some " in each and each.endswith("."))
+
+    def proposed(wanted):
+        return adapter.propose_rewrites(
+            prompt(), draft, favour=lambda word: 1 if word == wanted else -math.inf
+        )
+
+    assert proposed("3")[0] == draft.replace("some", "3") and proposed("?")[0] == draft[:-1] + "?"
+    assert proposed("zebra") == []
+
+
+def test_rewrite_keeps_only_true_and_better_versions_and_shows_the_change(cli, saved_model, monkeypatch):
+    draft = "We tried three woks for dinner"
+    proposals = [
+        "We tried 4 woks for dinner",
+        "We sold 3 cars for scrap",
+        "So we tried three woks for dinner",
+    ]
+    monkeypatch.setattr(ConditionedGPT2, "propose_rewrites", lambda *_, **__: proposals)
+    nothing = cli("rewrite", saved_model, draft)
+    assert nothing.status == 0 and "Found nothing better" in nothing.out
+    assert "1 scored no higher, 1 changed a fact, 1 strayed in meaning" in " ".join(nothing.out.split())
+
+    proposals.append("We tried 3 woks for dinner")
+    (found,) = map(json.loads, cli("rewrite", saved_model, draft, "--json").out.splitlines())
+    assert found["text"] == proposals[-1] and found["changes"] == [{"from": "three", "to": "3"}]
+    before, after = true_spec().score([draft, found["text"]])
+    assert (found["score"], found["change"]) == (after, after - before) and after > before
+    assert "“three” → “3”" in rewrite(saved_model, draft)._repr_html_()
+
+
+def test_what_cannot_be_rewritten_is_refused_by_name(cli, saved_model, saved_cvae):
+    for model, draft, message in (
+        (saved_model, " ", "The draft is empty"),
+        (saved_cvae, "The wok is useful.", "'cvae', cannot rewrite"),
+        (saved_model, "The wok is useful. " * 50, "a few sentences at a time"),
+    ):
+        shown = cli("rewrite", model, draft)
+        assert shown.status == 2 and message in shown.err
+
+
+def test_a_source_is_the_nearest_different_sibling():
+    texts = ["red wok {}", "red wok {} now", "blue pan {} here"]
+    rows = pd.DataFrame([(text.format(story), str(story)) for story in range(40) for text in texts])
+    rows.columns = ["text", "story"]
+    found = with_sources([prompt()] * len(rows), rows, "test")
+    sources = [(story, each.source) for story, each in enumerate(found[::3]) if each.source]
+    assert 24 < len(sources) < 40 and all(source == f"red wok {story} now" for story, source in sources)
+
+
+def test_training_on_pairs_teaches_a_model_to_use_its_source(lines, tiny_base, tmp_path):
+    rivals = pd.concat([lines, lines.assign(text=lines.text.str.translate(str.maketrans("?.", ".?")))])
+    table = rivals.assign(story=rivals.index, alone=range(len(rivals)), keywords="wok")
+    settings = BRIEF | {"epochs": 4, "feedback_steps": 0, "learning_rate": 0.003}
+    options = {"spec": true_spec(), "base": tiny_base, "settings": settings, "topic_column": "topic"}
+    options["keywords_column"] = "keywords"  # which tell nothing, so only the source can
+    adapter = train("gpt2", table, pairs="story", out=tmp_path / "model", **options)._contents.adapter
+    texts, siblings = list(rivals.text[:50]), list(rivals.text[len(lines) :][:50])
+
+    def log_prob(sources):
+        prompts = [prompt(source=each) for each in sources]
+        return sum(each.sum() for each in adapter.token_log_probs(prompts, texts)) / len(texts)
+
+    assert log_prob(siblings) > log_prob(siblings[::-1]) + 1
+    with pytest.raises(InputError, match="Only 0 training texts share their 'alone'"):
+        train("gpt2", table, pairs="alone", out=tmp_path / "other", **options)
+    with pytest.raises(InputError, match="'cvae' cannot rewrite"):
+        train("cvae", table, pairs="story", out=tmp_path / "other", spec=true_spec())
