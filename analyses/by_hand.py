@@ -36,12 +36,13 @@ def main() -> None:
     start = time.perf_counter()
     estimates = list(map(double_ml, samples))
     peer = time.perf_counter() - start
+    gaps = (effects.estimate - estimates).abs() / effects.std_error
     row = {
         "Features": str(len(samples)),
         "`analyze`, seconds": f"{ours:.0f}",
         "DoubleML loop, seconds": f"{peer:.0f}",
         "Ratio": f"{ours / peer:.2f}",
-        "Median gap, in our standard errors": f"{((effects.estimate - estimates).abs() / effects.std_error).median():.1f}",
+        "Median gap, in our standard errors": f"{gaps.median():.1f}",
     }
     publish("by_hand", [row], "performance.md")
 

@@ -36,12 +36,13 @@ def timed(rows: int) -> pd.DataFrame:
             pd.read_csv(Path(name) / "effects.csv").query("estimator == 'combined'").set_index("feature")
         )
     question = effects.loc["question"]
+    interval = f"({question.ci_low:.3f} to {question.ci_high:.3f})"
     row = {
         "Texts": f"{rows:,}",
         "Features": str(len(effects)),
         "Seconds": f"{seconds:,.0f}",
         "Peak memory, GB": f"{peak / 1e9:.1f}",
-        f"A planted effect of {EFFECT}": f"{question.estimate:.3f} ({question.ci_low:.3f} to {question.ci_high:.3f})",
+        f"A planted effect of {EFFECT}": f"{question.estimate:.3f} {interval}",
         "False findings": str(effects.drop("question").verdict.isin(["raises", "lowers"]).sum()),
     }
     return pd.DataFrame([row])

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -96,3 +97,14 @@ def test_finding_nothing_is_said():
     table = rivals(40, 0, weights={}).drop(columns="truth")
     analysis = causaltext.analyze(table, text="text", outcome="clicks", features="word_length", discover=True)
     assert "found no word or phrase worth testing" in analysis._repr_html_()
+
+
+def test_a_run_of_format_3_opens_whole(tmp_path):
+    stored = Path(__file__).parent / "fixtures" / "run_v3"
+    analysis = causaltext.Analysis.load(stored)
+    analysis.save(tmp_path)
+    for name in ("run.json", "spec.json"):
+        assert (tmp_path / name).read_bytes() == (stored / name).read_bytes()
+    assert set(analysis._design.discovered) >= {"found_words"}
+    good, bad = causaltext.score(stored, ["bax bex box bux", "baz bez boz buz"]).records
+    assert good["change"] > 0 > bad["change"] and good["unlike"]

@@ -1,8 +1,11 @@
 import re
+import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from tiny import one_liners, save_gpt2
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -21,7 +24,27 @@ def test_the_python_examples_run(page, printed, saved_run, posts, tmp_path, monk
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings_that_exist(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        if target.endswith(".png"):
+            assert (page.parent / target).is_file()
+            continue
         headings = re.findall(
             r"^#+ (.*)", (page.parent / (target or page.name)).read_text("utf-8"), re.MULTILINE
         )
         assert anchor in ["", *(re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings)]
+
+
+def test_the_walk_through_runs_from_a_csv_to_a_rewrite(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = one_liners(1200)
+    table = {"headline": lines.text, "clicks": lines.comments, "impressions": 1000, "image": "a"}
+    pd.DataFrame(table | {"test": lines.index // 4}).to_csv("upworthy.csv")
+    save_gpt2("base", positions=256)
+    smaller = {"analyze": ["--feature", "question", "--feature", "number"], "train": ["--base", "base"]}
+    page = (ROOT / "docs" / "walk-through.md").read_text("utf-8")
+    commands = re.findall(r"^    causaltext (.*)", page.replace("\\\n", ""), re.MULTILINE)
+    shown = {name: cli(name, *rest, *smaller.get(name, ())) for name, *rest in map(shlex.split, commands)}
+    assert list(shown) == ["inspect", "analyze", "score", "train", "rewrite"]
+    assert [each.err for each in shown.values() if each.status] == []
+    assert "a question mark" in shown["score"].out and "Homework" in shown["rewrite"].out
+    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(code, {})

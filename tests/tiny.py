@@ -35,7 +35,7 @@ def one_liners(rows, seed=0):
     return pd.DataFrame({"text": texts, "topic": topics, "comments": rng.poisson(expected_comments(texts))})
 
 
-def save_gpt2(folder, width=32):
+def save_gpt2(folder, width=32, positions=64):
     pieces = ByteLevelBPETokenizer()
     pieces.train_from_iterator(
         (f" {text}" for text in one_liners(500).text), 600, special_tokens=[END], show_progress=False
@@ -43,7 +43,7 @@ def save_gpt2(folder, width=32):
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, eos_token=END, bos_token=END)
     config = GPT2Config(
         vocab_size=len(tokenizer),
-        n_positions=64,
+        n_positions=positions,
         n_embd=width,
         n_layer=2,
         n_head=2,

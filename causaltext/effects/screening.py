@@ -42,6 +42,15 @@ def by_label(labels: Codes, weights: Vector | None = None) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows)) if weights is None else weights, (recode(labels), rows)))
 
 
+def demeaned(columns: sparse.csr_array, groups: Codes | None) -> LinearOperator:
+    """The columns less their groups' means, which as a matrix would no longer be sparse."""
+    return LinearOperator(
+        columns.shape,
+        matvec=lambda weights: demean(columns @ weights, groups),
+        rmatvec=lambda errors: columns.T @ demean(errors, groups),
+    )
+
+
 @dataclass(frozen=True)
 class Mix:
     weights: Vector  # (columns,)
@@ -54,12 +63,7 @@ def best_mix(
     """A ridge regression on all the columns, with the penalty that predicts held-out folds best."""
 
     def fit(rows: np.ndarray, penalty: float) -> Vector:
-        some, labels = columns[rows], None if groups is None else groups[rows]
-        centred = LinearOperator(
-            some.shape,
-            matvec=lambda weights: demean(some @ weights, labels),
-            rmatvec=lambda errors: some.T @ demean(errors, labels),
-        )
+        centred = demeaned(columns[rows], None if groups is None else groups[rows])
         return lsqr(centred, residuals[rows], damp=np.sqrt(penalty), atol=1e-4, btol=1e-4)[0]
 
     def held_out_z(penalty: float) -> float:

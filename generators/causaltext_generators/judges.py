@@ -9,13 +9,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, lsqr
+from scipy.sparse.linalg import lsqr
 from scipy.special import log_softmax
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from causaltext.effects.groups import demean, recode
+from causaltext.effects.screening import demeaned
 from causaltext.vectors import Codes, Matrix, Vector
 from causaltext_generators.adapter import TARGETS
 from causaltext_generators.words import ngrams, words_and_marks
@@ -129,7 +129,8 @@ class IndependentJudge:
             gaps = demean(other_terms @ weights, _groups(held_out))
             return float(gaps @ other_ranks / (np.linalg.norm(gaps) or 1))
 
-        weights = max((_ridge(terms, ranks, _groups(rows), each) for each in PENALTIES), key=agreement)
+        within = demeaned(terms, _groups(rows))
+        weights = max((lsqr(within, ranks, damp=np.sqrt(each))[0] for each in PENALTIES), key=agreement)
         shares = np.cumsum([(held_out.target == target).mean() for target in TARGETS[:2]])
         low, high = np.quantile(other_terms @ weights, shares.clip(0, 1))
         table = pd.DataFrame({"weight": weights}, index=counter.get_feature_names_out())
@@ -157,15 +158,6 @@ class Judges:
 
 def _groups(rows: pd.DataFrame) -> Codes:
     return recode(rows.group.to_numpy())
-
-
-def _ridge(terms: sparse.csr_matrix, outcome: Vector, groups: Codes, penalty: float) -> Vector:
-    demeaned = LinearOperator(
-        terms.shape,
-        matvec=lambda weights: demean(terms @ weights, groups),
-        rmatvec=lambda residuals: terms.T @ demean(residuals, groups),
-    )
-    return lsqr(demeaned, outcome, damp=np.sqrt(penalty))[0]
 
 
 def target_codes(targets: Sequence[str | None]) -> Codes:

@@ -63,6 +63,7 @@ def test_synonyms_keep_the_meaning_and_opposites_do_not(old, new, same):
     [
         ("The Way To Win.", "This Is The Way To Win.", "The Way To This Win."),
         ("Meet The Cool Kids.", "Meet These Cool Kids.", "Meet This Cool Kids."),
+        ("He Stopped It.", "He Blocked It.", "He Stop It."),
         ("The Dog Won.", "This Dog Won.", "this Dog Won."),
         ("A graph that shows that.", "A graph that shows this.", "A graph this shows that."),
         ("The cause? Jabs cause harm?", "The cause: Jabs cause harm?", "The cause? Jabs cause harm."),
@@ -133,20 +134,31 @@ def test_a_source_is_the_nearest_different_sibling():
     assert 24 < len(sources) < 40 and all(source == f"red wok {story} now" for story, source in sources)
 
 
-def test_training_on_pairs_teaches_a_model_to_use_its_source(lines, tiny_base, tmp_path):
-    rivals = pd.concat([lines, lines.assign(text=lines.text.str.translate(str.maketrans("?.", ".?")))])
-    table = rivals.assign(story=rivals.index, alone=range(len(rivals)), keywords="wok")
-    settings = BRIEF | {"epochs": 4, "feedback_steps": 0, "learning_rate": 0.003}
-    options = {"spec": true_spec(), "base": tiny_base, "settings": settings, "topic_column": "topic"}
-    options["keywords_column"] = "keywords"  # which tell nothing, so only the source can
-    adapter = train("gpt2", table, pairs="story", out=tmp_path / "model", **options)._contents.adapter
-    texts, siblings = list(rivals.text[:50]), list(rivals.text[len(lines) :][:50])
+def test_with_pairs_a_model_reads_a_sibling_in_training_and_the_draft_in_rewriting(
+    lines, tiny_base, saved_model, tmp_path, monkeypatch
+):
+    table = lines[:400].assign(story=[row // 2 for row in range(400)], alone=range(400))
+    rivals = {(one, other) for _, texts in table.groupby("story").text for one in texts for other in texts}
+    loss, learned, asked = ConditionedGPT2.likelihood_loss, [], []
 
-    def log_prob(sources):
-        prompts = [prompt(source=each) for each in sources]
-        return sum(each.sum() for each in adapter.token_log_probs(prompts, texts)) / len(texts)
+    def spy(self, prompts, texts, step):
+        learned.extend((each.source, text) for each, text in zip(prompts, texts, strict=True) if each.source)
+        return loss(self, prompts, texts, step)
 
-    assert log_prob(siblings) > log_prob(siblings[::-1]) + 1
+    monkeypatch.setattr(ConditionedGPT2, "likelihood_loss", spy)
+    monkeypatch.setattr(
+        ConditionedGPT2, "propose_rewrites", lambda _, each, *__, **___: asked.append(each) or []
+    )
+    options = {"spec": true_spec(), "base": tiny_base, "settings": BRIEF | {"feedback_steps": 0}}
+    train("gpt2", table, pairs="story", out=tmp_path / "model", **options)
+    assert len(learned) > 50 and set(learned) <= rivals and all(one != other for one, other in learned)
+    for model in (tmp_path / "model", saved_model):
+        rewrite(model, "The wok is useful.")
+    assert [each.source for each in asked] == ["The wok is useful.", ""]
+    adapter = Model.load(tmp_path / "model")._contents.adapter
+    one, other = adapter.token_log_probs([prompt(source="wok"), prompt(source="tent")], ["The wok."] * 2)
+    assert not one.allclose(other)
+
     with pytest.raises(InputError, match="Only 0 training texts share their 'alone'"):
         train("gpt2", table, pairs="alone", out=tmp_path / "other", **options)
     with pytest.raises(InputError, match="'cvae' cannot rewrite"):

@@ -8,16 +8,15 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from causaltext.corpus.table import Source
-from causaltext.errors import check_seed
-from causaltext.records import check_writable, write_files
+from causaltext.records import write_files
 from causaltext_generators import judging
 from causaltext_generators.comparison.fairness import check_comparable, named
 from causaltext_generators.comparison.measures import against, measure_prompts
 from causaltext_generators.comparison.summary import render_page
 from causaltext_generators.evaluation.raters import untouched_model
 from causaltext_generators.evaluation.run import to_json
-from causaltext_generators.evaluation.trial import check_prompts, held_out_rows, run_trial
-from causaltext_generators.model import TEMPERATURE, Model, check_temperature
+from causaltext_generators.evaluation.trial import check_request, held_out_rows, run_trial
+from causaltext_generators.model import TEMPERATURE, Model
 
 FORMAT_VERSION = 1
 
@@ -37,11 +36,7 @@ def compare(
     progress: bool = False,
 ) -> dict[str, Any]:
     """Measure each model against those named before it. Returns what comparison.json holds."""
-    check_seed(seed)
-    check_prompts(prompts)
-    check_temperature(temperature)
-    if out is not None:
-        check_writable(Path(out))
+    check_request(prompts, temperature, seed, out)
     folders = named([models] if isinstance(models, str | PathLike) else models)
     loaded = {name: Model.load(folder) for name, folder in folders.items()}
     contents = {name: model._contents for name, model in loaded.items()}

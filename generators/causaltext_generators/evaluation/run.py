@@ -8,17 +8,16 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from causaltext.corpus.table import Source
-from causaltext.errors import check_seed
-from causaltext.records import check_writable, write_files
+from causaltext.records import write_files
 from causaltext_generators import judging
 from causaltext_generators.context.effect import context_effects
 from causaltext_generators.evaluation import control, quality
 from causaltext_generators.evaluation.page import render_page
 from causaltext_generators.evaluation.raters import Bleurt, untouched_model
 from causaltext_generators.evaluation.summary import findings_to_warn_of
-from causaltext_generators.evaluation.trial import Trial, check_prompts, held_out_rows, run_trial
+from causaltext_generators.evaluation.trial import Trial, check_request, held_out_rows, run_trial
 from causaltext_generators.intervals import share
-from causaltext_generators.model import TEMPERATURE, Model, check_temperature
+from causaltext_generators.model import TEMPERATURE, Model
 
 FORMAT_VERSION = 1
 
@@ -39,11 +38,7 @@ def evaluate(
     progress: bool = False,
 ) -> dict[str, Any]:
     """Measure a model on the texts of `source` that it has not met. Returns what evaluation.json holds."""
-    check_seed(seed)
-    check_prompts(prompts)
-    check_temperature(temperature)
-    if out is not None:
-        check_writable(Path(out))
+    check_request(prompts, temperature, seed, out)
     model = model if isinstance(model, Model) else Model.load(model)
     contents = model._contents
     card, judges = contents.card, contents.judges

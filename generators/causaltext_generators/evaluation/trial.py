@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass, replace
 from numbers import Integral
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from causaltext.corpus.table import Source
-from causaltext.errors import InputError
+from causaltext.errors import InputError, check_seed
+from causaltext.records import check_writable
 from causaltext.vectors import Codes
 from causaltext_generators.adapter import Prompt
 from causaltext_generators.data import classed, possible_targets, read_data, subsample
-from causaltext_generators.model import Model
+from causaltext_generators.model import Model, check_temperature
 from causaltext_generators.objectives import Examples
 
 MIN_PROMPTS, FEWEST_BY_DEFAULT, MOST_BY_DEFAULT = 2, 30, 500
@@ -70,7 +73,13 @@ def held_out_rows(
     return data.source, rows, notes
 
 
-def check_prompts(prompts: int | None) -> None:
+def check_request(
+    prompts: int | None, temperature: float, seed: int, out: str | PathLike[str] | None
+) -> None:
+    check_seed(seed)
+    check_temperature(temperature)
+    if out is not None:
+        check_writable(Path(out))
     if prompts is not None and (not isinstance(prompts, Integral) or prompts < MIN_PROMPTS):
         raise InputError(f"prompts must be a whole number, {MIN_PROMPTS} or more, not {prompts!r}.")
 

@@ -83,7 +83,7 @@ def _fits(lost: list[str], gained: list[str], before: list[str], after: list[str
             return sentence[:1] in (["why"], ["how"], ["what"]) and tag_of(sentence[-1]) != "WP"
         case [word], [other]:
             is_content = {word, other}.isdisjoint(FILLERS | FUNCTION_WORDS) and (word + other).isalpha()
-            return DIGITS.get(word) == other or (is_content and tag_of(word)[:2] == tag_of(other)[:2])
+            return DIGITS.get(word) == other or (is_content and tag_of(word) == tag_of(other))
     return set(lost + gained) <= ASIDES
 
 
