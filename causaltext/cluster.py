@@ -91,7 +91,8 @@ class Cluster:
 
 def _is_done(future: Future) -> bool:
     try:
-        wait(future, timeout=1)
+        with future.client.as_current():
+            wait(future, timeout=1)
     except TimeoutError:
         return False
     return True

@@ -96,6 +96,12 @@ def with_discovered(prepared: Prepared, *, seed: int, progress: bool = False) ->
     """Adds the features that discovery proposes, as features to estimate on the rows that it did not see."""
     design, prose = prepared.design, prepared.corpus.prose
     found = propose(design, prose, prepared.words, prepared.measured, seed=seed)
+    if found.estimating.all() or not found.estimating.any():
+        note = (
+            "--discover did nothing: the groups and clusters tie nearly all rows together, so no part is "
+            "independent of the rest. Use a --cluster that holds whole --within groups."
+        )
+        return replace(prepared, notes=[note, *prepared.notes])
     new = {name: held_out(each, found.estimating) for name, each in found.phrases.items()} | found.lists
     measured = {**prepared.measured, **new}
     # A list has learned the proposing rows' noise, so no other feature may be adjusted for it.

@@ -108,7 +108,9 @@ class Analysis:
         if not 0 < size < np.inf or runs < 1:
             raise InputError(f"--effect and --runs must be above zero, not {size:g} and {runs}.")
         check_seed(seed)
-        features = [finding.definition.name for finding in self._run.findings if finding.effect]
+        # What is planted on a found feature is not held fixed for the others, and would blur their truth.
+        estimated = (each.definition for each in self._run.findings if each.effect)
+        features = [each.name for each in estimated if not each.discovered]
         if not features:
             raise InputError(
                 "No feature is estimable in this run, so there is nothing to calibrate. Add texts."

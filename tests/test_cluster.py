@@ -19,7 +19,10 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_lo
 @pytest.fixture(scope="module")
 def client():
     # Two threads each, since tasks that share a process must not disturb one another's random numbers.
-    with LocalCluster(n_workers=2, threads_per_worker=2, **LOOPBACK) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=2, **LOOPBACK) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):  # as in a command, which has no default
         yield client
 
 

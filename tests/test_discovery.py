@@ -12,7 +12,7 @@ from causaltext.corpus.roles import Columns
 from causaltext.corpus.table import build_corpus
 from causaltext.effects.groups import demean
 from causaltext.features.document import Document
-from causaltext.preparation import prepare
+from causaltext.preparation import prepare, with_discovered
 
 WORDS = [a + b + c for a in "bdfgklmn" for b in ("a", "e", "o", "u", "oo") for c in ("x", "z", "th")]
 WEIGHTS = dict(zip(WORDS, np.resize([0.3, -0.3, 0], len(WORDS)), strict=True)) | {"bax": 2.0}
@@ -108,3 +108,12 @@ def test_a_run_of_format_3_opens_whole(tmp_path):
     assert set(analysis._design.discovered) >= {"found_words"}
     good, bad = causaltext.score(stored, ["bax bex box bux", "baz bez boz buz"]).records
     assert good["change"] > 0 > bad["change"] and good["unlike"]
+
+
+def test_clusters_that_allow_no_split_are_named_as_the_cause():
+    table = rivals(100, 0).assign(author=np.random.default_rng(0).integers(30, size=400))
+    columns = Columns(text="text", outcome="clicks", within=("test",), cluster="author")
+    found = with_discovered(
+        prepare(build_corpus([("table", number_rows(table))], columns, scale="raw")), seed=0
+    )
+    assert found.discovery_rows is None and "--discover did nothing" in found.notes[0]

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from causaltext.effects.groups import count_distinct, recode
+from causaltext.effects.groups import count_distinct, group_sizes, recode
 from causaltext.effects.thinning import thin
 from causaltext.vectors import Codes, Mask
 
@@ -43,6 +43,7 @@ def cross_fitting_splits(
     folds = assign_folds(units, seed=seed, treated=treated, count=fold_count(units, treated))
     arms = np.zeros(len(units), dtype=bool) if treated is None else treated
     learned = thin(groups, arms, MOST_LEARNED, seed=seed, spare_rare=treated is not None)
+    learned |= group_sizes(folds) < AMPLE_ROWS  # beside one huge unit, the other folds may be small
     return [(np.flatnonzero((folds != k) & learned), np.flatnonzero(folds == k)) for k in np.unique(folds)]
 
 

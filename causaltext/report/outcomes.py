@@ -31,7 +31,8 @@ def aligned(runs: Sequence[Run]) -> list[tuple[str, list[Finding | None]]]:
     for name in dict.fromkeys(name for findings in named for name in findings):
         row = [findings.get(name) for findings in named]
         labels = dict.fromkeys(each.definition.label for each in row if each)  # cuts follow each run's rows
-        rows.append((" / ".join(labels), row))
+        own = " (each outcome's own)" * any(each.definition.ramp is not None for each in row if each)
+        rows.append((" / ".join(labels) + own, row))
     return sorted(rows, key=lambda row: min(sentences.VERDICT_ORDER[each.verdict] for each in row[1] if each))
 
 
@@ -48,7 +49,7 @@ def print_outcomes(runs: Sequence[Run], console: Console) -> None:
         cells = (
             plain(f"{Units(run).brief(each.effect.estimate, each)} {each.verdict}", STYLES[each.verdict])
             if each and each.effect
-            else plain("not estimable", "dim")
+            else plain("not estimable" if each else "not tested", "dim")
             for run, each in zip(runs, findings, strict=True)
         )
         table.add_row(plain(label), *cells)

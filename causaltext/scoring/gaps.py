@@ -14,15 +14,22 @@ def gaps(spec: Spec, contrasts: Matrix, *, comparisons: int = 1) -> list[dict[st
 
     The interval is for the average of all texts with those features, and not for any one of them.
     """
-    count, normal = len(spec.features), NormalDist().inv_cdf
-    covariance = np.reshape(spec.index.covariance, (count, count))
+    covariance = np.reshape(spec.index.covariance, (len(spec.features),) * 2)
     errors = np.sqrt(np.maximum(((contrasts @ covariance) * contrasts).sum(axis=1), 0))
-    # The single effects' intervals are wider than normal ones where the clusters were few.
-    widths = [(each.ci_high - each.ci_low) / 2 / each.std_error for each in spec.features if each.std_error]
-    usual = normal(1 - ALPHA / 2)
-    margins = errors * max([usual, *widths]) * normal(1 - ALPHA / 2 / max(comparisons, 1)) / usual
+    margins = errors * _quantile(spec, 1 - ALPHA / 2 / max(comparisons, 1))
     estimates = contrasts @ np.array(spec.index.weights) + 0.0
     return [
         {"change": estimate, "ci_low": estimate - margin, "ci_high": estimate + margin}
         for estimate, margin in zip(estimates.tolist(), margins.tolist(), strict=True)
     ]
+
+
+def _quantile(spec: Spec, level: float) -> float:
+    """Of the t distribution that the widest single effect's interval implies, since clusters may be few."""
+    normal, usual = NormalDist().inv_cdf, 1 - ALPHA / 2
+    widths = [(each.ci_high - each.ci_low) / 2 / each.std_error for each in spec.features if each.std_error]
+    if (widening := max([normal(usual), *widths]) / normal(usual)) < 1.01:
+        return widening * normal(level)
+    from scipy.special import stdtridf, stdtrit  # slow to import, and seldom needed
+
+    return float(stdtrit(stdtridf(usual, max(widths)), level))

@@ -16,6 +16,7 @@ from causaltext.simulate.posts import EFFECTS
 def small_limits(monkeypatch):
     monkeypatch.setattr(folds, "MOST_LEARNED", 3000)
     monkeypatch.setattr(folds, "MOST_PREDICTED", 1500)
+    monkeypatch.setattr(folds, "AMPLE_ROWS", 1000)
     monkeypatch.setattr(thinning, "ENOUGH", 400)
 
 
@@ -54,6 +55,15 @@ def test_learning_from_a_tenth_of_the_rows_keeps_the_precision_of_all(
     whole = fit_effect(sample, population="overlap", seed=0, neural=False).estimate("econml")
     assert abs(thinned.estimate - truth) < 3 * thinned.std_error < abs(unadjusted(sample).estimate - truth)
     assert thinned.std_error == pytest.approx(whole.std_error, rel=0.05)
+
+
+@pytest.mark.parametrize(("pairs", "within"), [(50, True), (50, False), (8000, True)])
+def test_one_huge_unit_leaves_the_others_enough_to_learn_from(pairs, within):
+    units = np.r_[np.zeros(400_000, dtype=int), 1 + np.arange(2 * pairs) // 2]
+    splits = cross_fitting_splits(
+        units, units if within else None, treated=np.arange(len(units)) % 2 == 0, seed=0
+    )
+    assert all(min(2 * pairs, 3000) <= len(train) < 80_000 for train, _ in splits)
 
 
 def test_a_rare_arm_is_spared_and_its_propensities_stay_true(small_limits):

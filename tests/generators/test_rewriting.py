@@ -38,6 +38,11 @@ def test_a_changed_fact_is_named(old, new, kind):
     assert changed_fact(document(DRAFT), document(DRAFT.replace(old, new))) == kind
 
 
+@pytest.mark.parametrize(("old", "new"), [("5k", "5m"), ("-5", "5"), ("twenties", "thirties"), ("5%", "5")])
+def test_a_sign_a_suffix_or_a_decade_is_part_of_a_number(old, new):
+    assert changed_fact(document(f"It is {old} now"), document(f"It is {new} now")) == "number"
+
+
 def test_a_name_is_noticed_in_title_case_too():
     draft = document("A Teacher Gave Homework")
     assert changed_fact(draft, document("A Chicago Teacher Gave Homework")) == "name"
@@ -64,6 +69,7 @@ def test_synonyms_keep_the_meaning_and_opposites_do_not(old, new, same):
         ("The Way To Win.", "This Is The Way To Win.", "The Way To This Win."),
         ("Meet The Cool Kids.", "Meet These Cool Kids.", "Meet This Cool Kids."),
         ("He Stopped It.", "He Blocked It.", "He Stop It."),
+        ("That Is Not Very Bad.", "This Is Not Very Bad.", "That Is Not Bad."),
         ("The Dog Won.", "This Dog Won.", "this Dog Won."),
         ("A graph that shows that.", "A graph that shows this.", "A graph this shows that."),
         ("The cause? Jabs cause harm?", "The cause: Jabs cause harm?", "The cause? Jabs cause harm."),

@@ -4,8 +4,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from causaltext import InputError, Spec, score
+from causaltext.simulate.posts import simulate_posts
 from causaltext.spec import SpecFeature
 
 PLAIN = "The wok is useful for dinner. We compared the pan with several others. Read more on soup."
@@ -68,8 +70,6 @@ def test_rivals_with_the_same_features_tie(analysis):
 
 
 def test_only_drafts_unlike_the_analysed_texts_are_flagged(analysis):
-    from causaltext.simulate.posts import simulate_posts
-
     assert (score(analysis.spec, simulate_posts(500, seed=2).text).table.unlike != "").mean() < 0.04
     short, foreign = score(analysis.spec, ["Wok?", "Dies ist ein ganz anderer Text. " * 6]).table.unlike
     assert "it has 1 word," in short and "0% of its words are common" in foreign
@@ -127,3 +127,10 @@ def test_a_feature_that_text_cannot_give_is_named_or_read_from_its_column(needs_
     assert score(needs_slides, table).table.score.tolist() == [2, 1]
     with pytest.raises(InputError, match="Give every draft a number"):
         score(needs_slides, table.assign(slides=[1, None]))
+
+
+def test_with_few_clusters_the_allowance_for_many_rivals_follows_the_t_distribution(analysis):
+    spec, width = with_index(analysis.spec, (2, 1), ((1, 0), (0, 1))), stats.t.isf(0.025, 4)
+    features = tuple(each.model_copy(update={"ci_low": -width, "ci_high": width}) for each in spec.features)
+    found = score(spec.model_copy(update={"features": features}), ["Why 3?", "Why?", "Top 3", "So."]).records
+    assert found[1]["behind_leader"]["ci_high"] == pytest.approx(-1 + stats.t.isf(0.025 / 3, 4))

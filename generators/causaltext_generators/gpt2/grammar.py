@@ -8,13 +8,15 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from itertools import takewhile
 
-from causaltext.features.tagging import tag_of
+from causaltext.features.document import write_out
+from causaltext.features.lexicon import NEGATIONS
+from causaltext.features.tagging import may_be_name, tag_of
 from causaltext_generators.rewriting.facts import DIGITS, MEN, WOMEN, is_title_case
 from causaltext_generators.rewriting.meaning import FILLERS
 from causaltext_generators.words import FUNCTION_WORDS, document
 
 STOPS, POINTERS = {".", "!", "?", ":"}, {"this": "NN", "these": "NNS"}
-ASIDES = {"just", "really", "very", "actually"}
+ASIDES = {"really", "very", "actually"}
 SHOWING = {"here's", "watch", "meet", "see", "at", "with"}  # after them, "a" means a particular one
 SUBJECTS = {"i", "you", "he", "she", "it", "we", "they", "the", "a", "an"}
 LABELLING = {"the", "his", "her", "their", "my", "our"}  # "The reason? Money." asks nothing
@@ -54,6 +56,7 @@ def _fits(lost: list[str], gained: list[str], before: list[str], after: list[str
     previous, following = (sentence or [""])[-1], (after or ["."])[0]
     rest = list(takewhile(lambda word: word not in STOPS, after))
     agrees = bool(gained) and POINTERS.get(gained[0]) == _head(after)
+    agrees &= not may_be_name(following, certain=True)
     match lost, gained:
         case [], ["this", "is"] | ["these", "are"] if not sentence and "?" not in after[: len(rest) + 1]:
             is_label = following == "the" and not any(
@@ -84,7 +87,7 @@ def _fits(lost: list[str], gained: list[str], before: list[str], after: list[str
         case [word], [other]:
             is_content = {word, other}.isdisjoint(FILLERS | FUNCTION_WORDS) and (word + other).isalpha()
             return DIGITS.get(word) == other or (is_content and tag_of(word) == tag_of(other))
-    return set(lost + gained) <= ASIDES
+    return set(lost + gained) <= ASIDES and NEGATIONS.isdisjoint(write_out(previous))
 
 
 def _head(words: list[str]) -> str | None:

@@ -16,7 +16,8 @@ DIGITS = {
     for value, word in enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2)
 }
 NUMBER_WORD = re.compile(
-    r"(?:thir|four|for|fif|six|seven|eigh|nine)t(?:een|y|ie)(?:th)?|twent(?:y|ieth)|(?:hundred|thousand|dozen)s?"
+    r"(?:thir|four|for|fif|six|seven|eigh|nine)t(?:een|y|ie)(?:th|s)?|twent(?:y|ieth|ies)"
+    r"|(?:hundred|thousand|dozen)s?"
     r"|[mb]illions?|trillions?|half|quarter|twice|double|triple|zero|one|first|second|third"
     r"|(?:four|fif|six|seven|eigh|nin|ten)th"
 )
@@ -59,7 +60,7 @@ def absent_people(words: set[str]) -> set[str]:
 
 def numbers(document: Document) -> Counter[str]:
     """A number is the same as a word and in digits."""
-    found = Counter(re.findall(r"[$€£]?\d+(?:[.,:]\d+)*%?", document.text))
+    found = Counter(re.findall(r"(?:(?<!\w)[-−+])?[$€£]?\d+(?:[.,:]\d+)*[^\W\d]*%?", document.text))
     for part in (part for token in document.tokens for part in token.word.split("-")):
         if part in DIGITS or NUMBER_WORD.fullmatch(part):
             found[DIGITS.get(part, part)] += 1

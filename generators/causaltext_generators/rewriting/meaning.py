@@ -22,7 +22,7 @@ SIMILAR, SIMILAR_IN_TONE, BATCH = 0.8, 0.65, 256
 
 # Words that point or join, and claim nothing. They may come and go.
 FILLERS = frozenset(
-    "a an the this these that those it is are was were am here what why how and so just really very actually "
+    "a an the this these that those it is are was were am here what why how and so really very actually "
     "of at about like you your he him his she her i me my watch look see check out".split()
 )
 

@@ -25,9 +25,15 @@ class Rewrites:
     """What `rewrite` found. `records` holds what `--json` prints, and is empty if nothing was better."""
 
     def __init__(
-        self, spec: Spec, draft: dict[str, Any], records: list[dict[str, Any]], refused: Mapping[str, int]
+        self,
+        spec: Spec,
+        draft: dict[str, Any],
+        records: list[dict[str, Any]],
+        refused: Mapping[str, int],
+        *,
+        had_links: bool,
     ) -> None:
-        self.records = records
+        self.records, self._had_links = records, had_links
         self._wording, self._draft, self._refused = Wording(spec), draft, refused
 
     @property
@@ -47,6 +53,7 @@ class Rewrites:
         counts = ", ".join(f"{count} {reason}" for reason, count in self._refused.items())
         closing = [f"Versions set aside: {counts}."] * bool(counts)
         closing += [f"{kind}: {line}" for kind, line in say.details(draft) if kind == "Warning"]
+        closing += ["The draft's links and images were set aside. Put them back."] * self._had_links
         if not self.records:
             closing += [f"To try by hand: {line}" for kind, line in say.details(draft) if kind == "Edit"]
             heading = f"Found nothing better than: {excerpt(draft['text'])}"

@@ -1,5 +1,6 @@
 """`rewrite`: an adapter proposes versions of a draft, and those that pass every check are ranked."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from numbers import Integral
@@ -46,14 +47,15 @@ def rewrite(
         raise InputError(
             f"This model's adapter, {card.adapter!r}, cannot rewrite. Train a gpt2 model for that."
         )
-    (scored,), (read,) = score(spec, draft).records, read_texts(spec, draft)
+    (read,) = read_texts(spec, draft)
     meaning, text = load_encoder(str(encoder)), read.text.replace("\n", "\n\n")
+    (scored,) = score(spec, text).records  # versions are plain prose, so their rival is too
     prompt, favour = (
         _prompt(model, text),
         favour_for(spec, read, model._contents.prompter.words.index, meaning),
     )
     # With a full stop, a second sentence can follow.
-    stop = "." * text[-1].isalnum()
+    stop = "" if re.search(r"[.!?][\"')\]]*$", text) else "."
     with seeded(seed):
         proposed = adapter.propose_rewrites(prompt, text + stop, favour=favour)
     proposed = [each if each.startswith(text + stop) else each.removesuffix(stop) for each in proposed]
@@ -76,7 +78,9 @@ def rewrite(
     versions["similarity"] = meaning.similarities(text, list(versions.text))
     versions = keep("strayed in meaning", versions.similarity >= min_similarity)
     best = versions.sort_values("score", ascending=False, kind="stable")[:n]
-    return Rewrites(spec, scored, _describe(spec, text, best), +refused)
+    return Rewrites(
+        spec, scored, _describe(spec, text, best), +refused, had_links=bool(read.links or read.images)
+    )
 
 
 def check_draft(draft: str) -> None:
