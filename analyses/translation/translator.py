@@ -8,7 +8,9 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-MAX_TOKENS, BATCH, POOL = 160, 32, 4
+from causaltext_generators.products import speed_up
+
+MAX_TOKENS, BATCH, POOL = 160, 64, 3
 
 
 class Translator(nn.Module):
@@ -19,6 +21,7 @@ class Translator(nn.Module):
         self.model = AutoModelForSeq2SeqLM.from_pretrained(base)
         for layer in (self.model.get_input_embeddings(), self.model.get_output_embeddings()):
             layer.requires_grad_(False)  # a quarter of the weights, of which a short run meets few
+        speed_up(self.model)
         self.eval()  # no dropout, which would differ between the two contexts
 
     def token_log_probs(

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from causaltext_generators.products import linear
+
 MIN_SHORTLIST = 8000  # filled up with the lowest ids, which in byte-pair encoding are the commonest tokens
 DRAWN = 2000
-FEW_ROWS = 128  # below it the transposed product is faster on a CPU
 
 
 def shortlist(texts: Iterable[Sequence[int]], vocabulary: int) -> list[int]:
@@ -54,7 +55,7 @@ class Head:
 
     def logits(self, hidden: Tensor, texts: Tensor) -> Tensor:
         """(positions, columns). `texts` says which text each position belongs to."""
-        logits = (self.weight @ hidden.T).T if len(hidden) < FEW_ROWS else hidden @ self.weight.T
+        logits = linear(hidden, self.weight)
         return logits if self.offsets is None else logits + self.offsets[texts]
 
     def columns(self, tokens: Tensor) -> Tensor:

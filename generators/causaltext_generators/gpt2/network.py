@@ -1,22 +1,20 @@
 """GPT-2 with its control and marker tokens: token ids in, log probabilities or sampled ids out."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 from transformers import DynamicCache, GPT2LMHeadModel
-from transformers.pytorch_utils import Conv1D
 
 from causaltext_generators.coverage import Coverage
 from causaltext_generators.gpt2.control import Control
 from causaltext_generators.gpt2.editing import Editing
 from causaltext_generators.gpt2.head import Head
 from causaltext_generators.padding import like_lengths
+from causaltext_generators.products import speed_up
 from causaltext_generators.sampling import draw
 
 CHUNK = 256  # positions whose logits are computed at once
@@ -34,9 +32,7 @@ class Network(nn.Module):
         super().__init__()
         self.host, self.control, self.coverage, self.markers = host, control, coverage, nn.Parameter(markers)
         self.vocabulary = host.config.vocab_size
-        self.products = [module for module in host.modules() if isinstance(module, Conv1D)]
-        for module in self.products:
-            module.weight.data = module.weight.data.T.contiguous().T  # the same values; see _few_rows
+        speed_up(host)
 
     def log_probs(self, prefixes: Sequence[Prefix], texts: Sequence[list[int]], head: Head) -> list[Tensor]:
         """For each text, (tokens,)."""
@@ -97,31 +93,30 @@ class Network(nn.Module):
         wanted = self.coverage.wanted([prefix.keywords for prefix in prefixes], head.tokens)
         written, cache = torch.zeros_like(wanted), DynamicCache(config=self.host.config)
         texts: list[list[int]] = [[] for _ in prefixes]
-        with self._few_rows():
-            while len(rows):
-                read = slice(1 if guide and not texts[0] else None)  # one copy of a shared prefix is enough
-                with self.control.toward(classes[rows][read]):
-                    states = self.host.transformer(
-                        inputs_embeds=self._embed(ids[read].clamp(min=0)),
-                        attention_mask=seen[read],
-                        position_ids=positions[read],
-                        cache=cache,
-                        use_cache=True,
-                    )[0][:, -1]
-                if read.stop:
-                    cache.batch_repeat_interleave(len(rows))
-                logits = head.logits(states.expand(len(rows), -1), rows)
-                logits = logits + self.coverage(head.tokens, wanted[rows], written[rows])
-                columns = guide.draw(logits, rows) if guide else draw(logits, temperature)
-                tokens, written[rows, columns] = head.tokens[columns], True
-                for row, token in zip(rows.tolist(), tokens.tolist(), strict=True):
-                    texts[row].append(token)
-                going = ((tokens != self.coverage.end) & (left > 1)).nonzero()[:, 0]
-                if len(going) < len(rows):
-                    cache.batch_select_indices(going)
-                rows, left, ids = rows[going], left[going] - 1, tokens[going, None]
-                seen = nn.functional.pad(seen[going], (0, 1), value=True)
-                positions = positions[going, -1:] + 1
+        while len(rows):
+            read = slice(1 if guide and not texts[0] else None)  # one copy of a shared prefix is enough
+            with self.control.toward(classes[rows][read]):
+                states = self.host.transformer(
+                    inputs_embeds=self._embed(ids[read].clamp(min=0)),
+                    attention_mask=seen[read],
+                    position_ids=positions[read],
+                    cache=cache,
+                    use_cache=True,
+                )[0][:, -1]
+            if read.stop:
+                cache.batch_repeat_interleave(len(rows))
+            logits = head.logits(states.expand(len(rows), -1), rows)
+            logits = logits + self.coverage(head.tokens, wanted[rows], written[rows])
+            columns = guide.draw(logits, rows) if guide else draw(logits, temperature)
+            tokens, written[rows, columns] = head.tokens[columns], True
+            for row, token in zip(rows.tolist(), tokens.tolist(), strict=True):
+                texts[row].append(token)
+            going = ((tokens != self.coverage.end) & (left > 1)).nonzero()[:, 0]
+            if len(going) < len(rows):
+                cache.batch_select_indices(going)
+            rows, left, ids = rows[going], left[going] - 1, tokens[going, None]
+            seen = nn.functional.pad(seen[going], (0, 1), value=True)
+            positions = positions[going, -1:] + 1
         return texts
 
     def _states(self, ids: Tensor) -> Tensor:
@@ -136,20 +131,3 @@ class Network(nn.Module):
         words = self.host.transformer.wte(ids.clamp(max=self.vocabulary - 1))
         markers = nn.functional.embedding((ids - self.vocabulary).clamp(min=0), self.markers)
         return torch.where((ids < self.vocabulary)[..., None], words, markers)
-
-    @contextmanager
-    def _few_rows(self) -> Iterator[None]:
-        """On a CPU, W'x' runs about twice as fast as xW when x has few rows, as it does in sampling."""
-        modules = self.products if self.markers.is_cpu else []
-        for module in modules:
-            module.forward = partial(_transposed_product, module)  # type: ignore[method-assign]
-        try:
-            yield
-        finally:
-            for module in modules:
-                del module.forward
-
-
-def _transposed_product(module: Conv1D, inputs: Tensor) -> Tensor:
-    product = torch.addmm(module.bias[:, None], module.weight.T, inputs.flatten(0, -2).T)
-    return product.T.contiguous().unflatten(0, inputs.shape[:-1])
