@@ -37,8 +37,22 @@ class Translator(nn.Module):
         return list((-losses[labels.flatten() != -100]).split(wanted.attention_mask.sum(dim=1).tolist()))
 
     def translate(self, contexts: Sequence[str], sources: Sequence[str]) -> list[str]:
-        limit = 2 * self._tokens(sources).input_ids.shape[1] + 10
-        ids = self.model.generate(**self._inputs(contexts, sources), max_new_tokens=limit, num_beams=1)
+        """Greedy. Unlike `generate`, it spends nothing on a sentence that has ended."""
+        limit, inputs = 2 * self._tokens(sources).input_ids.shape[1] + 10, self._inputs(contexts, sources)
+        states, mask, cache = self.model.encoder(**inputs).last_hidden_state, inputs.attention_mask, None
+        ids = torch.full((len(sources), limit + 1), self.tokenizer.pad_token_id)  # T5 starts with it too
+        live = torch.arange(len(sources))
+        for step in range(limit):
+            last = ids[live, step, None]
+            found = self.model(
+                encoder_outputs=(states,), attention_mask=mask, decoder_input_ids=last, cache=cache
+            )
+            ids[live, step + 1], cache = found.logits[:, 0].argmax(dim=1), found.cache
+            if not (going := ids[live, step + 1] != self.tokenizer.eos_token_id).any():
+                break
+            if not going.all():
+                live, states, mask = live[going], states[going], mask[going]
+                cache.batch_select_indices(going.nonzero()[:, 0])
         return self.tokenizer.batch_decode(ids, skip_special_tokens=True)
 
     def _inputs(self, contexts: Sequence[str], sources: Sequence[str]) -> Any:

@@ -1,4 +1,4 @@
-"""Matrix products through oneDNN. On an AMD processor, the library that torch calls is far slower."""
+"""Matrix products through oneDNN. The library that torch calls is faster only on Intel's processors."""
 
 from typing import Any
 
@@ -7,12 +7,13 @@ from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 ONEDNN = getattr(torch.ops.mkldnn, "_linear_pointwise", None)  # not in every build of torch
+INTEL = "Intel" in getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """As `torch.nn.functional.linear`."""
     plain = inputs.is_cpu and inputs.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    if not (ONEDNN and plain and inputs.numel()):
+    if INTEL or not (ONEDNN and plain and inputs.numel()):
         return nn.functional.linear(inputs, weight, bias)
     return _Product.apply(inputs.flatten(0, -2), weight, bias).unflatten(0, inputs.shape[:-1])
 

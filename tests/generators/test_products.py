@@ -12,6 +12,7 @@ from causaltext_generators import products
 @pytest.mark.parametrize("shape", [(1, 6), (3, 5, 6), (0, 6)])
 def test_fast_layers_give_the_same_values_and_gradients(onednn, shape, monkeypatch):
     monkeypatch.setattr(products, "ONEDNN", onednn)
+    monkeypatch.setattr(products, "INTEL", False)
     torch.manual_seed(0)
     plain = nn.Sequential(Conv1D(8, 6), nn.Linear(8, 7), nn.Linear(7, 4, bias=False))
     plain[1].weight.requires_grad_(False)
