@@ -1,4 +1,4 @@
-"""GPT-2 on Upworthy with and without the context regularizer, from one shared likelihood stage.
+"""GPT-2 on Upworthy with the context regularizer, without it, and with redrawing, from one likelihood stage.
 
 Budgets are in steps, so the machine need not be idle. Finished models are kept.
 """
@@ -16,8 +16,8 @@ from causaltext_generators.comparison.summary import MEASURES, cell
 from causaltext_generators.evaluation.trial import run_trial
 from causaltext_generators.model import TEMPERATURE
 
-EPOCHS, FEEDBACK_STEPS, PROMPTS = 0.6, 45, 300
-VARIANTS = {"without": "none", "with": "keywords,target"}
+EPOCHS, FEEDBACK_STEPS, PROMPTS, TRIES = 0.6, 45, 300, 3
+PLAIN = "Default"
 SHOWN = ("keyword_coverage", "fasttext_crossed", "independent_crossed", "repeats_a_word", "word_perplexity")
 
 
@@ -30,24 +30,29 @@ def train(name: str, after: Path | None = None, **settings: Any) -> Path:
 
 def measure() -> pd.DataFrame:
     shared, found = train("likelihood", feedback_steps=0), {}
-    for name, context in VARIANTS.items():
-        model = Model.load(train(name, shared, feedback_steps=FEEDBACK_STEPS, context=context))
+    plain = train("without", shared, feedback_steps=FEEDBACK_STEPS)
+    regularized = train("with", shared, feedback_steps=FEEDBACK_STEPS, context="keywords,target")
+    variants = {PLAIN: (plain, 1), "Regularizer": (regularized, 1), f"`--tries {TRIES}`": (plain, TRIES)}
+    for name, (folder, tries) in variants.items():
+        model = Model.load(folder)
         rows = held_out(model, data_folder() / "upworthy.csv", "test")
-        trial = run_trial(model, rows, prompts=PROMPTS, temperature=TEMPERATURE, seed=0, progress=True)
+        trial = run_trial(
+            model, rows, prompts=PROMPTS, temperature=TEMPERATURE, seed=0, progress=True, tries=tries
+        )
         found[name] = measure_prompts(model, trial, model._contents.judges, None, seed=0, progress=True)
 
-    def cells(name: str, key: str) -> tuple[str, str]:
-        gaps = against(found[name], found["without"], trial.units)
+    def shown(name: str, key: str) -> str:
+        gaps = against(found[name], found[PLAIN], trial.units)
         model = {
             "measures": {key: dict(found[name][key].value(trial.units))},
-            "against": {"without": {key: dict(gaps[key])}},
+            "against": {PLAIN: {key: dict(gaps[key])}},
             "perplexity_is_bound": False,
         }
-        return cell(model, key)
+        value, change = cell(model, key)
+        return value if name == PLAIN else f"{value}; {change}"
 
     return pd.DataFrame(
-        [(MEASURES[key][0], cells("without", key)[0], *cells("with", key)) for key in SHOWN],
-        columns=["Measure", "Without", "With", "Paired difference"],
+        {"Measure": MEASURES[key][0], **{name: shown(name, key) for name in variants}} for key in SHOWN
     )
 
 

@@ -94,6 +94,9 @@ def generate(
     keywords: Annotated[str, options.option("TEXT", "What to write about, separated by commas.")],
     n: Annotated[int, options.option("N", "How many texts. Default: 5.", "-n")] = 5,
     topic: Annotated[str | None, options.option("NAME", "Default: inferred from the keywords.")] = None,
+    tries: Annotated[
+        int, options.option("N", "Draws allowed for a text that misses a keyword. Default: 1.")
+    ] = 1,
     temperature: Temperature = None,
     seed: options.Seed = None,
     as_json: options.Json = False,
@@ -112,6 +115,7 @@ def generate(
             keywords=keywords,
             topic=topic,
             n=n,
+            tries=tries,
             seed=seed or 0,
             **given(temperature=temperature),
         )

@@ -19,7 +19,7 @@ from causaltext_generators.adapter import Prompt, Sample
 from causaltext_generators.causal import without_features
 from causaltext_generators.data import possible_targets
 from causaltext_generators.storage import CARD, Contents, load_model
-from causaltext_generators.words import split_keywords
+from causaltext_generators.words import keywords_used, split_keywords
 
 TEMPERATURE = 0.7
 BATCH_CHARACTERS, MAX_BATCH = 20_000, 128
@@ -74,15 +74,19 @@ class Model:
         n: int = 5,
         temperature: float = TEMPERATURE,
         seed: int = 0,
+        tries: int = 1,
     ) -> pd.DataFrame:
         """`n` texts in the order drawn: text, score (the spec's index), target and topic.
 
         `keywords` is a list, or one string with commas. The topic is inferred from them unless given.
+        A text that misses a keyword is drawn up to `tries` times; the draw with the most is kept.
         """
         check_choice("target", target, possible_targets(self.spec))
         check_temperature(temperature)
         if not isinstance(n, Integral) or n < 1:
             raise InputError(f"n must be a whole number of texts, 1 or more, not {n!r}.")
+        if not isinstance(tries, Integral) or tries < 1:
+            raise InputError(f"tries must be a whole number, 1 or more, not {tries!r}.")
         given = split_keywords(
             keywords if isinstance(keywords, str) else "".join(f"{each};" for each in keywords)
         )
@@ -96,7 +100,7 @@ class Model:
                 "such a keyword or misuse it.",
                 stacklevel=2,
             )
-        samples = self._write([prompt] * n, temperature=temperature, seed=seed)
+        samples = self._write([prompt] * n, temperature=temperature, seed=seed, tries=tries)
         if unfinished := sum(not sample.finished for sample in samples):
             warnings.warn(
                 f"{unfinished} of the {n} texts reached the length limit and stop short.", stacklevel=2
@@ -112,16 +116,36 @@ class Model:
         )
 
     def _write(
-        self, prompts: Sequence[Prompt], *, temperature: float, seed: int, progress: bool = False
+        self,
+        prompts: Sequence[Prompt],
+        *,
+        temperature: float,
+        seed: int,
+        tries: int = 1,
+        progress: bool = False,
     ) -> list[Sample]:
+        def missed(row: int, sample: Sample) -> int:
+            return keywords_used(sample.text, prompts[row].keywords).count(False)
+
+        with seeded(seed), torch.no_grad():
+            samples = self._draw(prompts, temperature, progress)
+            for _ in range(tries - 1):
+                rows = [row for row, sample in enumerate(samples) if missed(row, sample)]
+                for row, again in zip(
+                    rows, self._draw([prompts[row] for row in rows], temperature, progress), strict=True
+                ):
+                    if again.finished and missed(row, again) < missed(row, samples[row]):
+                        samples[row] = again
+        return samples
+
+    def _draw(self, prompts: Sequence[Prompt], temperature: float, progress: bool) -> list[Sample]:
         size = min(max(int(BATCH_CHARACTERS / self._contents.card.mean_characters), 1), MAX_BATCH)
         starts, adapter = range(0, len(prompts), size), self._contents.adapter.eval()
-        with seeded(seed), torch.no_grad():
-            return [
-                sample
-                for start in tracked(starts, "Writing", total=len(starts), show=progress)
-                for sample in adapter.sample(prompts[start : start + size], temperature=temperature)
-            ]
+        return [
+            sample
+            for start in tracked(starts, "Writing", total=len(starts), show=progress)
+            for sample in adapter.sample(prompts[start : start + size], temperature=temperature)
+        ]
 
     def _topic(self, topic: str | int | None, keywords: Sequence[str]) -> int:
         prompter = self._contents.prompter

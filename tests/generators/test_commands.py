@@ -92,12 +92,26 @@ def test_bad_input_is_refused_before_training_starts(
     assert shown.status == 2 and message in shown.err and not Path("model").exists()
 
 
+def test_only_texts_that_miss_a_keyword_are_drawn_again_and_never_for_the_worse(saved_model, monkeypatch):
+    draws = [["Wok rice", "A wok", "No", "Rice"], ["Nor", "Rice", "Wok and rice"], ["Wok rice, cut", "Wok"]]
+    model, asked = Model.load(saved_model), []
+
+    def sample(prompts, temperature):
+        asked.append(len(prompts))
+        return [Sample(text, [], finished="cut" not in text) for text in draws[len(asked) - 1]]
+
+    monkeypatch.setattr(model._contents.adapter, "sample", sample)
+    written = model.generate(target="high", keywords="wok, rice", n=4, tries=3)
+    assert asked == [4, 3, 2] and list(written.text) == ["Wok rice", "A wok", "Rice", "Wok and rice"]
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         (["--target", "best"], "not 'best'"),
         (["--keywords", " , "], "at least one keyword"),
         (["-n", "0"], "1 or more"),
+        (["--tries", "0"], "tries must be"),
         (["--topic", "cookin"], "Did you mean 'cooking'?"),
         (["--temperature", "-1"], "temperature must be"),
     ],

@@ -85,14 +85,23 @@ def check_request(
 
 
 def run_trial(
-    model: Model, rows: pd.DataFrame, *, prompts: int | None, temperature: float, seed: int, progress: bool
+    model: Model,
+    rows: pd.DataFrame,
+    *,
+    prompts: int | None,
+    temperature: float,
+    seed: int,
+    progress: bool,
+    tries: int = 1,
 ) -> Trial:
     usual = round(DEFAULT_CHARACTERS / model._contents.card.mean_characters)
     count = prompts or min(max(usual, FEWEST_BY_DEFAULT), MOST_BY_DEFAULT)
     chosen = subsample(rows, len(rows)).drop_duplicates("text")[:count]
     real = Examples(model._contents.prompter.prompts(chosen), list(chosen.text))
     targets = possible_targets(model.spec)
-    samples = model._write(_crossed(real, targets), temperature=temperature, seed=seed, progress=progress)
+    samples = model._write(
+        _crossed(real, targets), temperature=temperature, seed=seed, tries=tries, progress=progress
+    )
     written = np.array([sample.text for sample in samples], dtype=object).reshape(len(targets), -1)
     return Trial(real, chosen.unit.to_numpy(), targets, written, sum(not each.finished for each in samples))
 
