@@ -63,7 +63,7 @@ def test_one_huge_unit_leaves_the_others_enough_to_learn_from(pairs, within):
     splits = cross_fitting_splits(
         units, units if within else None, treated=np.arange(len(units)) % 2 == 0, seed=0
     )
-    assert all(min(2 * pairs, 3000) <= len(train) < 80_000 for train, _ in splits)
+    assert all(min(len(units) - len(test), 3000) <= len(train) < 80_000 for train, test in splits)
 
 
 def test_a_rare_arm_is_spared_and_its_propensities_stay_true(small_limits):
