@@ -12,6 +12,7 @@ CLASS_COUNTS = tuple(f"{word_class}_count" for word_class in WORD_CLASSES)
 
 # A single quote must open at a word's start and close at a word's end, which rules out apostrophes.
 _QUOTATION = r"""(?<!\d)"[^"\n\w]*\w[^"\n]*"|(?<![\w'])'(?!\d0s|em\b|til\b|n')\w(?:[^'\n]|\b'\b)*'(?!\w)"""
+find_quotations = matches_of(_QUOTATION)
 
 
 def _word_length(document: Document) -> float:
@@ -81,7 +82,7 @@ DEFAULTS: tuple[Feature, ...] = (
     _presence("question", matches_of(r"\?+"), "a question mark"),
     _presence("exclamation", matches_of(r"!+(?!=)"), "an exclamation mark"),
     _presence("number", matches_of(r"\d+(?:[.,:]\d+)*"), "a number in digits"),
-    replace(_presence("quotation", matches_of(_QUOTATION), "words in quotation marks"), topical=True),
+    replace(_presence("quotation", find_quotations, "words in quotation marks"), topical=True),
     _words("first_person_singular", "i me my mine myself", "“I”, “me” or “my”"),
     _words("first_person_plural", "we us our ours ourselves", "“we”, “us” or “our”"),
     _words("second_person", "you your yours yourself yourselves", "“you” or “your”"),

@@ -3,12 +3,14 @@ import math
 
 import pandas as pd
 import pytest
+import torch
 from tiny import BRIEF, prompt
 
 from causaltext import InputError
 from causaltext.simulate.spec import true_spec
 from causaltext_generators import Model, rewrite, train
 from causaltext_generators.gpt2.adapter import ConditionedGPT2
+from causaltext_generators.gpt2.editing import fluent
 from causaltext_generators.gpt2.grammar import closed, is_known_edit
 from causaltext_generators.rewriting.facts import changed_fact
 from causaltext_generators.rewriting.meaning import ENCODER, load_encoder, says_the_same
@@ -23,15 +25,15 @@ DRAFT = "A teacher gave three kids the homework that Obama hated"
     [
         ("three", "3", None),
         ("A teacher", "This teacher", None),
-        ("three", "four", "number"),
-        ("the homework", "3 homework", "number"),
-        ("A teacher", "One teacher", "number"),
-        ("A teacher", "A Texas teacher", "name"),
-        ("Obama", "they", "name"),
-        ("the homework", "her homework", "person"),
-        ("kids", "girls", "person"),
-        ("gave", "never gave", "negation"),
-        ("homework", '"homework"', "quotation"),
+        ("three", "four", "a number"),
+        ("the homework", "3 homework", "a number"),
+        ("A teacher", "One teacher", "a number"),
+        ("A teacher", "A Texas teacher", "a name"),
+        ("Obama", "they", "a name"),
+        ("the homework", "her homework", "a person"),
+        ("kids", "girls", "a person"),
+        ("gave", "never gave", "a negation"),
+        ("homework", '"homework"', "a quotation"),
     ],
 )
 def test_a_changed_fact_is_named(old, new, kind):
@@ -40,12 +42,12 @@ def test_a_changed_fact_is_named(old, new, kind):
 
 @pytest.mark.parametrize(("old", "new"), [("5k", "5m"), ("-5", "5"), ("twenties", "thirties"), ("5%", "5")])
 def test_a_sign_a_suffix_or_a_decade_is_part_of_a_number(old, new):
-    assert changed_fact(document(f"It is {old} now"), document(f"It is {new} now")) == "number"
+    assert changed_fact(document(f"It is {old} now"), document(f"It is {new} now")) == "a number"
 
 
 def test_a_name_is_noticed_in_title_case_too():
     draft = document("A Teacher Gave Homework")
-    assert changed_fact(draft, document("A Chicago Teacher Gave Homework")) == "name"
+    assert changed_fact(draft, document("A Chicago Teacher Gave Homework")) == "a name"
     assert changed_fact(draft, document("This Teacher Gave Homework")) is None
 
 
@@ -97,8 +99,15 @@ def test_gpt2_edits_a_draft_toward_the_favoured_word_and_keeps_the_rest(saved_mo
             prompt(), draft, favour=lambda word: 1 if word == wanted else -math.inf
         )
 
-    assert proposed("3")[0] == draft.replace("some", "3") and proposed("?")[0] == draft[:-1] + "?"
+    for wanted, version in (("3", draft.replace("some", "3")), ("?", draft[:-1] + "?")):
+        found = proposed(wanted)  # so small a model's order depends on the processor's rounding
+        assert version in found and all(wanted in each for each in found)
     assert proposed("zebra") == []
+
+
+def test_versions_are_ordered_by_fluency_and_a_surprising_or_disrupting_one_is_dropped():
+    versions = torch.tensor([[-4.0, -2], [-20, -1], [-1, -7], [-5, -1]])
+    assert fluent(torch.tensor([-1.0, -1]), list(versions), [1] * 4) == [3, 0]
 
 
 def test_rewrite_keeps_only_true_and_better_versions_and_shows_the_change(cli, saved_model, monkeypatch):

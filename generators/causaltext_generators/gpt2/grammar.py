@@ -86,7 +86,9 @@ def _fits(lost: list[str], gained: list[str], before: list[str], after: list[str
             return sentence[:1] in (["why"], ["how"], ["what"]) and tag_of(sentence[-1]) != "WP"
         case [word], [other]:
             is_content = {word, other}.isdisjoint(FILLERS | FUNCTION_WORDS) and (word + other).isalpha()
-            return DIGITS.get(word) == other or (is_content and tag_of(word) == tag_of(other))
+            tags = {tag_of(word), tag_of(other)}
+            are_past = tags == {"VBD", "VBN"} and word.endswith("ed") and other.endswith("ed")
+            return DIGITS.get(word) == other or (is_content and (len(tags) == 1 or are_past))
     return set(lost + gained) <= ASIDES and NEGATIONS.isdisjoint(write_out(previous))
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container
 
-from causaltext.features.builtin import BUILT_IN
+from causaltext.features.builtin import find_quotations
 from causaltext.features.document import Document
 from causaltext.features.lexicon import NEGATIONS
 from causaltext.features.tagging import may_be_name
@@ -36,16 +36,16 @@ def changed_fact(draft: Document, version: Document) -> str | None:
     """The kind of fact that the version adds or loses, if any."""
     before, after = (Counter(token.word for token in each.tokens) for each in (draft, version))
     if numbers(draft) != numbers(version):
-        return "number"
+        return "a number"
     if _names(version, before) or _names(draft, after, certain=True):
-        return "name"
+        return "a name"
     if after.keys() & absent_people(set(before)) or PERSONAL & (before - after).keys():
-        return "person"
+        return "a person"
     if any(_mentions(before, nouns) != _mentions(after, nouns) for nouns in (MEN, WOMEN)):
-        return "person"
+        return "a person"
     if len({sum(token.word in NEGATIONS for token in each.tokens) for each in (draft, version)}) > 1:
-        return "negation"
-    return None if _quotations(version) <= _quotations(draft) else "quotation"
+        return "a negation"
+    return None if _quotations(version) <= _quotations(draft) else "a quotation"
 
 
 def _mentions(words: Counter[str], nouns: str) -> int:
@@ -90,6 +90,5 @@ def _names(document: Document, known: Container[str], *, certain: bool = False) 
 
 
 def _quotations(document: Document) -> set[str]:
-    find = BUILT_IN["quotation"].find
-    assert find is not None
-    return {" ".join(re.findall(r"\w+", document.text[start:end].lower())) for start, end in find(document)}
+    spans = find_quotations(document)
+    return {" ".join(re.findall(r"\w+", document.text[start:end].lower())) for start, end in spans}
