@@ -76,7 +76,7 @@ def plot(pairs: pd.DataFrame) -> None:
         predicted, observed = 100 * some[method].abs(), 100 * some.rate * np.sign(some[method])
         for _, rows in some.groupby(pd.qcut(predicted, BINS, duplicates="drop"), observed=True):
             found = intervals.mean(observed[rows.index], rows.test.to_numpy())
-            margin = found.ci_high - found.estimate
+            margin = None if found.ci_high is None else found.ci_high - found.estimate
             panel.errorbar(predicted[rows.index].mean(), found.estimate, margin, fmt="o", color="#1f5f8b")
         panel.axline((0, 0), slope=1, color="grey", linewidth=1, linestyle="--")
         panel.set(title=title.replace("`", ""), xlabel="Predicted lead")
