@@ -41,11 +41,12 @@ def measure() -> pd.DataFrame:
         )
         found[name] = measure_prompts(model, trial, model._contents.judges, None, seed=0, progress=True)
 
+    gaps = {name: against(each, found[PLAIN], trial.units) for name, each in found.items()}
+
     def shown(name: str, key: str) -> str:
-        gaps = against(found[name], found[PLAIN], trial.units)
         model = {
             "measures": {key: dict(found[name][key].value(trial.units))},
-            "against": {PLAIN: {key: dict(gaps[key])}},
+            "against": {PLAIN: {key: dict(gaps[name][key])}},
             "perplexity_is_bound": False,
         }
         value, change = cell(model, key)

@@ -24,6 +24,11 @@ def check_choice(option: str, value: object, choices: tuple[str, ...]) -> None:
         raise InputError(f"{option} must be {' or '.join(map(repr, choices))}, not {value!r}.")
 
 
+def check_count(name: str, count: int, least: int = 1) -> None:
+    if not isinstance(count, Integral) or count < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {count!r}.")
+
+
 def check_seed(seed: int) -> None:
     if not isinstance(seed, Integral) or not 0 <= seed < 2**31:
         raise InputError(f"seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")

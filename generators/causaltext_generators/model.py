@@ -4,14 +4,13 @@ import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 import torch
 
-from causaltext.errors import InputError, check_choice, check_seed, did_you_mean
+from causaltext.errors import InputError, check_choice, check_count, check_seed, did_you_mean
 from causaltext.spec import Spec
 from causaltext.work import tracked
 from causaltext_generators import checkpoint
@@ -83,10 +82,8 @@ class Model:
         """
         check_choice("target", target, possible_targets(self.spec))
         check_temperature(temperature)
-        if not isinstance(n, Integral) or n < 1:
-            raise InputError(f"n must be a whole number of texts, 1 or more, not {n!r}.")
-        if not isinstance(tries, Integral) or tries < 1:
-            raise InputError(f"tries must be a whole number, 1 or more, not {tries!r}.")
+        check_count("n", n)
+        check_count("tries", tries)
         given = split_keywords(
             keywords if isinstance(keywords, str) else "".join(f"{each};" for each in keywords)
         )
@@ -130,7 +127,8 @@ class Model:
         with seeded(seed), torch.no_grad():
             samples = self._draw(prompts, temperature, progress)
             for _ in range(tries - 1):
-                rows = [row for row, sample in enumerate(samples) if missed(row, sample)]
+                if not (rows := [row for row, sample in enumerate(samples) if missed(row, sample)]):
+                    break
                 for row, again in zip(
                     rows, self._draw([prompts[row] for row in rows], temperature, progress), strict=True
                 ):

@@ -1,7 +1,6 @@
 """The texts that a model writes for held-out prompts: one for every prompt and target."""
 
 from dataclasses import dataclass, replace
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causaltext.corpus.table import Source
-from causaltext.errors import InputError, check_seed
+from causaltext.errors import InputError, check_count, check_seed
 from causaltext.records import check_writable
 from causaltext.vectors import Codes
 from causaltext_generators.adapter import Prompt
@@ -80,8 +79,8 @@ def check_request(
     check_temperature(temperature)
     if out is not None:
         check_writable(Path(out))
-    if prompts is not None and (not isinstance(prompts, Integral) or prompts < MIN_PROMPTS):
-        raise InputError(f"prompts must be a whole number, {MIN_PROMPTS} or more, not {prompts!r}.")
+    if prompts is not None:
+        check_count("prompts", prompts, MIN_PROMPTS)
 
 
 def run_trial(

@@ -3,14 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from numbers import Integral
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causaltext.errors import InputError
+from causaltext.errors import InputError, check_count
 from causaltext.scoring.drafts import score
 from causaltext.scoring.gaps import gaps
 from causaltext.spec import Spec, degrees_of, read_texts
@@ -36,8 +35,7 @@ def rewrite(
     seed: int = 0,
 ) -> Rewrites:
     """Up to `n` versions that keep the draft's meaning and facts and score higher, the best first."""
-    if not isinstance(n, Integral) or n < 1:
-        raise InputError(f"n must be a whole number of versions, 1 or more, not {n!r}.")
+    check_count("n", n)
     if not 0 <= min_similarity <= 1:
         raise InputError(f"--min-similarity must be from 0 to 1, not {min_similarity}.")
     check_draft(draft)
