@@ -1,10 +1,13 @@
 """Fine-tunes T5 with no context, with the previous sentence, and with that and the regularizer.
 
-Each gets the same arithmetic. A finished variant is kept in --out.
+Each gets the same arithmetic, in two halves, and the regularizer acts in the second. A finished
+variant is kept in --out.
 """
 
 import argparse
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -57,21 +60,30 @@ def measure(translator: Translator, held_out: pd.DataFrame, other: pd.DataFrame)
     }
 
 
+def stage(translator: Translator, folder: Path, train: Callable[[], int]) -> int:
+    """Trains, or restores the weights kept in the folder. Returns the sentences seen."""
+    weights, sentences = folder / "weights.safetensors", folder / "sentences"
+    if not sentences.exists():
+        seen = train()
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file(snapshot(translator), weights)
+        write_files(folder, {sentences.name: str(seen).encode()})
+    restore(translator, load_file(weights))
+    return int(sentences.read_text())
+
+
 def run(name: str, options: argparse.Namespace, parts: dict[str, pd.DataFrame], other: pd.DataFrame) -> dict:
     margins, folder = VARIANTS[name], options.out / name.lower().replace(" ", "-")
     if not (stored := folder / f"{options.part}.json").exists():
         print(f"Running {name}", flush=True)
         translator = Translator(options.base, options.task, sees_context=margins is not None)
-        if not (weights := folder / "weights.safetensors").with_name("sentences").exists():
-            seen = fit(translator, parts["training"], margins or {}, passes=options.passes)
-            folder.mkdir(parents=True, exist_ok=True)
-            save_file(snapshot(translator), weights)
-            write_files(folder, {"sentences": str(seen).encode()})
-        restore(translator, load_file(weights))
-        write_files(
-            folder, {stored.name: json.dumps(measure(translator, parts[options.part], other)).encode()}
-        )
-    return json.loads(stored.read_bytes()) | {"sentences": int((folder / "sentences").read_text())}
+        train = partial(fit, translator, parts["training"], passes=options.passes // 2)
+        shared = options.out / ("first-half" if translator.sees_context else "first-half-without-context")
+        seen = stage(translator, shared, partial(train, {}))
+        seen = stage(translator, folder, partial(train, margins or {}, after=seen))
+        found = measure(translator, parts[options.part], other) | {"sentences": seen}
+        write_files(folder, {stored.name: json.dumps(found).encode()})
+    return json.loads(stored.read_bytes())
 
 
 def row(name: str, found: dict, plain: dict, held_out: pd.DataFrame, other: pd.DataFrame) -> dict[str, str]:
@@ -105,7 +117,7 @@ def main() -> None:
     parser.add_argument("--other", type=Path, nargs="+", help=f"only to test on; {files}")
     parser.add_argument("--base", default="google-t5/t5-small")
     parser.add_argument("--task", default="translate English to French")
-    parser.add_argument("--passes", type=int, default=3600, help="over one sentence, for each of the three")
+    parser.add_argument("--passes", type=int, default=7200, help="over one sentence, for each of the three")
     parser.add_argument("--part", choices=("test", "validation"), default="test")
     parser.add_argument("--out", type=Path, default=CACHE / "translation")
     options = parser.parse_args()
