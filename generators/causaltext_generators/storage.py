@@ -73,6 +73,8 @@ def save_model(contents: Contents, folder: Path, spec_file: bytes) -> None:
             numpy.save_file(asdict(contents.seen), staging / "seen.safetensors")
         except SafetensorError as error:  # how safetensors reports a full disk
             raise OSError(f"Cannot write to {folder}: {error}. Repeat the command to finish.") from error
+        for weights in staging.rglob("*.safetensors"):  # that library lets only their owner read them
+            shutil.copymode(staging / CARD, weights)
         for title, table in zip(TABLES, tables, strict=True):
             table.to_parquet(staging / f"{title}.parquet")
         shutil.rmtree(folder / "adapter", ignore_errors=True)  # left by a run that was killed just here

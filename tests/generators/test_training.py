@@ -105,6 +105,11 @@ def test_a_model_holds_its_spec_its_base_and_no_training_text(saved_model, files
     assert not any(text.encode() in path.read_bytes() for path in everything for text in lines.text[:20])
 
 
+def test_whoever_can_read_a_models_card_can_read_its_weights(saved_model):
+    modes = {file.stat().st_mode for file in saved_model.rglob("*.safetensors")}
+    assert modes == {(saved_model / "model.json").stat().st_mode}
+
+
 def test_two_generators_leave_one_spec_as_it_was_and_name_none_of_its_features(
     saved_model, saved_cvae, files
 ):
