@@ -7,13 +7,14 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from causaltext.corpus.table import Corpus
 from causaltext.effects.groups import demean, group_sizes
-from causaltext.effects.sample import Sample, in_mixed_group, standardize
+from causaltext.effects.sample import Joined, Sample, in_mixed_group, standardize
 from causaltext.effects.thinning import MANY_ROWS, thin
 from causaltext.features.measuring import Measured
 from causaltext.vectors import Codes, Mask, Matrix, Vector
@@ -69,9 +70,8 @@ class Design:
         moving = self.moving(features)
         return {name: block for name, block in self.blocks.items() if name not in moving}
 
-    def covariates(self, features: Iterable[str], rows: np.ndarray | None = None) -> Matrix:
-        blocks = [np.empty((len(self.outcome), 0), np.float32), *self.confounders(features).values()]
-        return np.hstack(blocks if rows is None else [block[rows] for block in blocks])
+    def covariates(self, features: Iterable[str]) -> Joined:
+        return Joined(list(self.confounders(features).values()), np.arange(len(self.outcome)))
 
     def thinned(self, rows: Mask, seed: int) -> Mask:
         """`rows`, or about MANY_ROWS of them."""
@@ -91,9 +91,15 @@ class Design:
 
     def sample(self, feature: str, rows: Mask | None = None) -> Sample:
         """By default, the compared rows."""
+        lean = self.lean_sample(feature, rows)
+        return replace(lean, covariates=lean.covariates[:])
+
+    def lean_sample(self, feature: str, rows: Mask | None = None) -> Sample:
+        """The same without a copy of the covariates, for work that only takes some rows at a time."""
         rows = self.compared(feature) if rows is None else rows
         bare = replace(self._bare(feature), groups=self.fixed_effects).take(rows)
-        return replace(bare, covariates=self.covariates([feature], None if rows.all() else rows))
+        covariates = replace(self.covariates([feature]), rows=np.flatnonzero(rows))
+        return replace(bare, covariates=cast(Matrix, covariates))
 
     def pooled(self, feature: str) -> Sample:
         """All rows, with no groups or covariates: the raw comparison."""

@@ -56,7 +56,7 @@ def propose(
     clusters, labels = design.clusters[rows], None if groups is None else recode(groups[rows])
     folds = assign_folds(design.units[rows], seed=seed)
     with threadpool_limits(1):
-        residuals = left_over(design.outcome[rows], design.covariates([], rows).astype(float), labels, folds)
+        residuals = left_over(design.outcome[rows], design.covariates([])[rows].astype(float), labels, folds)
         mix = best_mix(has[rows], residuals, labels, folds, clusters)
 
     testable = _compared_rows(has[~proposing], None if groups is None else groups[~proposing]) >= MIN_ROWS

@@ -16,9 +16,10 @@ from causaltext.effects.estimators import Fitted
 from causaltext.effects.inference import Estimate, infer
 from causaltext.effects.overlap import NotEstimableError, Population
 from causaltext.effects.scores import raw_difference
-from causaltext.effects.thinning import MANY_ROWS
 from causaltext.findings import Breakdown, Diagnostics
 from causaltext.vectors import Vector
+
+MOST_INFLUENCES = 100_000
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,12 @@ class Examiner:
         design, compared = self.design, self.design.compared(feature)
         with threadpool_limits(1):  # the same numbers on any number of cores
             try:
-                fitted = self.fit(design.sample(feature), population=self.population, seed=self.seed)
+                fitted = self.fit(design.lean_sample(feature), population=self.population, seed=self.seed)
             except NotEstimableError as reason:
                 return str(reason)
             rescaled = None
             if self.other_scale is not None:
                 rescaled = _compact(rescaled_estimate(fitted, self.other_scale[compared], self.seed))
-            fitted = replace(fitted, sample=replace(fitted.sample, covariates=np.empty((compared.sum(), 0))))
             pooled = design.pooled(feature)
             naive = infer(raw_difference(pooled.outcome, pooled.treated), pooled)
             estimates = {"naive": (_compact(naive), len(pooled.outcome))} | {
@@ -69,7 +69,6 @@ class Examiner:
 
 
 def _compact(estimate: Estimate) -> Estimate:
-    """Influences serve only for the estimates' correlations, which need no scale and little precision."""
-    if len(influence := estimate.influence) <= MANY_ROWS:
-        return estimate
-    return replace(estimate, influence=(influence / (np.abs(influence).max() or 1)).astype(np.float32))
+    """Influences serve only for the estimates' correlations, and sums of independent clusters keep those."""
+    merged = np.arange(len(estimate.influence)) % MOST_INFLUENCES
+    return replace(estimate, influence=np.bincount(merged, weights=estimate.influence).astype(float))

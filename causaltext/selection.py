@@ -1,15 +1,17 @@
 """From findings to a spec: choose the features, fit their index and cut the classes."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from causaltext.design import Design
 from causaltext.effects.joint import JointFit, joint_effects
 from causaltext.effects.nuisance import Context
+from causaltext.effects.sample import Joined
 from causaltext.findings import Finding
 from causaltext.spec import Index, Outcome, Selection, SpecFeature
-from causaltext.vectors import Vector
+from causaltext.vectors import Matrix, Vector
 
 QUANTILES = 201
 
@@ -68,9 +70,9 @@ def fit_index(design: Design, names: Sequence[str], *, seed: int) -> Index:
     if names:
         missing = np.isnan(values)
         unknown = np.float32(2) * missing[:, missing.any(axis=0)]
-        covariates = np.hstack([design.covariates(names), unknown])
+        covariates = Joined([*design.confounders(names).values(), unknown], np.arange(len(values)))
         values = np.where(missing, np.nanmean(values, axis=0), values)
-        context = Context(covariates, design.units, design.fixed_effects)
+        context = Context(cast(Matrix, covariates), design.units, design.fixed_effects)
         fit = joint_effects(design.outcome, values, context, design.clusters, seed=seed)
     index = values @ fit.weights
     residuals = _spread_ties(design.against_rivals(design.outcome), seed) - design.against_rivals(

@@ -48,7 +48,7 @@ def test_the_same_seed_gives_the_same_files(posts, saved_run, tmp_path):
 def test_a_saved_run_loads_unchanged(analysis, saved_run):
     loaded = Analysis.load(saved_run)
     pd.testing.assert_frame_equal(loaded.effects, analysis.effects)
-    assert (loaded._design.covariates(["number"]) == analysis._design.covariates(["number"])).all()
+    assert (loaded._design.covariates(["number"])[:] == analysis._design.covariates(["number"])[:]).all()
     assert pd.read_csv(saved_run / "effects.csv").estimate.tolist() == pytest.approx(
         analysis.effects.estimate, rel=1e-12
     )
@@ -197,7 +197,9 @@ def test_upworthy_agrees_with_a_fixed_effects_regression(data):
     assert all(finding.estimators_agree for finding in found._run.findings)
     gaps = {}
     for name in ours.index:
-        inputs = demean(np.column_stack([design.treatments[name], design.covariates([name])]), design.groups)
+        inputs = demean(
+            np.column_stack([design.treatments[name], design.covariates([name])[:]]), design.groups
+        )
         slope = sm.OLS(demean(design.outcome, design.groups), inputs).fit().params[0]
         gaps[name] = abs(ours.estimate[name] - slope) / ours.std_error[name]
     print(f"largest gap: {max(gaps.values()):.2f} standard errors")

@@ -19,9 +19,8 @@ def diagnose(design: Design, feature: str, fitted: Fitted, estimate: Estimate, *
     sample, scores = fitted.sample, fitted.scores["combined"]
     known, compared = design.known(feature), design.compared(feature)
     blocks, some = design.confounders([feature]), design.thinned(compared, seed)
-    strengths = covariate_strengths(
-        sample.take(some[compared]), {name: block[some] for name, block in blocks.items()}
-    )
+    widths = {name: block.shape[1] for name, block in blocks.items()}
+    strengths = covariate_strengths(sample.take(some[compared]), widths)
     weights, gaps, balance = np.abs(scores.contrast), np.zeros((2, len(known))), []
     gaps[0, known] = gap_weights(design.treatments[feature][known] == 1)
     gaps[1, compared] = gap_weights(sample.treated, weights, sample.groups)

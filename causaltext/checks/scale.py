@@ -12,7 +12,7 @@ from causaltext.corpus.outcome import Scale, define_outcome
 from causaltext.corpus.table import Corpus
 from causaltext.effects.bootstrap import adjusted_p_values
 from causaltext.effects.estimators import Fitted
-from causaltext.effects.folds import MOST_LEARNED, assign_folds
+from causaltext.effects.folds import MOST_LEARNED, assign_folds, in_batches
 from causaltext.effects.groups import demean
 from causaltext.effects.inference import Estimate, infer
 from causaltext.effects.linear import ridge
@@ -78,7 +78,9 @@ def rescaled_estimate(fitted: Fitted, outcome: Vector, seed: int) -> Estimate:
     folds = assign_folds(some.units, seed=seed, treated=some.treated)
     centred = demean(some.in_double_precision().covariates, some.groups)
     _, effect, *slopes = ridge(free, centred, some.response, folds).coefficients
-    explained = effect * sample.treated + sample.covariates @ np.array(slopes, sample.covariates.dtype)
+    explained = effect * sample.treated
+    for rows in in_batches(np.arange(len(outcome)), None):
+        explained[rows] += sample.covariates[rows] @ slopes
     untreated = sample.response.mean() + demean(explained, sample.groups) - effect * sample.treated
     fits = HeldOutFits(fitted.propensity, untreated + effect, untreated)
     return infer(score(sample.response, sample.treated, fits, fitted.scores["combined"].weights), sample)

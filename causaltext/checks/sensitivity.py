@@ -11,7 +11,6 @@ import numpy as np
 from causaltext.effects.groups import count_distinct, demean
 from causaltext.effects.sample import Sample
 from causaltext.effects.scores import Scores
-from causaltext.vectors import Matrix
 
 
 def robustness_value(bias: float, scores: Scores) -> float:
@@ -20,13 +19,14 @@ def robustness_value(bias: float, scores: Scores) -> float:
     return _equal_strength(max(bias, 0) ** 2 / scale) if scale > 0 else 1.0
 
 
-def covariate_strengths(sample: Sample, blocks: Mapping[str, Matrix]) -> dict[str, float]:
-    """Each block's strength on the robustness value's scale, from linear partial R² beyond chance."""
-    table = demean(np.column_stack([*blocks.values(), sample.treated, sample.outcome]), sample.groups)
+def covariate_strengths(sample: Sample, widths: Mapping[str, int]) -> dict[str, float]:
+    """The strength of each block of covariates, given its number of columns, on the robustness value's
+    scale. It comes from linear partial R² beyond chance."""
+    table = demean(np.column_stack([sample.covariates, sample.treated, sample.outcome]), sample.groups)
     table /= np.where((spread := table.std(axis=0)) > 1e-9 * spread.max(), spread, np.inf)
     gram = table.T @ table
     rows = len(table) - (1 if sample.groups is None else count_distinct(sample.groups))
-    owner = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks.values()])
+    owner = np.repeat(np.arange(len(widths)), list(widths.values()))
     treatment, outcome = len(owner), len(owner) + 1
 
     def unexplained(columns: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ def covariate_strengths(sample: Sample, blocks: Mapping[str, Matrix]) -> dict[st
         return np.maximum(variances, 1e-12)
 
     with_all, strengths = unexplained(np.arange(treatment)), {}
-    for position, name in enumerate(blocks):
+    for position, name in enumerate(widths):
         of_treatment, of_outcome = np.maximum(
             1 - with_all / unexplained(np.flatnonzero(owner != position)), 0
         )

@@ -12,7 +12,7 @@ from causaltext.vectors import Codes, Mask
 Splits: TypeAlias = list[tuple[np.ndarray, np.ndarray]]  # (training rows, predicted rows)
 
 FOLDS = 5
-AMPLE_ROWS, AMPLE_UNITS = 6000, 1000  # for a model to learn from; the units are those of the rarer arm
+AMPLE_ROWS, AMPLE_UNITS = 10_000, 1000  # for a model to learn from; the units are those of the rarer arm
 MOST_LEARNED, MOST_PREDICTED = 60_000, 30_000  # rows: over all the folds, and at once
 
 

@@ -49,7 +49,7 @@ def fit_as_in_paper(sample: Sample, *, population: Population, seed: int) -> Fit
             batch_size=BATCH_SIZE,
             seed=seed,
         )
-        return network(sample.covariates)
+        return network(sample.covariates[:])
 
     propensity = expit(predict(sample.treated * 1.0, ~held_out, binary=True))
     if_treated, if_untreated = (

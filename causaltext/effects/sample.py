@@ -1,11 +1,24 @@
 """The arrays that one effect is estimated from, and what the nuisance learners return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from causaltext.effects.groups import demean, group_means
 from causaltext.vectors import Codes, Mask, Matrix, Vector
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Some rows of blocks that stand side by side. Indexing is all it can do, and copies only those rows."""
+
+    blocks: Sequence[Matrix]
+    rows: Codes
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Matrix:
+        rows = self.rows[rows]
+        return np.hstack([np.empty((len(rows), 0), np.float32), *(block[rows] for block in self.blocks)])
 
 
 @dataclass(frozen=True)

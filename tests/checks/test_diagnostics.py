@@ -21,9 +21,7 @@ def test_a_confounder_that_made_the_whole_effect_is_as_strong_as_the_robustness_
         replace(sample, covariates=sample.covariates[:, 1:]), population="all", seed=0, neural=False
     )
     scores = blind.scores["combined"]
-    strengths = covariate_strengths(
-        sample, {"hidden": sample.covariates[:, :1], "idle": sample.covariates[:, 1:]}
-    )
+    strengths = covariate_strengths(sample, {"hidden": 1, "idle": sample.covariates.shape[1] - 1})
     assert robustness_value(scores.estimate, scores) == pytest.approx(strengths["hidden"], rel=0.1)
     assert strengths["idle"] < 0.002 < 0.1 < strengths["hidden"]
 

@@ -23,9 +23,9 @@ def small_limits(monkeypatch):
 @pytest.mark.parametrize(
     ("rows", "treated", "size", "count"),
     [
-        (7000, 3500, 1, 5),
-        (9500, 4000, 1, 3),
-        (12_000, 2000, 1, 2),
+        (13_000, 6500, 1, 5),
+        (15_500, 4000, 1, 3),
+        (20_000, 2000, 1, 2),
         (100_000, 900, 1, 5),
         (100_000, 50_000, 500, 5),
     ],
@@ -78,8 +78,8 @@ def test_a_rare_arm_is_spared_and_its_propensities_stay_true(small_limits):
 
 def test_single_precision_and_thinned_screens_give_the_same_findings(analysis, posts, monkeypatch, tmp_path):
     monkeypatch.setattr("causaltext.work.MAX_WORKERS", 1)
-    for module in ("design", "examination"):
-        monkeypatch.setattr(f"causaltext.{module}.MANY_ROWS", 800)
+    monkeypatch.setattr("causaltext.design.MANY_ROWS", 800)
+    monkeypatch.setattr("causaltext.examination.MOST_INFLUENCES", 800)
     features = [*EFFECTS, "word_count"]
     causaltext.analyze(posts, text="text", outcome="comments", features=features, out=tmp_path)
     lean = causaltext.Analysis.load(tmp_path)
