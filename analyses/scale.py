@@ -17,18 +17,18 @@ from analyses.study import cached, load, publish
 SIZES, EFFECT = (15_000, 150_000, 1_500_000), -0.1
 
 
-def write_corpus(path: Path, rows: int) -> None:
+def joined_headlines(rows: int) -> pd.DataFrame:
     rng, words = np.random.default_rng(0), load("upworthy.csv").headline.str.split()
     firsts = words.map(lambda each: " ".join(each[: len(each) // 2]) + " ").to_numpy(dtype=object)
     seconds = words.map(lambda each: " ".join(each[len(each) // 2 :])).to_numpy(dtype=object)
     texts = pd.Series(rng.choice(firsts, rows) + rng.choice(seconds, rows))
     outcome = 1 + EFFECT * texts.str.contains("?", regex=False) + rng.gamma(4, 0.25, rows)
-    pd.DataFrame({"text": texts, "outcome": outcome}).to_csv(path, index=False)
+    return pd.DataFrame({"text": texts, "outcome": outcome})
 
 
 def timed(rows: int) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as name:
-        write_corpus(file := Path(name) / "texts.csv", rows)
+        joined_headlines(rows).to_csv(file := Path(name) / "texts.csv", index=False)
         seconds, peak = measure(
             ["analyze", str(file), "--text", "text", "--outcome", "outcome", "--out", name]
         )
