@@ -1,5 +1,6 @@
 """One treatment, from a sample to each estimator's scores."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
-from causaltext.effects.folds import cross_fitting_splits, training_rows
+from causaltext.effects.folds import cross_fitting_splits, learning_variance, training_rows
 from causaltext.effects.inference import Estimate, infer
 from causaltext.effects.nuisance import held_out_fits
 from causaltext.effects.overlap import (
@@ -39,7 +40,10 @@ class Fitted:
     held_out: Mask | None = None  # without cross-fitting: the rows that no model was trained on
 
     def estimate(self, estimator: str) -> Estimate:
-        return infer(self.scores[estimator], self.sample, held_out=self.held_out)
+        scores = self.scores[estimator]
+        found = infer(scores, self.sample, held_out=self.held_out)
+        allowance = learning_variance(scores.residuals) if self.held_out is None else 0
+        return replace(found, std_error=math.hypot(found.std_error, math.sqrt(allowance)))
 
     @property
     def extreme_rows(self) -> int:

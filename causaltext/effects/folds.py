@@ -1,19 +1,19 @@
 """Folds that keep units whole."""
 
-from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
 
 from causaltext.effects.groups import count_distinct, group_sizes, recode
 from causaltext.effects.thinning import thin
-from causaltext.vectors import Codes, Mask
+from causaltext.vectors import Codes, Mask, Vector
 
 Splits: TypeAlias = list[tuple[np.ndarray, np.ndarray]]  # (training rows, predicted rows)
 
 FOLDS = 5
 AMPLE_ROWS, AMPLE_UNITS = 10_000, 1000  # for a model to learn from; the units are those of the rarer arm
-MOST_LEARNED, MOST_PREDICTED = 60_000, 30_000  # rows: over all the folds, and at once
+MOST_LEARNED, MOST_PREDICTED = 60_000, 4000  # rows: over all the folds, and at once (they fit a cache)
+LEARNING_ERROR = 0.005  # in standard deviations of the residuals
 
 
 def assign_folds(units: Codes, *, seed: int, treated: Mask | None = None, count: int = FOLDS) -> Codes:
@@ -47,6 +47,11 @@ def cross_fitting_splits(
     return [(np.flatnonzero((folds != k) & learned), np.flatnonzero(folds == k)) for k in np.unique(folds)]
 
 
+def learning_variance(residuals: Vector) -> float:
+    """An allowance for the confounding that the models miss, which rows beyond MOST_LEARNED do not shrink."""
+    return float(LEARNING_ERROR**2 * residuals.var() * max(1 - MOST_LEARNED / len(residuals), 0))
+
+
 def training_rows(splits: Splits) -> tuple[np.ndarray, Splits]:
     """The rows that any model learns from, and the splits among those alone."""
     rows = np.unique(np.concatenate([train for train, _ in splits]))
@@ -55,11 +60,11 @@ def training_rows(splits: Splits) -> tuple[np.ndarray, Splits]:
     ]
 
 
-def in_batches(rows: np.ndarray, groups: Codes | None) -> Iterator[np.ndarray]:
+def in_batches(rows: np.ndarray, groups: Codes | None) -> list[np.ndarray]:
     """`rows` in parts that are small enough to predict at once, with groups whole."""
-    count = -(-len(rows) // MOST_PREDICTED)
-    batch_of = (np.arange(len(rows)) if groups is None else recode(groups[rows])) % count
-    return (rows[batch_of == batch] for batch in np.unique(batch_of))
+    labels = np.arange(len(rows)) if groups is None else recode(groups[rows])
+    batch_of = recode((np.cumsum(np.bincount(labels)) - 1) // MOST_PREDICTED)[labels]
+    return np.split(rows[np.argsort(batch_of, kind="stable")], np.cumsum(np.bincount(batch_of))[:-1])
 
 
 def validation_rows(folds: Codes) -> Mask:

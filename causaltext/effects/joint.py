@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from causaltext.effects.boosting import boost
-from causaltext.effects.folds import cross_fitting_splits, in_batches
+from causaltext.effects.folds import cross_fitting_splits, in_batches, learning_variance
 from causaltext.effects.groups import count_distinct, demean, group_sizes, is_nested, recode
 from causaltext.effects.nuisance import Context, OutcomeModel
 from causaltext.vectors import Codes, Matrix, Vector
@@ -37,7 +37,7 @@ def joint_effects(
     covariance = jackknife_covariance(t, errors, clusters)
     if context.groups is not None and not is_nested(context.groups, clusters):
         covariance = max(covariance, jackknife_covariance(t, errors, context.groups), key=np.trace)
-    return JointFit(weights, covariance)
+    return JointFit(weights, covariance + learning_variance(errors) * np.eye(len(weights)))
 
 
 def _take(context: Context, rows: np.ndarray, precision: type | None = None) -> Context:

@@ -5,6 +5,7 @@ than a direct test does, and what they miss stays in the effect as bias. So each
 the fit's residuals, and the clear ones join the fit.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -49,7 +50,7 @@ class Term:
 
 def expand(values: Matrix, terms: list[Term]) -> Matrix:
     """(rows, terms)."""
-    columns = (term.shape.of(values[:, term.columns]).prod(axis=1) for term in terms)
+    columns = (math.prod(term.shape.of(values[:, column]) for column in term.columns) for term in terms)
     return np.column_stack([np.empty((len(values), 0)), *columns])
 
 

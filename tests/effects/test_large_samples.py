@@ -8,7 +8,8 @@ from worlds import confounded, grouped, unadjusted
 import causaltext
 from causaltext.effects import folds, thinning
 from causaltext.effects.estimators import fit_effect
-from causaltext.effects.folds import cross_fitting_splits, fold_count
+from causaltext.effects.folds import cross_fitting_splits, fold_count, in_batches
+from causaltext.effects.inference import infer
 from causaltext.simulate.posts import EFFECTS
 
 
@@ -87,3 +88,23 @@ def test_single_precision_and_thinned_screens_give_the_same_findings(analysis, p
     both = analysis.effects.merge(lean.effects, on=["feature", "estimator"])
     assert (abs(both.estimate_x - both.estimate_y) < 0.2 * both.std_error_x).all()
     assert both.verdict_x.equals(both.verdict_y)
+
+
+def test_intervals_allow_for_the_rows_that_no_model_learned_from(small_limits, monkeypatch):
+    fitted = fit_effect(confounded(0, rows=12_000), population="all", seed=0, neural=False)
+    scores = fitted.scores["combined"]
+    sampling = infer(scores, fitted.sample).std_error
+    monkeypatch.setattr(folds, "LEARNING_ERROR", 0.1)
+    expected = np.sqrt(sampling**2 + 0.01 * scores.residuals.var() * 3 / 4)
+    assert fitted.estimate("combined").std_error == pytest.approx(expected)
+    monkeypatch.setattr(folds, "MOST_LEARNED", 12_000)
+    assert fitted.estimate("combined").std_error == sampling
+
+
+@pytest.mark.parametrize("sizes", [[1] * 4000, [3] * 1100, [1400] * 3 + [2] * 900, [5000, 2]])
+def test_batches_are_small_and_hold_each_group_whole(small_limits, sizes):
+    groups = np.random.default_rng(0).permutation(np.repeat(np.arange(len(sizes)), sizes))
+    batches = in_batches(np.arange(len(groups)), groups)
+    assert sorted(np.concatenate(batches)) == list(range(len(groups)))
+    assert sum(len(set(groups[rows])) for rows in batches) == len(sizes)
+    assert all(0 < len(rows) < 1500 + max(sizes) for rows in batches)
