@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analyses.performance import measure
 from analyses.rewriting import trained
-from analyses.scale import write_corpus
+from analyses.scale import joined_headlines
 from analyses.study import publish, upworthy_run
 from causaltext import Analysis
 from causaltext.selection import fit_index, spec_feature
@@ -26,7 +26,7 @@ def save_spec_with_nouns(path: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         save_spec_with_nouns(tagging := Path(name) / "spec.json")
-        write_corpus(drafts := Path(name) / "drafts.csv", 100_000)
+        joined_headlines(100_000).to_csv(drafts := Path(name) / "drafts.csv", index=False)
         many: list[str | Path] = ["--file", drafts, "--text", "text", "--json"]
         commands: dict[str, list[str | Path]] = {
             "`score` one draft": ["score", upworthy_run(), DRAFT],

@@ -47,9 +47,8 @@ def test_thinned_splits_predict_every_row_once_from_other_units(small_limits, si
 @pytest.mark.parametrize(
     ("world", "truth"), [(lambda: confounded(0, rows=30_000), 0.3), (lambda: grouped(0, groups=8000), 0.1)]
 )
-def test_learning_from_a_tenth_of_the_rows_keeps_the_precision_of_all(
-    small_limits, monkeypatch, world, truth
-):
+def test_learning_from_a_tenth_of_the_rows_adds_no_sampling_error(small_limits, monkeypatch, world, truth):
+    monkeypatch.setattr(folds, "LEARNING_ERROR", 0)  # that allowance has a test of its own
     sample = world()
     thinned = fit_effect(sample, population="overlap", seed=0, neural=False).estimate("econml")
     monkeypatch.undo()
