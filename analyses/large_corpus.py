@@ -1,0 +1,57 @@
+"""Do intervals still cover when a corpus is far larger than what its models learn from?"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from analyses.scale import SIZES, joined_headlines
+from analyses.study import cached, prepared, publish
+from causaltext.corpus.roles import Columns
+from causaltext.design import Design
+from causaltext.effects.estimators import fit_effect
+from causaltext.effects.inference import infer
+from causaltext.effects.overlap import NotEstimableError
+from causaltext.simulate.outcomes import noise_size, plant
+from causaltext.work import in_parallel
+
+
+def null_estimate(design: Design, run: int, feature: str) -> pd.DataFrame:
+    """Each feature gets an outcome of its own, on which it has no effect."""
+    rng = np.random.default_rng([1, run])
+    world = plant(design, list(design.treatments), effect=0, confounding="nonlinear", rng=rng)
+    sample = replace(design.lean_sample(feature), outcome=world.outcome[design.compared(feature)])
+    try:
+        fitted = fit_effect(sample, population="all", seed=0)
+    except NotEstimableError:
+        return pd.DataFrame()
+    found, bare = fitted.estimate("combined"), infer(fitted.scores["combined"], fitted.sample)
+    return pd.DataFrame([{"error": found.estimate, "with": found.margin, "without": bare.margin}])
+
+
+def resumable(design: Design, run: int, feature: str) -> pd.DataFrame:
+    return cached(f"large corpus {feature}", partial(null_estimate, design, run, feature))
+
+
+def report(design: Design, features: list[str]) -> None:
+    found = pd.concat(in_parallel(partial(resumable, design), enumerate(features))) / noise_size(design)
+    rows = [
+        {
+            "Intervals": name,
+            "Cover the truth": f"{(found.error.abs() <= margins).sum()} of {len(found)}",
+            "Root mean squared error": f"{np.sqrt(np.mean(found.error**2)):.4f}",
+            "Median width": f"{2 * margins.median():.4f}",
+        }
+        for name, margins in (("With the allowance", found["with"]), ("Sampling error alone", found.without))
+    ]
+    publish("large_corpus", rows)
+
+
+def main() -> None:
+    texts = prepared(joined_headlines(SIZES[-1]), Columns(text="text", outcome="outcome"))
+    report(texts.design, list(texts.wanted))
+
+
+if __name__ == "__main__":
+    main()
