@@ -18,12 +18,12 @@ from causaltext import Analysis
 from causaltext.effects.sample import Sample
 
 
-def double_ml(sample: Sample) -> float:
+def double_ml(sample: Sample) -> tuple[float, float]:
+    """The estimate and its standard error."""
     data = DoubleMLData.from_arrays(sample.covariates, sample.outcome, sample.treated * 1.0)
     with warnings.catch_warnings(action="ignore"):
-        return (
-            DoubleMLIRM(data, LGBMRegressor(verbose=-1), LGBMClassifier(verbose=-1), n_folds=5).fit().coef[0]
-        )
+        fitted = DoubleMLIRM(data, LGBMRegressor(verbose=-1), LGBMClassifier(verbose=-1), n_folds=5).fit()
+    return fitted.coef[0], fitted.se[0]
 
 
 def main() -> None:
@@ -34,15 +34,17 @@ def main() -> None:
     samples = [analysis._design.sample(name) for name in effects.feature]
     np.random.seed(0)  # DoubleML draws its folds from the global state
     start = time.perf_counter()
-    estimates = list(map(double_ml, samples))
+    estimates, errors = np.transpose(list(map(double_ml, samples)))
     peer = time.perf_counter() - start
-    gaps = (effects.estimate - estimates).abs() / effects.std_error
+    gaps = (effects.estimate - estimates).abs() / errors
+    print(effects[["feature", "estimate", "std_error"]].assign(loop=estimates, its_error=errors).to_string())
     row = {
         "Features": str(len(samples)),
         "`analyze`, seconds": f"{ours:.0f}",
         "DoubleML loop, seconds": f"{peer:.0f}",
         "Ratio": f"{ours / peer:.2f}",
-        "Median gap, in our standard errors": f"{gaps.median():.1f}",
+        "Its standard errors over ours, median": f"{(errors / effects.std_error).median():.1f}",
+        "Median gap, in its standard errors": f"{gaps.median():.1f}",
     }
     publish("by_hand", [row], "performance.md")
 
