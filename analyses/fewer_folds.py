@@ -13,8 +13,10 @@ from causaltext.checks.calibration import estimate_worlds, rates
 from causaltext.effects import folds
 from causaltext.preparation import Prepared
 from causaltext.simulate.outcomes import noise_size, plant
+from causaltext.work import in_parallel
 
 RUNS, EFFECT = 5, 0.2
+AMPLE_ROWS = {"Fewer, the default": folds.AMPLE_ROWS, "Five": math.inf}
 
 
 def estimates(texts: Prepared, ample_rows: float) -> pd.DataFrame:
@@ -29,16 +31,20 @@ def estimates(texts: Prepared, ample_rows: float) -> pd.DataFrame:
         plant(design, features, effect=EFFECT * size, confounding="nonlinear", rng=rng) for _ in range(RUNS)
     ]
     with patch.object(folds, "AMPLE_ROWS", ample_rows), parallel_config("sequential"):
-        found = estimate_worlds(design, features, worlds, population="all", seed=0, progress=True)
+        found = estimate_worlds(design, features, worlds, population="all", seed=0)
     return found.assign(
         error=(found.estimate - found.truth) / size, width=(found.ci_high - found.ci_low) / size
     )
 
 
+def resumable(texts: Prepared, name: str) -> pd.DataFrame:
+    return cached(f"folds {name}", partial(estimates, texts, AMPLE_ROWS[name]))
+
+
 def main() -> None:
     texts, rows = prepared(load("upworthy.csv"), UPWORTHY.model_copy(update={"within": ()})), []
-    for name, ample_rows in (("Fewer, the default", folds.AMPLE_ROWS), ("Five", math.inf)):
-        found = cached(f"folds {name}", partial(estimates, texts, ample_rows))
+    results = in_parallel(partial(resumable, texts), zip(AMPLE_ROWS))
+    for name, found in zip(AMPLE_ROWS, results, strict=True):
         hits, trials = rates(found)["coverage"]
         rows.append(
             {
