@@ -76,7 +76,7 @@ def train_network(task: Task) -> Predictor:
     target = _tensor(task.target if task.binary else (task.target - task.start) / scale)
     start = _tensor(task.start)
     train, valid = np.flatnonzero(~task.validation), np.flatnonzero(task.validation)
-    batch_size = int(np.clip(len(train) // 10, 64, 512))
+    batch_size = int(np.clip(len(train) // 10, 64, 256))
     rng = np.random.default_rng(task.seed)
 
     def loss(rows: np.ndarray) -> Tensor:
