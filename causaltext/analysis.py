@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, overload
 
 import numpy as np
+import pyarrow
 
 from causaltext.assembly import assemble_run
 from causaltext.corpus.conditions import Condition
@@ -119,6 +120,7 @@ def analyze(  # type: ignore[misc]
             if discover:
                 prepared = with_discovered(prepared, seed=seed, progress=progress)
             prepared = replace(prepared, words=[])  # frees them
+            pyarrow.default_memory_pool().release_unused()  # and what reading the table left behind
             run = assemble_run(
                 prepared, scale, population, preset, min_effect, own_patterns, seed=seed, progress=progress
             )

@@ -22,9 +22,13 @@ def robustness_value(bias: float, scores: Scores) -> float:
 def covariate_strengths(sample: Sample, widths: Mapping[str, int]) -> dict[str, float]:
     """The strength of each block of covariates, given its number of columns, on the robustness value's
     scale. It comes from linear partial R² beyond chance."""
-    table = demean(np.column_stack([sample.covariates, sample.treated, sample.outcome]), sample.groups)
-    table /= np.where((spread := table.std(axis=0)) > 1e-9 * spread.max(), spread, np.inf)
+    table = np.column_stack([sample.covariates, sample.treated, sample.outcome]).astype(float, copy=False)
+    for column in table.T:  # in place, since the table may be large
+        column[:] = demean(column, sample.groups)
     gram = table.T @ table
+    spread = np.sqrt(gram.diagonal() / len(table))
+    spread[spread <= 1e-9 * spread.max()] = np.inf
+    gram /= np.outer(spread, spread)
     rows = len(table) - (1 if sample.groups is None else count_distinct(sample.groups))
     owner = np.repeat(np.arange(len(widths)), list(widths.values()))
     treatment, outcome = len(owner), len(owner) + 1
