@@ -6,7 +6,7 @@ import lightgbm
 import numpy as np
 
 from causaltext.effects.groups import demean, recode
-from causaltext.effects.nuisance import Predictor, Task
+from causaltext.effects.nuisance import Predictor, Task, nothing
 from causaltext.vectors import Codes, Vector
 
 SETTINGS = {
@@ -32,7 +32,7 @@ def boost(task: Task) -> Predictor:
     # LightGBM holds labels in single precision, so it gets residuals of size 1.
     scale = 1.0 if task.binary else float(np.std(task.target - task.start))
     if scale == 0 or task.inputs.shape[1] == 0 or task.validation.all():
-        return _nothing
+        return nothing
     settings = {**SETTINGS, "seed": task.seed}
     data = lightgbm.Dataset(
         task.inputs,
@@ -64,14 +64,10 @@ def boost(task: Task) -> Predictor:
     )
     rounds = int(np.argmin([loss(start), *history["valid_0"]["loss"]]))
     if rounds == 0:
-        return _nothing
+        return nothing
     objective = _objective(task, np.arange(len(task.target)))
     model = lightgbm.train({**settings, "objective": objective}, data, rounds, keep_training_booster=True)
     return lambda inputs: scale * np.asarray(model.predict(inputs, raw_score=True, num_threads=1))
-
-
-def _nothing(inputs: np.ndarray) -> Vector:
-    return np.zeros(len(inputs))
 
 
 def _objective(task: Task, rows: np.ndarray) -> Any:

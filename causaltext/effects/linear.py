@@ -4,6 +4,7 @@ Penalties are chosen on folds that keep units whole. scikit-learn's quick leave-
 repeated rows for new evidence, and its grouped search refits for every penalty and fold.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,15 +29,36 @@ class RidgeFit:
 
 def ridge(free: Matrix, penalized: Matrix, target: Vector, folds: Codes) -> RidgeFit:
     """Least squares with a cross-validated penalty on the `penalized` columns alone."""
+    return _cross_validated(_grams(free, penalized, target, folds), free.shape[1])
+
+
+def scaled_ridges(
+    free: Matrix, penalized: Matrix, target: Vector, folds: Codes, *, last: int, scales: Sequence[float]
+) -> dict[float, RidgeFit]:
+    """`ridge` with the `last` penalized columns times each scale, in one pass. A scale of 0 drops them."""
+    grams, fits = _grams(free, penalized, target, folds), {}
+    for scale in scales:
+        stretch = np.r_[np.ones(grams.shape[1] - last - 1), np.full(last, scale), 1]
+        kept = np.flatnonzero(stretch)
+        scaled = (grams * np.outer(stretch, stretch))[:, kept[:, None], kept]
+        fits[scale] = _cross_validated(scaled, free.shape[1])
+    return fits
+
+
+def _grams(free: Matrix, penalized: Matrix, target: Vector, folds: Codes) -> np.ndarray:
+    """(folds, columns, columns)."""
     table = np.column_stack([free, penalized, target])
-    grams = [(part := table[folds == k]).T @ part for k in np.unique(folds)]
-    total = np.sum(grams, axis=0)
+    return np.array([(part := table[folds == k]).T @ part for k in np.unique(folds)])
+
+
+def _cross_validated(grams: np.ndarray, free: int) -> RidgeFit:
+    total = grams.sum(axis=0)
     errors = np.zeros(len(PENALTIES))
     for gram in grams:
-        path = np.vstack([_ridge_path(total - gram, free.shape[1], PENALTIES), -np.ones(len(PENALTIES))])
+        path = np.vstack([_ridge_path(total - gram, free, PENALTIES), -np.ones(len(PENALTIES))])
         errors += (path * (gram @ path)).sum(axis=0)
     penalty = PENALTIES[errors.argmin()]
-    coefficients = _ridge_path(total, free.shape[1], np.array([penalty / UNDERSMOOTHING]))[:, 0]
+    coefficients = _ridge_path(total, free, np.array([penalty / UNDERSMOOTHING]))[:, 0]
     return RidgeFit(coefficients, penalty, errors.min())
 
 

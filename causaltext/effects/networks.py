@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 
 from causaltext.effects.groups import recode
-from causaltext.effects.nuisance import Predictor, Task
+from causaltext.effects.nuisance import Predictor, Task, nothing
 from causaltext.vectors import Codes, Matrix, Vector
 
 LAYERS = 5
@@ -56,7 +56,7 @@ def new_network(inputs: int) -> nn.Sequential:
     """(rows, inputs) -> (rows,), and zero everywhere before training."""
     layers: list[nn.Module] = []
     for before, after in pairwise([inputs] + [WIDTH] * LAYERS):
-        layers += [nn.Linear(before, after), nn.ReLU()]
+        layers += [nn.Linear(before, after), nn.ReLU(inplace=True)]
     output = nn.Linear(WIDTH, 1)
     nn.init.zeros_(output.weight)
     nn.init.zeros_(output.bias)
@@ -71,7 +71,7 @@ def train_network(task: Task) -> Predictor:
     """Train until the validation loss stops falling, and keep the best epoch (the untrained one counts)."""
     scale = 1.0 if task.binary else float(np.std(task.target - task.start))
     if scale == 0 or task.inputs.shape[1] == 0 or task.validation.all():
-        return lambda values: np.zeros(len(values))
+        return nothing
     inputs = as_inputs(task.inputs)
     target = _tensor(task.target if task.binary else (task.target - task.start) / scale)
     start = _tensor(task.start)
@@ -79,8 +79,7 @@ def train_network(task: Task) -> Predictor:
     batch_size = int(np.clip(len(train) // 10, 64, 256))
     rng = np.random.default_rng(task.seed)
 
-    def loss(rows: np.ndarray) -> Tensor:
-        scores = network(inputs[rows])
+    def loss(rows: np.ndarray, scores: Tensor) -> Tensor:
         if task.binary:
             return nn.functional.binary_cross_entropy_with_logits(start[rows] + scores, target[rows])
         errors = scores - target[rows]
@@ -91,17 +90,19 @@ def train_network(task: Task) -> Predictor:
         descend = _adam(network, LEARNING_RATE)
         batches = -(-len(train) // batch_size)
         patience = max(PATIENCE_EPOCHS, -(-PATIENCE_STEPS // batches))
-        best_loss, best_epoch, best = np.inf, 0, network.state_dict()
-        for epoch in range(MAX_EPOCHS):
+        best_loss, best_epoch, best = loss(valid, start.new_zeros(len(valid))).item(), 0, None
+        for epoch in range(1, MAX_EPOCHS):
+            for rows in np.array_split(_shuffle(train, task.groups, rng), batches):
+                descend(loss(rows, network(inputs[rows])))
             with torch.no_grad():
-                current = loss(valid).item()
+                current = loss(valid, network(inputs[valid])).item()
             if current < best_loss:
                 best_loss, best_epoch, best = current, epoch, deepcopy(network.state_dict())
             elif epoch - best_epoch >= patience:
                 break
-            for rows in np.array_split(_shuffle(train, task.groups, rng), batches):
-                descend(loss(rows))
-        network.load_state_dict(best)
+    if best is None:
+        return nothing
+    network.load_state_dict(best)
     return _predictor(network, scale)
 
 

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 
 from causaltext.effects.folds import Splits, assign_folds, in_batches, training_rows, validation_rows
 from causaltext.effects.groups import demean, group_means, group_sizes, recode
-from causaltext.effects.linear import logistic, ridge
+from causaltext.effects.linear import logistic, ridge, scaled_ridges
 from causaltext.effects.sample import HeldOutFits, Sample
 from causaltext.effects.terms import Term, emphasize, expand, missed_terms
 from causaltext.vectors import Codes, Mask, Matrix, Vector
@@ -50,6 +50,11 @@ Predictor: TypeAlias = Callable[[Matrix], Vector]
 Learner: TypeAlias = Callable[[Task], Predictor]
 
 
+def nothing(inputs: Matrix) -> Vector:
+    """The predictor of a learner that found nothing to add."""
+    return np.zeros(len(inputs))
+
+
 @dataclass(frozen=True)
 class Context:
     """What a nuisance model may know of each row. It holds whole groups."""
@@ -73,6 +78,8 @@ class Context:
 
 class _Model(ABC):
     """A regression that grows the terms it misses, then hands its residual to the learner."""
+
+    _coefficients: Vector
 
     def __init__(
         self, context: Context, target: Vector, treated: Mask | None, *, learner: Learner, seed: int
@@ -101,8 +108,14 @@ class _Model(ABC):
         return context.covariates
 
     def _with_terms(self, context: Context, treated: Mask | None) -> Matrix:
+        if not self._terms:
+            return context.centre(context.covariates)
         terms = TERM_SCALE * expand(self._factors(context, treated), self._terms)
         return context.centre(np.hstack([context.covariates, terms]))
+
+    def _times_coefficients(self, free: Matrix, penalized: Matrix) -> Vector:
+        of_free, of_penalized = np.split(self._coefficients, [free.shape[1]])
+        return free @ of_free + penalized @ of_penalized
 
     @abstractmethod
     def _fit_linear(self, context: Context, target: Vector, treated: Mask | None) -> Vector:
@@ -132,7 +145,7 @@ class PropensityModel(_Model):
         return Task(self._inputs(context), target, self._linear(context), True, validation, None, seed)
 
     def _linear(self, context: Context) -> Vector:
-        return np.hstack(self._columns(context)) @ self._coefficients
+        return self._times_coefficients(*self._columns(context))
 
     def _inputs(self, context: Context) -> Matrix:
         inputs = context.centre(emphasize(context.covariates, self._terms))
@@ -159,11 +172,11 @@ class OutcomeModel(_Model):
 
     def _fit_linear(self, context: Context, target: Vector, treated: Mask | None) -> Vector:
         self._rate = 0.0 if treated is None else treated.mean()
-        choosing = treated is not None and context.groups is None and not self._terms
-        scales = INTERACTION_SCALES if choosing else (self._scale,)
-        fits = {
-            scale: ridge(*self._columns(context, treated, scale), target, self._folds) for scale in scales
-        }
+        if treated is not None and context.groups is None and not self._terms:
+            columns, interactions = self._columns(context, treated, 1.0), context.covariates.shape[1]
+            fits = scaled_ridges(*columns, target, self._folds, last=interactions, scales=INTERACTION_SCALES)
+        else:
+            fits = {self._scale: ridge(*self._columns(context, treated, self._scale), target, self._folds)}
         self._scale = min(fits, key=lambda scale: fits[scale].error)
         self._coefficients = fits[self._scale].coefficients
         return target - self._linear(context, treated)
@@ -181,7 +194,7 @@ class OutcomeModel(_Model):
         return emphasize(self._factors(context, treated), self._terms)
 
     def _linear(self, context: Context, treated: Mask | None) -> Vector:
-        return np.hstack(self._columns(context, treated, self._scale)) @ self._coefficients
+        return self._times_coefficients(*self._columns(context, treated, self._scale))
 
     def _columns(self, context: Context, treated: Mask | None, scale: float) -> tuple[Matrix, Matrix]:
         ones, penalized = np.ones((len(context.units), 1)), self._with_terms(context, treated)

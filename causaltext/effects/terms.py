@@ -87,19 +87,29 @@ def missed_terms(
 
 
 def _promising_pairs(values: np.ndarray, residuals: np.ndarray, groups: Codes | None) -> Iterator[Term]:
+    """A matrix times itself takes half the work of another product, hence the roots and the two signs."""
+    roots, above = np.sqrt(np.abs(residuals))[:, None], residuals > 0
     for shape in PAIRED:
         factors = demean(shape.of(values), None)
-        spread = np.square(demean(factors, groups) * residuals[:, None]).T @ np.square(factors)
-        strength = np.triu(_z((factors * residuals[:, None]).T @ factors, spread + spread.T))
+        weighted = factors * roots
+        if groups is None:
+            spread = _gram(np.square(weighted))
+        else:
+            spread = np.square(demean(factors, groups) * residuals[:, None]).T @ np.square(factors)
+        strength = np.triu(_z(_gram(weighted[above]) - _gram(weighted[~above]), spread + spread.T))
         for index in np.argsort(-strength, axis=None)[:SHORTLIST]:
             if strength.flat[index] > 0:
                 yield Term(shape, divmod(int(index), len(strength)))
 
 
+def _gram(columns: np.ndarray) -> np.ndarray:
+    return columns.T @ columns
+
+
 def _promising_singles(values: np.ndarray, residuals: np.ndarray, groups: Codes | None) -> Iterator[Term]:
     """The best shape of each of the most promising columns."""
     graded = np.flatnonzero(((values > values.min(axis=0)) & (values < values.max(axis=0))).any(axis=0))
-    values = np.ascontiguousarray(values[:, graded])  # a column with two values has no shape
+    values = np.asfortranarray(values[:, graded])  # a column with two values has no shape
     lines, strength = demean(values, groups), []
     lines /= np.linalg.norm(lines, axis=0) + 1e-9
     for shape in SINGLE:
