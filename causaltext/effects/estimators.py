@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
 
 import numpy as np
 from scipy.special import expit, logit
@@ -53,7 +56,7 @@ class Fitted:
 
 def fit_effect(sample: Sample, *, population: Population, seed: int, neural: bool = True) -> Fitted:
     """Cross-fit `econml`, and `neural` unless told not to, on shared folds. Raises NotEstimableError."""
-    # Imported here, so that only the processes that fit pay for EconML and torch.
+    _import_econml()  # here, so that only the processes that fit pay for EconML and torch
     from causaltext.effects.dr_learner import fit_dr_learner, fold_models
 
     sample = sample.comparable()
@@ -72,6 +75,13 @@ def fit_effect(sample: Sample, *, population: Population, seed: int, neural: boo
             models = {"neural": networks, **models}
         fits = {name: held_out_fits(pairs, sample, splits) for name, pairs in models.items()}
     return score_fits(sample, fits, population)
+
+
+@cache
+def _import_econml() -> None:
+    """On a stack of its own: EconML keeps the traceback of an optional import, and so every caller's data."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(import_module, "econml.dr").result()
 
 
 def score_fits(sample: Sample, fits: Mapping[str, HeldOutFits], population: Population) -> Fitted:

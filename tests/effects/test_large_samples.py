@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -107,3 +109,26 @@ def test_batches_are_small_and_hold_each_group_whole(small_limits, sizes):
     assert sorted(np.concatenate(batches)) == list(range(len(groups)))
     assert sum(len(set(groups[rows])) for rows in batches) == len(sizes)
     assert all(0 < len(rows) < 1500 + max(sizes) for rows in batches)
+
+
+FIRST_FIT = """
+import gc, weakref
+import numpy as np
+from causaltext.effects.estimators import fit_effect
+from causaltext.effects.sample import Sample
+
+def fit():
+    rng, rows = np.random.default_rng(0), np.arange(300)
+    sample = Sample(rng.normal(size=300), rows % 2 == 0, rng.normal(size=(300, 3)), rows, rows)
+    fit_effect(sample, population="all", seed=0)
+    return weakref.ref(sample)
+
+sample = fit()
+gc.collect()
+print("freed" if sample() is None else "kept")
+"""
+
+
+def test_the_first_fit_of_a_process_does_not_keep_its_data():
+    done = subprocess.run([sys.executable, "-c", FIRST_FIT], capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == "freed"
