@@ -10,8 +10,8 @@ import pandas as pd
 from analyses import peers
 from analyses.study import cached, data_folder, publish
 from causaltext import average_effect
+from causaltext.base.parallel import in_parallel
 from causaltext.effects.sample import Sample, standardize
-from causaltext.work import in_parallel
 
 NSW_EFFECT = 1794
 

@@ -12,9 +12,9 @@ from analyses.study import CACHE, cached, data_folder, publish, upworthy_run
 from analyses.variants import held_out, train_variant
 from causaltext_generators import Model
 from causaltext_generators.comparison.measures import against, measure_prompts
-from causaltext_generators.comparison.summary import MEASURES, cell
+from causaltext_generators.comparison.report import MEASURES, cell
 from causaltext_generators.evaluation.trial import run_trial
-from causaltext_generators.model import TEMPERATURE
+from causaltext_generators.model.trained import TEMPERATURE
 
 EPOCHS, FEEDBACK_STEPS, PROMPTS, TRIES = 0.6, 45, 300, 3
 PLAIN = "Default"

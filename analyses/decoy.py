@@ -18,9 +18,10 @@ from analyses.variants import NO_CAUSAL, NO_METRIC, train_variant
 from causaltext.features.builtin import BUILT_IN
 from causaltext.simulate.posts import DECOY, EFFECTS, expected_comments, simulate_posts
 from causaltext_generators import Model
+from causaltext_generators.data.words import document
 from causaltext_generators.evaluation.trial import held_out_rows, run_trial
-from causaltext_generators.model import TEMPERATURE, seeded
-from causaltext_generators.words import document
+from causaltext_generators.model.trained import TEMPERATURE
+from causaltext_generators.nn.sampling import seeded
 
 FOLDER, POSTS, SEEDS, PROMPTS = CACHE / "decoy", 5000, range(3), 400
 # A random base knows nothing that low-rank tuning could build on.
@@ -53,7 +54,7 @@ def small_base(folder: Path, seed: int) -> Path:
 def lifts(folder: Path, posts: pd.DataFrame) -> pd.DataFrame:
     """For each test prompt, the text for high less the text for low."""
     model = Model.load(folder)
-    _, rows, _ = held_out_rows(model, posts, encoding=None, sheet=None, decimal=None)
+    _, rows, _ = held_out_rows(model, posts)
     trial = run_trial(model, rows, prompts=PROMPTS, temperature=TEMPERATURE, seed=0, progress=False)
     values = {name: [BUILT_IN[name].measure(document(text)) > 0 for text in trial.texts] for name in EFFECTS}
     values["lift"] = list(expected_comments(trial.texts))

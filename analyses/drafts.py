@@ -9,7 +9,7 @@ from analyses.rewriting import trained
 from analyses.scale import joined_headlines
 from analyses.study import publish, upworthy_run
 from causaltext import Analysis
-from causaltext.selection import fit_index, spec_feature
+from causaltext.analysis.build_spec import fit_index, spec_feature
 
 DRAFT = "Are You Rolling In The Dough? No? Then Here's A Graph That Might Make You Pretty Angry."
 

@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from analyses.study import UPWORTHY, cached, load, prepared, publish
-from causaltext.effects.estimators import fit_effect
-from causaltext.estimation import as_findings, examine_features
-from causaltext.examination import Examiner
-from causaltext.preparation import Prepared, with_discovered
+from causaltext.analysis.build_findings import build_findings
+from causaltext.analysis.estimate import estimate_features
+from causaltext.analysis.prepare import Prepared, with_discovered
 
 RUNS = 100
 
@@ -23,11 +22,9 @@ def shuffled_run(texts: Prepared, seed: int) -> pd.DataFrame:
     assert groups is not None
     outcome, chance = np.empty(len(groups)), np.random.default_rng(seed).random(len(groups))
     outcome[np.argsort(groups, kind="stable")] = design.outcome[np.lexsort((chance, groups))]
-    found = with_discovered(replace(texts, design=replace(design, outcome=outcome), wanted=[]), seed=seed)
-    examiner = Examiner(
-        design=found.design, fit=fit_effect, population="overlap", seed=seed, other_scale=None, levels=None
-    )
-    findings = as_findings(found, examine_features(found, examiner, curves=False, progress=False), seed=seed)
+    options, design = replace(texts.options, seed=seed), replace(design, outcome=outcome)
+    found = with_discovered(replace(texts, options=options, design=design, wanted=[]))
+    findings = build_findings(found, estimate_features(found))
     confirmed = sum(each.verdict in ("raises", "lowers") for each in findings)
     return pd.DataFrame({"proposed": [len(findings)], "confirmed": [confirmed]})
 

@@ -9,11 +9,11 @@ import pandas as pd
 from joblib import parallel_config
 
 from analyses.study import UPWORTHY, cached, load, prepared, publish
+from causaltext.analysis.prepare import Prepared
+from causaltext.base.parallel import in_parallel
 from causaltext.checks.calibration import estimate_worlds, rates
 from causaltext.effects import folds
-from causaltext.preparation import Prepared
 from causaltext.simulate.outcomes import noise_size, plant
-from causaltext.work import in_parallel
 
 RUNS, EFFECT = 5, 0.2
 AMPLE_ROWS = {"Fewer, the default": folds.AMPLE_ROWS, "Five": math.inf}

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from analyses.performance import UPWORTHY_OPTIONS, measure
 from analyses.study import CACHE, data_folder, publish
-from causaltext_generators.evaluation import summary
-from causaltext_generators.evaluation.summary import shown
-from causaltext_generators.storage import load_card
+from causaltext_generators.evaluation import report
+from causaltext_generators.evaluation.report import shown
+from causaltext_generators.model.storage import load_card
 
 PAGE, MINUTES, SAMPLES = "generator-results.md", 45, 6
 
@@ -51,7 +51,7 @@ def main() -> None:
 
     found = json.loads((evaluation / "evaluation.json").read_text("utf-8"))
     targets = found["targets"]
-    publish("control", table(("Measure", *summary.CONTROL_HEADINGS), summary.control_rows(found)), PAGE)
+    publish("control", table(("Measure", *report.CONTROL_HEADINGS), report.control_rows(found)), PAGE)
 
     def rates(feature: dict, target: str) -> str:
         return "{} ({})".format(
@@ -70,10 +70,10 @@ def main() -> None:
     publish("features", table(("Having", "Spec", *targets, "High less low, points"), features), PAGE)
     perplexity = found["perplexity"]
     text = [
-        ("Held-out perplexity", "", shown(perplexity["model"], summary.NUMBER)),
-        ("The same before feedback", "", shown(perplexity["likelihood_only"], summary.NUMBER)),
+        ("Held-out perplexity", "", shown(perplexity["model"], report.NUMBER)),
+        ("The same before feedback", "", shown(perplexity["likelihood_only"], report.NUMBER)),
         ("Their ratio", "", shown(perplexity["ratio"], "{:.3f}")),
-        *summary.quality_rows(found),
+        *report.quality_rows(found),
     ]
     publish("text", table(("Measure", "Samples", "Real texts"), text), PAGE)
     samples = [

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analyses.study import cached, load, prepared, publish
 from analyses.worlds import shares, simulate
-from causaltext.corpus.outcome import Scale
+from causaltext.corpus.options import Scale
 from causaltext.corpus.roles import Columns
 from causaltext.effects.groups import demean
 from causaltext.simulate.outcomes import Confounding

@@ -13,13 +13,13 @@ from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 from statsmodels.stats.multitest import multipletests
 from threadpoolctl import threadpool_limits
 
-from causaltext.design import Design
+from causaltext.base.arrays import Vector
+from causaltext.base.parallel import in_parallel
 from causaltext.effects.groups import count_distinct, demean
 from causaltext.effects.inference import infer
 from causaltext.effects.sample import Sample
 from causaltext.effects.scores import raw_difference
-from causaltext.vectors import Vector
-from causaltext.work import in_parallel
+from causaltext.run.design import Design
 
 COLUMNS = ["run", "feature", "estimate", "ci_low", "ci_high", "p_value"]
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 from analyses.study import UPWORTHY, cached, load, prepared, publish
 from analyses.worlds import shares, simulate
+from causaltext.analysis.prepare import Prepared
 from causaltext.corpus.roles import Columns
-from causaltext.preparation import Prepared
 from causaltext.simulate.outcomes import Confounding
 
 ROWS = 3000

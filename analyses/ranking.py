@@ -14,7 +14,7 @@ from causaltext.effects.folds import FOLDS, assign_folds
 from causaltext.effects.groups import demean
 from causaltext.effects.screening import best_mix
 from causaltext_generators import intervals
-from causaltext_generators.evaluation.summary import shown
+from causaltext_generators.evaluation.report import shown
 
 METHODS = {
     "built_in": "`score`, built-ins",

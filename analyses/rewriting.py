@@ -8,8 +8,8 @@ import pandas as pd
 from analyses.study import CACHE, cached, data_folder, publish, upworthy_run
 from analyses.variants import held_out, train_variant
 from causaltext_generators import Model, intervals, rewrite
-from causaltext_generators.data import subsample
-from causaltext_generators.evaluation.summary import shown
+from causaltext_generators.data.splits import subsample
+from causaltext_generators.evaluation.report import shown
 
 DRAFTS = 100
 

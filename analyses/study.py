@@ -9,12 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 import causaltext
-from causaltext.corpus.outcome import Scale
-from causaltext.corpus.reading import number_rows, read_table
+from causaltext.analysis.options import AnalysisOptions
+from causaltext.analysis.prepare import Prepared, prepare
+from causaltext.base.folders import write_files
+from causaltext.corpus.build import build_corpus
+from causaltext.corpus.options import Scale
+from causaltext.corpus.read import number_rows, read_table
 from causaltext.corpus.roles import Columns
-from causaltext.corpus.table import build_corpus
-from causaltext.preparation import Prepared, prepare
-from causaltext.records import write_files
 
 ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "analyses" / "cache"
@@ -46,9 +47,10 @@ def upworthy_run() -> Path:
 def prepared(
     table: pd.DataFrame, columns: Columns, scale: Scale = "raw", topic_model: str | None = None
 ) -> Prepared:
-    return prepare(
-        build_corpus([("data", number_rows(table))], columns, scale=scale), topic_model=topic_model
+    options = AnalysisOptions(
+        **columns.model_dump(exclude={"features"}), scale=scale, topic_model=topic_model
     )
+    return prepare(build_corpus([("data", number_rows(table))], options), options)
 
 
 def cached(name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:

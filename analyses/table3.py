@@ -17,10 +17,10 @@ import causaltext
 from analyses.generation import run as timed
 from analyses.study import CACHE, data_folder, publish
 from analyses.variants import NO_CAUSAL, NO_METRIC, NO_TOPIC, train_variant
-from causaltext.effects.paper import PAPER_MIN_EFFECT
-from causaltext.selection import fit_index, meets, spec_feature
+from causaltext.analysis.build_spec import fit_index, meets, spec_feature
+from causaltext.effects.paper_procedure import PAPER_MIN_EFFECT
 from causaltext_generators import compare
-from causaltext_generators.comparison.summary import Comparison, cell
+from causaltext_generators.comparison.report import Comparison, cell
 
 FOLDER, GENERATION, PAGE, BASE = (
     CACHE / "table3",

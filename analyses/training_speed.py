@@ -12,7 +12,6 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-import pandas as pd
 import torch
 from transformers import (
     AutoModelForCausalLM,
@@ -25,10 +24,12 @@ from transformers import (
 
 from analyses.study import data_folder, publish, upworthy_run
 from analyses.variants import held_out
-from causaltext_generators import Prompt, train, trainer
-from causaltext_generators.data import read_data, split, subsample, without_idle_copies
-from causaltext_generators.objectives import Examples, perplexity
-from causaltext_generators.prompts import with_varied_keywords
+from causaltext_generators import Adapter, Prompt, train
+from causaltext_generators.data.prompter import with_varied_keywords
+from causaltext_generators.data.prompts import Examples
+from causaltext_generators.data.splits import read_data, split, subsample, without_idle_copies
+from causaltext_generators.model.perplexity import perplexity
+from causaltext_generators.training import loop
 
 BASE, BATCH, EPOCHS, BARE_SECONDS, TEST_TEXTS = "distilbert/distilgpt2", 16, 0.25, 25, 300
 PEER_RATE = 2e-4
@@ -86,7 +87,7 @@ class Peer:
 
 
 def main() -> None:
-    file, run, spent = data_folder() / "upworthy.csv", trainer.Trainer.run, []
+    file, run, spent = data_folder() / "upworthy.csv", loop.Trainer.run, []
 
     def timed(*arguments: Any) -> None:
         start = time.perf_counter()
@@ -96,17 +97,14 @@ def main() -> None:
     # Like the peer, it validates nothing on the way; unlike it, it writes its checkpoints.
     with (
         tempfile.TemporaryDirectory() as out,
-        patch.object(trainer.Trainer, "run", timed),
-        patch.object(trainer.Trainer, "_validation_is_due", return_value=False),
-        patch("causaltext_generators.training.perplexity", return_value=1.0),
+        patch.object(loop.Trainer, "run", timed),
+        patch.object(loop.Trainer, "_validation_is_due", return_value=False),
+        patch("causaltext_generators.training.train.perplexity", return_value=1.0),
     ):
         settings = {"epochs": EPOCHS, "batch_size": BATCH, "feedback_steps": 0}
         model = train("gpt2", file, spec=upworthy_run(), out=out, base=BASE, settings=settings)
-    contents, (seconds,) = model._contents, spent
-
-    def examples(rows: pd.DataFrame) -> Examples:
-        return Examples(contents.prompter.prompts(rows), list(rows.text))
-
+    contents, (seconds,), examples = model._contents, spent, model._contents.prompter.examples
+    assert isinstance(contents.adapter, Adapter)
     own = examples(without_idle_copies(split(read_data(file, model.spec), model.spec)["generator"]))
     training = Examples(with_varied_keywords(own.prompts), own.texts)
     test, peer = examples(subsample(held_out(model, file, "test"), TEST_TEXTS)), Peer(prompted=True)

@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 from safetensors.torch import load_file
 
-from causaltext.corpus.table import Source
-from causaltext_generators import Model, checkpoint, storage, train
-from causaltext_generators.data import classed, read_data, split
+from causaltext.corpus.read import Source
+from causaltext_generators import Model, train
+from causaltext_generators.data.splits import classed, read_data, split
+from causaltext_generators.model import storage
+from causaltext_generators.training import checkpoint
 
 NO_METRIC, NO_TOPIC = {"metric_weight": 0}, {"topic_weight": 0}
 NO_CAUSAL = {"causal_target_weight": 0, "causal_reference_weight": 0}
@@ -19,7 +21,7 @@ def train_variant(
 ) -> Path:
     """`after` is a model with the same options, whose likelihood stage this one takes over."""
     if not (out / storage.CARD).exists():
-        if after and not (out / checkpoint.FILE).exists():
+        if after and not (out / storage.CHECKPOINT).exists():
             _end_of_likelihood(after).save(out)
         print(f"Training {out.name}", flush=True)
         train(adapter, source, out=out, progress=True, **options)

@@ -10,11 +10,11 @@ import pandas as pd
 
 from analyses import peers
 from analyses.study import UPWORTHY, cached, load, prepared, publish
-from causaltext.design import Design
+from causaltext.analysis.prepare import Prepared
+from causaltext.base.parallel import in_parallel
 from causaltext.effects.estimators import fit_effect
 from causaltext.effects.overlap import NotEstimableError, Population
-from causaltext.preparation import Prepared
-from causaltext.work import in_parallel
+from causaltext.run.design import Design
 
 DRAWS = 10
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analyses import peers
 from causaltext.checks.calibration import estimate_worlds, rates
-from causaltext.design import Design
+from causaltext.run.design import Design
 from causaltext.simulate.outcomes import Confounding, noise_size, plant
 
 METHODS = ("causaltext", "DoubleML", "Raw difference")

@@ -8,27 +8,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from causaltext.analysis import analyze
-    from causaltext.corpus.layouts import convert
-    from causaltext.effects.arrays import average_effect
-    from causaltext.errors import InputError
-    from causaltext.inspection.look import inspect
-    from causaltext.result import Analysis
-    from causaltext.scoring.drafts import score
+    from causaltext.analysis.analyze import analyze
+    from causaltext.analysis.result import Analysis
+    from causaltext.base.errors import InputError
+    from causaltext.corpus.public_datasets import convert
+    from causaltext.effects.average_effect import average_effect
+    from causaltext.inspection.inspect import inspect
+    from causaltext.scoring.score import score
     from causaltext.spec import Spec
 
 __version__ = "0.1.0"
 __all__ = ["Analysis", "InputError", "Spec", "analyze", "average_effect", "convert", "inspect", "score"]
 
 _HOMES = {
-    "Analysis": "result",
-    "InputError": "errors",
+    "Analysis": "analysis.result",
+    "InputError": "base.errors",
     "Spec": "spec",
-    "analyze": "analysis",
-    "average_effect": "effects.arrays",
-    "convert": "corpus.layouts",
-    "inspect": "inspection.look",
-    "score": "scoring.drafts",
+    "analyze": "analysis.analyze",
+    "average_effect": "effects.average_effect",
+    "convert": "corpus.public_datasets",
+    "inspect": "inspection.inspect",
+    "score": "scoring.score",
 }
 
 

@@ -13,14 +13,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from causaltext.corpus.cleaning import MAX_TEXT_CHARACTERS, TOO_LONG, Cleaner
+from causaltext.base.arrays import Matrix, Vector
+from causaltext.base.errors import InputError
+from causaltext.base.folders import write_file
+from causaltext.base.records import Record, added, load_record
+from causaltext.corpus.clean import MAX_TEXT_CHARACTERS, TOO_LONG, Cleaner
 from causaltext.corpus.roles import Columns, RowFilter
-from causaltext.errors import InputError
 from causaltext.features.definition import Definition
 from causaltext.features.document import Document
 from causaltext.features.profile import Profile
-from causaltext.records import Record, added, load_record, write_files
-from causaltext.vectors import Matrix, Vector
 
 FORMAT_VERSION = 3
 
@@ -97,7 +98,7 @@ class Spec(Record):
         return load_record(cls, spec_path(path), kind="spec", version=FORMAT_VERSION)
 
     def save(self, path: str | PathLike[str]) -> None:
-        write_files(Path(path).parent, {Path(path).name: self.to_json()})
+        write_file(Path(path), self.to_json())
 
     def measure(
         self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from causaltext import InputError, Spec
+from causaltext.base.markup import strip_markup
 from causaltext.corpus.columns import Column
-from causaltext.corpus.markup import strip_markup
-from causaltext.corpus.reading import read_table
+from causaltext.corpus.read import read_table
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.document import Document
 from causaltext.simulate.spec import true_spec

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from causaltext import Analysis, InputError, Spec
-from causaltext.selection import class_cuts
+from causaltext.analysis.build_spec import class_cuts
 from causaltext.simulate.posts import EFFECTS
 
 STORED = Path(__file__).parent / "fixtures" / "run_v1"

@@ -9,7 +9,7 @@ from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 from causaltext.simulate.posts import TOPICS, expected_comments
 from causaltext.simulate.spec import true_spec
 from causaltext_generators import Prompt, Setup
-from causaltext_generators.gpt2.adapter import ConditionedGPT2
+from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
 
 END = "<|endoftext|>"
 # A random base knows nothing that low-rank tuning could build on.

@@ -19,10 +19,10 @@ from analyses.study import CACHE, data_folder, publish
 from analyses.translation.corpus import read_parallel, split
 from analyses.translation.fitting import fit, random_contexts
 from analyses.translation.translator import Translator, in_batches
-from causaltext.records import write_files
+from causaltext.base.folders import write_files
 from causaltext_generators import intervals
-from causaltext_generators.evaluation.summary import shown
-from causaltext_generators.weights import restore, snapshot
+from causaltext_generators.evaluation.report import shown
+from causaltext_generators.nn.weights import restore, snapshot
 
 NTREX = ("newstest2019-src.eng.txt", "newstest2019-ref.fra.txt", "DOCUMENT_IDS.tsv")
 VARIANTS: dict[str, dict[str, float] | None] = {

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from causaltext.corpus.reading import read_table
+from causaltext.corpus.read import read_table
 
 SENTENCES = ("previous_source", "source", "previous_target", "target")
 HELD_OUT = {"test": 0.1, "validation": 0.03}

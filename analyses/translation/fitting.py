@@ -8,8 +8,8 @@ import pandas as pd
 import torch
 
 from analyses.translation.translator import Translator
+from causaltext_generators.context.effect import other_row
 from causaltext_generators.context.hinge import gaps, hinge_losses
-from causaltext_generators.context.randomizing import other_row
 
 BATCH, POOL, WARM_UP = 16, 20, 0.05
 FIRST_RATE, LATER_RATE = 5e-4, 3e-4

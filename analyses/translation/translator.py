@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from causaltext_generators.products import speed_up
+from causaltext_generators.nn.matmul import speed_up
 
 MAX_TOKENS, BATCH, POOL = 160, 64, 3
 

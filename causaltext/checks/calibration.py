@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from causaltext.design import Design
+from causaltext.base.errors import InputError
+from causaltext.base.parallel import in_parallel, tracked
 from causaltext.effects.bootstrap import adjusted_p_values
 from causaltext.effects.inference import Estimate
 from causaltext.effects.overlap import NotEstimableError, Population
 from causaltext.effects.refits import Refitter
 from causaltext.effects.significance import ALPHA
-from causaltext.errors import InputError
+from causaltext.run.design import Design
 from causaltext.simulate.outcomes import World
-from causaltext.work import in_parallel, tracked
 
 
 def estimate_worlds(
@@ -39,19 +39,8 @@ def estimate_worlds(
         adjusted = adjusted_p_values([results[index][0] for results in found.values()], seed=seed)
         for (feature, results), p_adjusted in zip(found.items(), adjusted, strict=True):
             estimate, truth = results[index]
-            planted = world.planted.get(feature, 0.0)
-            rows.append(
-                (
-                    index,
-                    feature,
-                    planted,
-                    truth,
-                    estimate.estimate,
-                    estimate.ci_low,
-                    estimate.ci_high,
-                    p_adjusted,
-                )
-            )
+            numbers = estimate.estimate, estimate.ci_low, estimate.ci_high, p_adjusted
+            rows.append((index, feature, world.planted.get(feature, 0.0), truth, *numbers))
     return pd.DataFrame(
         rows, columns=["run", "feature", "planted", "truth", "estimate", "ci_low", "ci_high", "p_adjusted"]
     )

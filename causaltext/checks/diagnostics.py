@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from causaltext.checks.balance import gap_weights, largest_differences
+from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 from causaltext.checks.sensitivity import covariate_strengths, robustness_value
-from causaltext.design import Design
 from causaltext.effects.bootstrap import smallest_detectable
 from causaltext.effects.estimators import Fitted
+from causaltext.effects.groups import demean
 from causaltext.effects.inference import Estimate
 from causaltext.effects.overlap import effective_rows, trimming_bounds
-from causaltext.findings import Balance, Diagnostics, NuisanceError, Overlap, Sensitivity
+from causaltext.run.design import Design
+from causaltext.run.findings import Balance, Diagnostics, NuisanceError, Overlap, Sensitivity
 
 OVERLAP_BINS = 25
 
@@ -70,3 +71,16 @@ def _nuisance_error(fitted: Fitted, estimator: str) -> NuisanceError:
         propensity_accuracy=np.mean((propensity > 0.5) == treated),
         propensity_log_loss=-np.log(np.where(treated, propensity, 1 - propensity)).mean(),
     )
+
+
+def gap_weights(treated: Mask, weights: Vector | None = None, groups: Codes | None = None) -> Vector:
+    """Their product with a covariate is the gap between the arms' weighted means of it, within groups."""
+    weights = np.ones(len(treated)) if weights is None else weights
+    totals = np.where(treated, weights[treated].sum(), -weights[~treated].sum())
+    return demean(weights / totals, groups)
+
+
+def largest_differences(block: Matrix, gaps: Matrix) -> Vector:
+    """For each row of `gaps`, the largest among the centred block's columns, in standard deviations."""
+    spread = np.sqrt(np.einsum("ij,ij->j", block, block, dtype=float) / len(block))
+    return np.max(np.abs(gaps.astype(block.dtype, copy=False) @ block) / spread, axis=1)

@@ -18,8 +18,8 @@ from dowhy.causal_estimator import CausalEstimate, CausalEstimator
 from dowhy.causal_refuter import CausalRefutation, CausalRefuter
 from dowhy.causal_refuters import refute_data_subset, refute_dummy_outcome, refute_random_common_cause
 
+from causaltext.base.arrays import Vector
 from causaltext.effects.sample import Sample
-from causaltext.vectors import Vector
 
 TREATMENT, OUTCOME, CONFOUNDERS = "feature", "outcome", "confounders"
 SUBSET = 0.8

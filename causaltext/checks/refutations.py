@@ -14,16 +14,16 @@ import numpy as np
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
-from causaltext.design import Design
+from causaltext.base.arrays import Vector
+from causaltext.base.parallel import in_parallel, tracked
 from causaltext.effects.estimators import fit_effect
 from causaltext.effects.groups import demean, group_means
 from causaltext.effects.inference import Estimate
 from causaltext.effects.overlap import NotEstimableError, Population
 from causaltext.effects.sample import Sample
 from causaltext.effects.significance import ALPHA
-from causaltext.findings import Refutation, Refuter
-from causaltext.vectors import Vector
-from causaltext.work import in_parallel, tracked
+from causaltext.run.design import Design
+from causaltext.run.findings import Refutation, Refuter
 
 Estimator: TypeAlias = Callable[[Sample], Estimate]
 

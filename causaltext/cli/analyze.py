@@ -1,13 +1,17 @@
 """`causaltext analyze`."""
 
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
+from rich.console import Console
 
+import causaltext
+from causaltext.base.output import say
 from causaltext.cli import options
 
 
+@options.reads_tables
 def analyze(
     files: options.Files,
     text: options.Text,
@@ -45,49 +49,21 @@ def analyze(
     ] = None,
     seed: options.Seed = None,
     scheduler: options.Scheduler = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
+    **reading: Any,
 ) -> None:
     """Estimate each feature's effect, and write a report and a spec."""
-    from rich.console import Console
+    flags: dict[str, Any] = dict(locals())  # each is named as its field of AnalysisOptions
 
-    from causaltext import analysis
-    from causaltext.folders import outcome_folders
-    from causaltext.report.outcomes import print_outcomes
-    from causaltext.report.terminal import print_findings, say
+    from causaltext.analysis.storage import outcome_folders
+    from causaltext.report.several_outcomes import print_outcomes
+    from causaltext.report.terminal import print_findings
 
-    found = analysis.analyze(
-        files,
-        text=text,
-        outcome=outcome,
-        per=per,
-        scale=cast(Any, scale),
-        within=within or (),
-        cluster=cluster,
-        adjust=adjust or (),
-        adjust_patterns=options.parse_patterns(adjust_patterns, named=False),
-        context_text=context_text,
-        where=where or (),
-        strip=strip or (),
-        by=by,
-        features=features or (),
-        patterns=options.parse_patterns(patterns),
-        feature_columns=feature_columns or (),
-        word_lists=options.parse_word_lists(word_lists),
-        discover=discover,
-        population=cast(Any, population),
-        topic_model=topic_model,
-        preset=cast(Any, preset),
-        min_effect=min_effect,
-        seed=seed,
-        encoding=encoding,
-        sheet=sheet,
-        decimal=decimal,
-        scheduler=scheduler,
-        out=out,
-        progress=True,
-    )
+    flags["adjust_patterns"] = options.parse_patterns(adjust_patterns, named=False)
+    flags |= {
+        "patterns": options.parse_patterns(patterns),
+        "word_lists": options.parse_word_lists(word_lists),
+    }
+    found = causaltext.analyze(flags.pop("files"), **flags.pop("reading"), **flags, progress=True)
     console, runs = Console(), [each._run for each in found.values()]
     if runs[1:]:
         print_outcomes(runs, console)

@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
 
+import causaltext
+from causaltext.base.folders import check_new_file, check_writable, write_files
+from causaltext.base.output import say, to_csv
 from causaltext.cli import options
-from causaltext.errors import InputError
 
 
 def refute(
@@ -23,14 +26,11 @@ def refute(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Add four refutation tests per feature to a run."""
-    from rich.console import Console
 
-    from causaltext.folders import save_checks
-    from causaltext.records import check_writable
-    from causaltext.report.terminal import print_refutations, say
-    from causaltext.result import Analysis
+    from causaltext.analysis.storage import save_checks
+    from causaltext.report.terminal import print_refutations
 
-    analysis, console = Analysis.load(run), Console()
+    analysis, console = causaltext.Analysis.load(run), Console()
     check_writable(run)
     results = analysis.refute(
         features or (), simulations=simulations, seed=seed or 0, scheduler=scheduler, progress=True
@@ -54,16 +54,9 @@ def drop(
     out: Annotated[Path, typer.Option(metavar="SPEC", help="A new file for the spec.")],
 ) -> None:
     """Write a run's spec without some features, refitting its index."""
-    from rich.console import Console
 
-    from causaltext.records import check_writable
-    from causaltext.report.terminal import say
-    from causaltext.result import Analysis
-
-    if out.exists():
-        raise InputError(f"{out} exists already. Name a new file with --out.")
-    check_writable(out.parent)
-    spec = Analysis.load(run).spec_without(features)
+    check_new_file(out)
+    spec = causaltext.Analysis.load(run).spec_without(features)
     spec.save(out)
     say(
         Console(),
@@ -84,15 +77,10 @@ def calibrate(
     seed: options.Seed = None,
 ) -> None:
     """See how often effects planted on a run's texts come back."""
-    from rich.console import Console
 
-    from causaltext.records import check_writable, write_files
-    from causaltext.report.calibration import print_calibration
-    from causaltext.report.tables import to_csv
-    from causaltext.report.terminal import say
-    from causaltext.result import Analysis
+    from causaltext.report.terminal import print_calibration
 
-    analysis, console = Analysis.load(run), Console()
+    analysis, console = causaltext.Analysis.load(run), Console()
     check_writable(run)
     results = analysis.calibrate(effect=effect, runs=runs, seed=seed or 0, progress=True)
     write_files(run, {"calibration.csv": to_csv(results)})

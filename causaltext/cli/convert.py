@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from causaltext.errors import InputError
+import causaltext
+from causaltext.base.errors import InputError
+from causaltext.base.folders import check_writable, write_file
 
 
 def convert(
@@ -16,14 +18,12 @@ def convert(
     out: Annotated[Path, typer.Option(metavar="FILE", help="A new .parquet file.")],
 ) -> None:
     """Turn a public data set into a table for analyze."""
-    from causaltext.corpus import layouts
-    from causaltext.records import check_writable, write_files
 
     if out.suffix != ".parquet" or out.exists():
         raise InputError(f"--out must name a new file that ends in .parquet, not {out}.")
     check_writable(out.parent)
-    table = layouts.convert(layout, paths)
-    write_files(out.parent, {out.name: table.to_parquet(index=False)})
+    table = causaltext.convert(layout, paths)
+    write_file(out, table.to_parquet(index=False))
     typer.echo(
         "\n".join([*table.attrs["notes"], f"Wrote {len(table):,} rows to {out}: {', '.join(table.columns)}."])
     )

@@ -4,6 +4,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
+
+from causaltext.base.errors import InputError
+from causaltext.base.folders import write_files
+from causaltext.base.output import new_table, plain, say, to_csv
 
 POSTS = 2000
 
@@ -12,14 +17,10 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")] = Path("demo"),
 ) -> None:
     """Analyse simulated posts whose true effects are known."""
-    from rich.console import Console
 
-    from causaltext.analysis import analyze
-    from causaltext.errors import InputError
-    from causaltext.folders import check_destination
-    from causaltext.records import write_files
-    from causaltext.report.tables import to_csv
-    from causaltext.report.terminal import STYLES, new_table, plain, print_findings, say
+    from causaltext.analysis.analyze import analyze
+    from causaltext.analysis.storage import check_destination
+    from causaltext.report.terminal import STYLES, print_findings
     from causaltext.report.units import Units
     from causaltext.simulate.posts import DECOY, EFFECTS, REVERSED, simulate_posts
 

@@ -1,21 +1,19 @@
 """`causaltext inspect`."""
 
+from typing import Any
+
+from rich.console import Console
+
+import causaltext
+from causaltext.base.output import new_table, plain, say
 from causaltext.cli import options
 
 
-def inspect(
-    files: options.Files,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-) -> None:
+@options.reads_tables
+def inspect(files: options.Files, **reading: Any) -> None:
     """Describe a table's columns, and suggest a command to analyze it."""
-    from rich.console import Console
 
-    from causaltext.inspection import look
-    from causaltext.report.terminal import new_table, plain, say
-
-    found, console = look.inspect(files, encoding=encoding, sheet=sheet, decimal=decimal), Console()
+    found, console = causaltext.inspect(files, **reading), Console()
     say(console, f"{found.source} has {found.rows:,} rows.")
     table = new_table(left=("Column", "Holds", "Role", "Why"))
     for row in found.columns.to_dict("records"):

@@ -7,13 +7,13 @@ from importlib.metadata import entry_points
 import typer
 
 from causaltext import __version__
+from causaltext.base.errors import InputError
 from causaltext.cli.analyze import analyze
 from causaltext.cli.checks import calibrate, drop, refute
 from causaltext.cli.convert import convert
 from causaltext.cli.demo import demo
 from causaltext.cli.inspect import inspect
 from causaltext.cli.score import score
-from causaltext.errors import InputError
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from causaltext.errors import InputError
+from causaltext.base.arguments import keywords_of
+from causaltext.base.errors import InputError
 
 
 def option(metavar: str, help: str, *names: str) -> typer.models.OptionInfo:
@@ -63,6 +64,13 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, with each 
 Encoding = Annotated[str | None, option("NAME", "Of a text file, such as cp1252. Default: utf-8.")]
 Sheet = Annotated[str | None, option("NAME", "Of a workbook with several.")]
 Decimal = Annotated[str | None, option(".|,", "The decimal mark, where a file leaves it open.")]
+
+
+def _reading(encoding: Encoding = None, sheet: Sheet = None, decimal: Decimal = None) -> None:
+    """The flags of ReadOptions."""
+
+
+reads_tables = keywords_of(_reading)  # a command gets them as its **keywords
 
 
 def parse_word_lists(definitions: list[str] | None) -> dict[str, Path]:

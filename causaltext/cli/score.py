@@ -3,14 +3,19 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from rich.console import Console
 
+import causaltext
+from causaltext.base.errors import InputError
+from causaltext.base.folders import check_new_file, write_file
+from causaltext.base.output import say, to_csv
 from causaltext.cli import options
-from causaltext.errors import InputError
 
 
+@options.reads_tables
 def score(
     spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The spec.json of an analysis.")],
     texts: Annotated[
@@ -20,29 +25,17 @@ def score(
     text: Annotated[str | None, options.option("COL", "Its column of drafts. Default: the spec's.")] = None,
     out: Annotated[Path | None, options.option("CSV", "A new file for all the scores.")] = None,
     as_json: options.Json = False,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
+    **reading: Any,
 ) -> None:
     """Say what a draft's features are expected to do, and what to change."""
-    from rich.console import Console
-
-    from causaltext.records import check_writable, write_files
-    from causaltext.report.tables import to_csv
-    from causaltext.report.terminal import say
-    from causaltext.scoring import drafts
 
     if text and not file:
         raise InputError("--text names a column of --file. Give a draft itself without it, in quotes.")
     if out:
-        check_writable(out.parent)
-        if out.exists():
-            raise InputError(f"{out} exists already. Name a new file with --out.")
-    found = drafts.score(
-        spec, texts or None, file=file, text=text, encoding=encoding, sheet=sheet, decimal=decimal
-    )
+        check_new_file(out)
+    found = causaltext.score(spec, texts or None, file=file, text=text, **reading)
     if out:
-        write_files(out.parent, {out.name: to_csv(found.table)})
+        write_file(out, to_csv(found.table))
     if as_json:
         sys.stdout.writelines(f"{json.dumps(each)}\n" for each in found.records)
     else:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from causaltext.errors import InputError, did_you_mean
+from causaltext.base.errors import InputError, did_you_mean
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—"}
 TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
@@ -161,3 +161,8 @@ def find_column(table: pd.DataFrame, name: str, source: str) -> str:
     if len(found) > 1:
         raise InputError(f"{source} has {len(found)} columns named {name!r}. Rename all but one.")
     return found[0]
+
+
+def column_of(table: pd.DataFrame, name: str, source: str, decimal: str | None = None) -> Column:
+    cells = table[find_column(table, name, source)]
+    return Column(name, source, cells, decimal, table.attrs.get("delimiter") == ";")

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from causaltext.base.arrays import Codes, Matrix
+from causaltext.base.errors import InputError
+from causaltext.base.patterns import Pattern
+from causaltext.corpus.column_kinds import is_id_name
 from causaltext.corpus.columns import Column
-from causaltext.corpus.kinds import is_id_name
-from causaltext.errors import InputError
-from causaltext.patterns import Pattern
-from causaltext.vectors import Codes, Matrix
 
 MAX_CATEGORIES = 200
 MIN_CATEGORY_ROWS = 3

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from causaltext.base.arrays import Codes, Vector
+from causaltext.base.errors import InputError
 from causaltext.effects.groups import count_distinct, demean, group_sizes, is_nested, link
-from causaltext.errors import InputError
-from causaltext.vectors import Codes, Vector
 
 FEW_GROUPS = 40
 MIN_CLUSTERS = 5

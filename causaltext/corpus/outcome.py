@@ -1,15 +1,12 @@
 """The number that features may move."""
 
-from typing import Literal, TypeAlias
-
 import numpy as np
 import pandas as pd
 
+from causaltext.base.arrays import Vector
+from causaltext.base.errors import InputError
 from causaltext.corpus.columns import Column
-from causaltext.errors import InputError
-from causaltext.vectors import Vector
-
-Scale: TypeAlias = Literal["raw", "log"]
+from causaltext.corpus.options import Scale
 
 MIN_LOG_COUNT = 5
 HEAVY_TAIL = 0.15  # share of the total held by the top 1% of rows

@@ -1,16 +1,11 @@
 """What each column is for, and which rows count. Both are stored in specs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Literal, Self
 
 from pydantic import model_validator
 
-from causaltext.records import Record, added
-
-
-def as_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
-    """An option that may repeat, whether it was given one name or several."""
-    return (names,) if isinstance(names, str) else () if names is None else tuple(dict.fromkeys(names))
+from causaltext.base.records import Record, added
 
 
 class Columns(Record):

@@ -5,9 +5,9 @@ from typing import Any
 import lightgbm
 import numpy as np
 
+from causaltext.base.arrays import Codes, Vector
 from causaltext.effects.groups import demean, recode
 from causaltext.effects.nuisance import Predictor, Task, nothing
-from causaltext.vectors import Codes, Vector
 
 SETTINGS = {
     "learning_rate": 0.1,

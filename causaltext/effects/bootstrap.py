@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
+from causaltext.base.arrays import Matrix, Vector
 from causaltext.effects.inference import Estimate, influence_directions
 from causaltext.effects.significance import ALPHA, holm
-from causaltext.vectors import Matrix, Vector
 
 DRAWS = 20_000
 POWER = 0.8

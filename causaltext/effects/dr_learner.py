@@ -10,12 +10,12 @@ import numpy as np
 from econml.dr import LinearDRLearner
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from causaltext.base.arrays import Matrix, Vector
 from causaltext.effects.boosting import boost
 from causaltext.effects.folds import Splits
 from causaltext.effects.groups import recode
 from causaltext.effects.nuisance import PROPENSITY_LIMIT, Context, OutcomeModel, PropensityModel
 from causaltext.effects.sample import Sample
-from causaltext.vectors import Matrix, Vector
 
 
 def _pack(context: Context) -> Matrix:

@@ -1,4 +1,4 @@
-"""One treatment, from a sample to each estimator's scores."""
+"""The estimators of one treatment's effect, from a sample to their scores. A new one joins `fit_effect`."""
 
 import math
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
+from causaltext.base.arrays import Mask, Vector
 from causaltext.effects.folds import cross_fitting_splits, learning_variance, training_rows
 from causaltext.effects.inference import Estimate, infer
 from causaltext.effects.nuisance import held_out_fits
@@ -25,7 +26,6 @@ from causaltext.effects.overlap import (
 )
 from causaltext.effects.sample import HeldOutFits, Sample
 from causaltext.effects.scores import Scores, combine, score
-from causaltext.vectors import Mask, Vector
 
 # Overlap is judged on the estimators' mean propensity, which would let one of them keep an extreme weight.
 MAX_ODDS_RATIO = 3.0

@@ -1,12 +1,12 @@
-"""Folds that keep units whole."""
+"""Which rows a model learns from: folds that keep units whole, and a random part of a large sample."""
 
 from typing import TypeAlias
 
 import numpy as np
 
+from causaltext.base.arrays import Codes, Mask, Vector
 from causaltext.effects.groups import count_distinct, group_sizes, recode
-from causaltext.effects.thinning import thin
-from causaltext.vectors import Codes, Mask, Vector
+from causaltext.effects.sample import in_mixed_group
 
 Splits: TypeAlias = list[tuple[np.ndarray, np.ndarray]]  # (training rows, predicted rows)
 
@@ -14,6 +14,9 @@ FOLDS = 5
 AMPLE_ROWS, AMPLE_UNITS = 10_000, 1000  # for a model to learn from; the units are those of the rarer arm
 MOST_LEARNED, MOST_PREDICTED = 60_000, 4000  # rows: over all the folds, and at once (they fit a cache)
 LEARNING_ERROR = 0.005  # in standard deviations of the residuals
+
+MANY_ROWS = 200_000  # beyond it, covariates have single precision, and curves and screens are thinned
+ENOUGH = 2500  # groups, or rows of either arm
 
 
 def assign_folds(units: Codes, *, seed: int, treated: Mask | None = None, count: int = FOLDS) -> Codes:
@@ -70,3 +73,30 @@ def in_batches(rows: np.ndarray, groups: Codes | None) -> list[np.ndarray]:
 def validation_rows(folds: Codes) -> Mask:
     """The fold that early stopping watches: the last, since the first holds the largest unit."""
     return folds == folds.max()
+
+
+def thin(groups: Codes | None, treated: Mask, most: int, *, seed: int, spare_rare: bool = False) -> Mask:
+    """About `most` rows: whole groups where there are many, and otherwise single rows.
+
+    With `spare_rare`, a rare arm keeps up to ENOUGH rows, and groups that lose an arm go.
+    """
+    kept, rng = np.ones(len(treated), dtype=bool), np.random.default_rng([seed, 2])
+    if len(kept) <= most:
+        return kept
+    chances = np.full(len(kept), most / len(kept))
+    if groups is not None:
+        share = max(most / len(kept), ENOUGH / count_distinct(groups))
+        kept = (rng.random(groups.max() + 1) < share)[groups]
+        chances = _largest_size(np.bincount(groups[kept]), most) / group_sizes(groups)
+    if spare_rare:
+        chances = np.maximum(chances, (ENOUGH / np.bincount(treated[kept]))[treated.astype(int)])
+    kept &= rng.random(len(kept)) < chances
+    if spare_rare and groups is not None:
+        kept[kept.copy()] = in_mixed_group(treated[kept], groups[kept])
+    return kept
+
+
+def _largest_size(sizes: Codes, most: int) -> float:
+    """Cutting the larger groups down to it leaves `most` rows, and the smaller ones whole."""
+    sizes = np.r_[0, np.sort(sizes[sizes > 0])]
+    return float(np.interp(most, np.cumsum(sizes) + sizes * np.arange(len(sizes))[::-1], sizes))

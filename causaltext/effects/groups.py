@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from causaltext.vectors import Codes, Matrix, Vector
+from causaltext.base.arrays import Codes, Matrix, Vector
 
 
 def recode(labels: np.ndarray) -> Codes:

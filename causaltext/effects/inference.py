@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 from causaltext.effects.groups import count_distinct, is_nested, recode
 from causaltext.effects.sample import Sample
 from causaltext.effects.scores import Scores
 from causaltext.effects.significance import ALPHA
-from causaltext.vectors import Codes, Mask, Matrix, Vector
 
 SKEWED = 1.0  # residual skewness beyond which an arm's own variance is not to be trusted
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from causaltext.vectors import Codes, Mask, Matrix, Vector
+from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 
 PENALTIES = np.geomspace(1e-2, 1e6, 25)
 

@@ -12,11 +12,10 @@ from itertools import pairwise
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.adam import adam
 
+from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.effects.groups import recode
 from causaltext.effects.nuisance import Predictor, Task, nothing
-from causaltext.vectors import Codes, Matrix, Vector
 
 LAYERS = 5
 WIDTH = 128
@@ -32,9 +31,7 @@ def seeded(seed: int) -> Iterator[None]:
     """Repeatable torch arithmetic that leaves the caller's random state and thread count as they were."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
-    torch.set_flush_denormal(
-        True
-    )  # Adam's moments for an idle unit decay into numbers that are slow to handle
+    torch.set_flush_denormal(True)  # Adam's moments for an idle unit decay into numbers that are slow
     try:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
@@ -122,21 +119,14 @@ def train_plain_network(
 
 
 def _adam(network: nn.Module, learning_rate: float) -> Callable[[Tensor], None]:
-    """A function that takes one Adam step on a loss.
-
-    The optimizer class would import torch's compiler, which costs each worker seconds and memory.
-    """
-    weights: list[Tensor] = list(network.parameters())
-    means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
-    steps = [each.new_zeros(()) for each in weights]
+    """A function that takes one Adam step on a loss."""
+    optimizer = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
 
     def descend(loss: Tensor) -> None:
-        gradients = list(torch.autograd.grad(loss, weights))
-        with torch.no_grad():
-            adam(
-                weights, gradients, means, squares, [], steps, fused=True, amsgrad=False, maximize=False,
-                lr=learning_rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0,
-            )  # fmt: skip
+        loss.backward()
+        optimizer.step()
+        for weights in optimizer.param_groups[0]["params"]:
+            weights.grad = None
 
     return descend
 

@@ -13,12 +13,12 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy.special import expit, logit
 
+from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 from causaltext.effects.folds import Splits, assign_folds, in_batches, training_rows, validation_rows
 from causaltext.effects.groups import demean, group_means, group_sizes, recode
 from causaltext.effects.linear import logistic, ridge, scaled_ridges
+from causaltext.effects.nonlinear_terms import Term, emphasize, expand, missed_terms
 from causaltext.effects.sample import HeldOutFits, Sample
-from causaltext.effects.terms import Term, emphasize, expand, missed_terms
-from causaltext.vectors import Codes, Mask, Matrix, Vector
 
 # Keeps log-odds finite. Rows this extreme are trimmed, or carry no weight.
 PROPENSITY_LIMIT = 1e-6

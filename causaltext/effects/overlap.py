@@ -5,9 +5,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy.special import expit, logit
 
+from causaltext.base.arrays import Mask, Vector
 from causaltext.effects.groups import count_distinct
 from causaltext.effects.sample import Sample
-from causaltext.vectors import Mask, Vector
 
 Population: TypeAlias = Literal["all", "overlap"]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from causaltext.base.arrays import Vector
 from causaltext.effects.boosting import boost
 from causaltext.effects.estimators import fit_effect, score_fits
 from causaltext.effects.folds import cross_fitting_splits
@@ -12,7 +13,6 @@ from causaltext.effects.inference import Estimate
 from causaltext.effects.nuisance import Context, OutcomeModel, potential_outcomes
 from causaltext.effects.overlap import Population
 from causaltext.effects.sample import HeldOutFits, Sample
-from causaltext.vectors import Vector
 
 
 class Refitter:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 from causaltext.effects.groups import demean, group_means
-from causaltext.vectors import Codes, Mask, Matrix, Vector
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causaltext.base.arrays import Mask, Vector
 from causaltext.effects.sample import HeldOutFits
-from causaltext.vectors import Mask, Vector
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, lsqr
 
+from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.effects.groups import demean, group_sizes, recode
 from causaltext.effects.linear import ridge
-from causaltext.vectors import Codes, Matrix, Vector
 
 PENALTIES = (10, 30, 100, 300, 1000)
 OUTLIER = 4.0  # standard deviations

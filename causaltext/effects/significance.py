@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from causaltext.vectors import Vector
+from causaltext.base.arrays import Vector
 
 ALPHA = 0.05
 

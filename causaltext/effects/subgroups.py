@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
+from causaltext.base.arrays import Codes
 from causaltext.effects.estimators import Fitted, score_fits
 from causaltext.effects.groups import is_nested
 from causaltext.effects.inference import Estimate, influence_directions
 from causaltext.effects.overlap import NotEstimableError, Population, check_counts
 from causaltext.effects.sample import HeldOutFits
-from causaltext.vectors import Codes
 
 
 def subgroup_effects(

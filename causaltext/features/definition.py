@@ -5,12 +5,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from causaltext.base.arrays import Vector
+from causaltext.base.records import Record, added
 from causaltext.features.builtin import BUILT_IN
-from causaltext.features.custom import pattern_feature
-from causaltext.features.feature import Feature
-from causaltext.features.wordlists import WordList
-from causaltext.records import Record, added
-from causaltext.vectors import Vector
+from causaltext.features.feature import Feature, pattern_feature
+from causaltext.features.word_lists import WordList
 
 
 class Ramp(Record):

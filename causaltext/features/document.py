@@ -4,7 +4,8 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from causaltext.corpus.markup import Prose
+from causaltext.base.markup import Prose
+from causaltext.features.tagging import word_classes
 
 # Apostrophes, hyphens and "&" join a word; so do the dots of "U.S." and the separators of "1,000.5".
 _WORD = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:(?:['&*-]|\*\*+|(?<=\d)[.,:](?=\d))[^\W_]+)*")
@@ -52,7 +53,6 @@ class Document:
     @cached_property
     def word_classes(self) -> list[str]:
         """One per token."""
-        from causaltext.features.tagging import word_classes  # textblob takes seconds to import
 
         return word_classes([token.word for token in self.tokens])
 

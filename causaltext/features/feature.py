@@ -1,14 +1,15 @@
 """What a feature is, and where a number is cut into "has it" and "lacks it"."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from causaltext.base.arrays import Vector
+from causaltext.base.patterns import Pattern
 from causaltext.features.document import Document
 from causaltext.features.lexicon import Finder
-from causaltext.vectors import Vector
 
 # presence: cut at zero. count: cut near the median. coarse: the same, but a covariate only as its cut,
 # because its exact value would give away the text's length (3/16 means sixteen words).
@@ -72,3 +73,12 @@ def choose_cut(values: Vector, kind: Kind) -> float:
         if distinct[0] <= cut < distinct[-1] and imbalance(np.array([cut]))[0] <= tolerated:
             return cut
     return float(best)
+
+
+def pattern_feature(name: str, pattern: str) -> Feature:
+    """Present when `pattern` matches the cleaned text."""
+    compiled = Pattern(f"Pattern {name!r}", pattern)
+    feature = counting(
+        name, "presence", lambda document: compiled.spans(document.text), f"the pattern “{name}”"
+    )
+    return replace(feature, pattern=pattern)

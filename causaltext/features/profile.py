@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
+from causaltext.base.arrays import Codes
+from causaltext.base.records import Record
 from causaltext.features.document import Document
-from causaltext.records import Record
-from causaltext.vectors import Codes
 
 COMMON_WORDS, MIN_TEXTS = 2000, 5
 TAIL = 0.005  # the share of the analysed texts beyond each limit

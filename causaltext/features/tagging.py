@@ -6,9 +6,6 @@ Words are tagged in lower case, because the tagger takes every capitalized word 
 import warnings
 from functools import cache
 
-from textblob.en import lexicon
-from textblob.en.taggers import PatternTagger
-
 _CLASSES = {
     "NN": "noun",
     "VB": "verb",
@@ -47,6 +44,8 @@ def may_be_name(word: str, *, certain: bool) -> bool:
 
 @cache
 def _lexicon() -> dict[str, str]:
+    from textblob.en import lexicon  # textblob takes seconds to import
+
     with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # textblob leaves it open
         return dict(lexicon.items())
 
@@ -54,6 +53,8 @@ def _lexicon() -> dict[str, str]:
 @cache
 def tag_of(word: str) -> str:
     """A lower-case word's usual Penn Treebank tag."""
+    from textblob.en.taggers import PatternTagger
+
     is_name = word not in _lexicon() and word.title() in _lexicon()
     spelling = word.title() if is_name or word == "i" else word
     return str(PatternTagger().tag(spelling, tokenize=False)[0][1])

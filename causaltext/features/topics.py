@@ -1,4 +1,4 @@
-"""What a text is about, as a short vector: latent semantic analysis of its content words."""
+"""What a text is about, as a short vector: its content words by latent semantic analysis, or an encoder."""
 
 import random
 from collections import Counter
@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
-from sklearn.decomposition import TruncatedSVD
+from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from causaltext.vectors import Matrix
+from causaltext.base.arrays import Matrix
+from causaltext.base.encoder import load_encoder
 
-MAX_DIMENSIONS = 50
+MAX_DIMENSIONS, MAX_ENCODED_DIMENSIONS = 50, 100
 ROWS_PER_DIMENSION = 30
 MIN_TEXTS_PER_WORD = 3
 MOST_TEXTS = 200_000  # to learn the topics from, and to place at once
@@ -49,3 +50,15 @@ def topic_vectors(words: Sequence[tuple[str, ...]], *, seed: int) -> Matrix:
         for rows in (slice(start, start + MOST_TEXTS) for start in range(0, len(words), MOST_TEXTS)):
             vectors[rows] = normalize(reduction.transform(weighting.transform(words[rows])))
     return vectors
+
+
+def encoded_topics(words: Sequence[Sequence[str]], model: str, *, progress: bool) -> Matrix:
+    """(texts, dimensions), from an encoder, which knows synonyms that a small corpus cannot teach.
+
+    It encodes only content words: the whole text would give the features away.
+    """
+    texts = [" ".join(each) for each in words]
+    rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+    vectors = load_encoder(model, "--topic-model").encode(list(rows), progress=progress)
+    dimensions = min(MAX_ENCODED_DIMENSIONS, max(len(rows) // ROWS_PER_DIMENSION, 5), *vectors.shape)
+    return PCA(dimensions, svd_solver="full").fit_transform(vectors)[[rows[text] for text in texts]]

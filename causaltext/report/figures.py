@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaltext.findings import Effect, Finding, Interval, Point, Run
-from causaltext.report.nuances import dose
+from causaltext.report.sentences import dose
 from causaltext.report.units import Units
+from causaltext.run.findings import Effect, Finding, Interval, Point, Run
 
 MARGIN = 4.0  # percent, so that the end labels fit
 WIDE = 4  # times the median interval

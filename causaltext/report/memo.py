@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from causaltext.findings import Run
-from causaltext.report import nuances, sentences
+from causaltext.base.output import listing
+from causaltext.report import sentences
 from causaltext.report.units import Units
+from causaltext.run.findings import Run
 
 MOST_FINDINGS, MOST_NUANCES, MOST_WARNINGS = 8, 3, 4  # what fits a page
 
@@ -20,7 +21,7 @@ def as_markdown(text: str) -> str:
 
 def render_memo(runs: Sequence[Run]) -> str:
     first = runs[0]
-    outcomes = sentences.listing([Units(run).outcome for run in runs])
+    outcomes = listing([Units(run).outcome for run in runs])
     blocks = [f"# {as_markdown(f'What in the {first.spec.columns.text} moves {outcomes}?')}"]
     for run in runs:
         blocks += _findings(run, len(runs))
@@ -42,7 +43,7 @@ def _findings(run: Run, outcomes: int) -> Iterator[str]:
         for each in clear
     ]
     lines = _first(lines, max(MOST_FINDINGS // outcomes, 3), "smaller effects")
-    lines += _first(nuances.clear_ones(run, units), MOST_NUANCES, "details")
+    lines += _first(sentences.clear_ones(run, units), MOST_NUANCES, "details")
     if lines:
         yield _bullets(lines)
     if not run.spec.features:

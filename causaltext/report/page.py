@@ -2,9 +2,10 @@
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from causaltext.findings import Run
-from causaltext.report import figures, nuances, sentences
+from causaltext.base.output import listing
+from causaltext.report import figures, sentences
 from causaltext.report.units import Units, p_value, percent, readable
+from causaltext.run.findings import Run
 
 
 def templates(*packages: str) -> Environment:
@@ -25,9 +26,9 @@ def report_templates() -> Environment:
         "percent": lambda share: percent(share, signed=False),
         "p_value": p_value,
         "readable": readable,
-        "listing": sentences.listing,
+        "listing": listing,
     }
-    environment.globals |= {"say": sentences, "nuances": nuances, "figures": figures}
+    environment.globals |= {"say": sentences, "figures": figures}
     return environment
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from causaltext.findings import Diagnostics, Effect, Interval, Point, Refutation, Run
+from causaltext.run.findings import Diagnostics, Effect, Interval, Point, Refutation, Run
 
 CHECKS = (
     "effective_treated",
@@ -91,16 +91,3 @@ def subgroups_table(run: Run) -> pd.DataFrame:
     ]
     last = ("n", "p_difference", "p_difference_adjusted", "reason")
     return pd.DataFrame(rows, columns=["feature", "by", "level", *Interval.model_fields, *last])
-
-
-def to_csv(table: pd.DataFrame) -> bytes:
-    """UTF-8 with no cell that a spreadsheet would run as a formula."""
-
-    def as_text(cell: object) -> object:
-        return (
-            f"'{cell}"
-            if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-            else cell
-        )
-
-    return table.map(as_text).to_csv(index=False, lineterminator="\n").encode()

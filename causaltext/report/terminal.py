@@ -1,38 +1,24 @@
-"""The findings as a terminal table. All text goes through `plain`, so none of it can act as markup."""
+"""A run's findings, refutations and calibration in the terminal."""
 
-import re
+import math
 
-from rich import box
+import pandas as pd
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from scipy import stats
 
-from causaltext.findings import Run
-from causaltext.report import nuances, sentences
-from causaltext.report.units import Units
+from causaltext.base.output import new_table, plain, say, warn
+from causaltext.checks.calibration import rates
+from causaltext.report import sentences
+from causaltext.report.units import Units, percent, readable
+from causaltext.run.findings import Run
 
 STYLES = {"raises": "bold green", "lowers": "bold red", "unclear": "dim", "not_estimable": "dim"}
 
-
-def plain(text: str, style: str = "") -> Text:
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "�", text), style=style)
-
-
-def say(console: Console, text: str, style: str = "") -> None:
-    """One paragraph, left for the terminal to wrap, so that paths and commands can be copied."""
-    console.print(plain(text, style), soft_wrap=True)
-
-
-def new_table(*, left: tuple[str, ...], right: tuple[str, ...] = (), last: str | None = None) -> Table:
-    """Columns of words, then of numbers, then perhaps a verdict."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False)
-    for heading in left:
-        table.add_column(plain(heading), overflow="fold")
-    for heading in right:
-        table.add_column(plain(heading), justify="right", no_wrap=True)
-    if last:
-        table.add_column(last, no_wrap=True)
-    return table
+RATES = {
+    "coverage": ("Intervals that cover the truth", "95%"),
+    "false_finding": ("Runs with any false finding", "5% or less"),
+    "detection": ("Planted effects found", "80% or more"),
+}
 
 
 def print_findings(run: Run, console: Console) -> None:
@@ -65,13 +51,12 @@ def print_findings(run: Run, console: Console) -> None:
         )
     if run.by:
         _print_subgroups(run, units, console)
-    for sentence in nuances.clear_ones(run, units):
+    for sentence in sentences.clear_ones(run, units):
         say(console, sentence)
     for finding in run.findings:
         if finding.reason:
             say(console, f"{finding.definition.name!r} is not estimable: {finding.reason}.")
-    for warning in run.warnings:
-        say(console, f"Warning: {warning}", "yellow")
+    warn(console, run.warnings)
     if run.spec.features:
         say(console, f"In the spec: {', '.join(feature.name for feature in run.spec.features)}.")
     else:
@@ -104,4 +89,36 @@ def print_refutations(run: Run, features: list[str], console: Console) -> None:
     say(
         console,
         "These test the method, the last two only its stability. None can reveal a hidden confounder.",
+    )
+
+
+def print_calibration(run: Run, results: pd.DataFrame, console: Console) -> None:
+    units, size = Units(run), results.planted.abs().max()
+    amount = (
+        percent(math.expm1(size), signed=False)
+        if units.log
+        else f"{readable(units.level(size))} {units.name}"
+    )
+    say(
+        console,
+        f"{results.run.nunique()} simulated outcomes on your texts, confounded by topic, with effects of "
+        f"{amount} planted on a third of the features.",
+    )
+    table, ranges = new_table(left=("",), right=("Rate", "Count", "Could be", "Aim")), {}
+    for name, (hits, trials) in rates(results).items():
+        ranges[name] = low, high = stats.binomtest(hits, max(trials, 1)).proportion_ci(method="wilson")
+        cells = (f"{hits / max(trials, 1):.0%}", f"{hits} of {trials}", f"{low:.0%} to {high:.0%}")
+        table.add_row(*map(plain, (RATES[name][0], *cells, RATES[name][1])))
+    console.print("", table, "", sep="\n")
+    if ranges["coverage"][1] < 0.93 or ranges["false_finding"][0] > 0.07:
+        warn(console, ["intervals are too short on these texts. Trust only findings that are far from zero."])
+    planted = results[results.planted != 0]
+    detection = {name: rates(rows)["detection"] for name, rows in planted.groupby("feature", sort=False)}
+    if weak := [
+        f"{name} ({hits} of {trials})" for name, (hits, trials) in detection.items() if hits < trials / 2
+    ]:
+        say(console, f"An effect of this size would usually be missed for: {', '.join(weak)}.")
+    say(
+        console,
+        "The planted confounding is of a kind that the analysis measures. Hidden confounders are not tested.",
     )

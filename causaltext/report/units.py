@@ -2,7 +2,7 @@
 
 import math
 
-from causaltext.findings import Effect, Finding, Interval, Run
+from causaltext.run.findings import Effect, Finding, Interval, Run
 from causaltext.spec import Spec
 
 MAX_NEGATIVE_SHARE = 0.1  # with more negative outcomes than this, a percentage of the mean says little

@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from causaltext.design import TOPIC, Design
+from causaltext.base.arrays import Codes, Vector
 from causaltext.effects.groups import demean, group_means, group_sizes, recode
-from causaltext.vectors import Codes, Vector
+from causaltext.run.design import TOPIC, Design
 
 Confounding: TypeAlias = Literal["none", "linear", "nonlinear"]
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from causaltext.corpus.markup import strip_markup
+from causaltext.base.arrays import Vector
+from causaltext.base.markup import strip_markup
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.document import Document
-from causaltext.vectors import Vector
 
 # Comments gained by having the feature. Popular topics exclaim, to no effect, and seldom give numbers.
 EFFECTS = {"question": 3.0, "number": 2.0, "negation": -2.5, "exclamation": 0.0}

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from causaltext import __version__
-from causaltext.corpus.markup import strip_markup
+from causaltext.base.markup import strip_markup
 from causaltext.corpus.roles import Columns
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.document import Document

@@ -8,21 +8,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from causaltext_generators.adapter import Adapter, Base, Prompt, Sample, Setup
-    from causaltext_generators.comparison.run import compare
-    from causaltext_generators.evaluation.run import evaluate
-    from causaltext_generators.model import Model
-    from causaltext_generators.rewriting.run import rewrite
-    from causaltext_generators.training import train
+    from causaltext_generators.adapter import Adapter, Base, LikelihoodModel, Rewriter, Sample, Setup, Writer
+    from causaltext_generators.comparison.compare import compare
+    from causaltext_generators.data.prompts import Prompt
+    from causaltext_generators.evaluation.evaluate import evaluate
+    from causaltext_generators.model.trained import Model
+    from causaltext_generators.rewriting.rewrite import rewrite
+    from causaltext_generators.training.train import train
 
-__all__ = ["Adapter", "Base", "Model", "Prompt", "Sample", "Setup", "compare", "evaluate", "rewrite", "train"]
+__all__ = [
+    "Adapter", "Base", "LikelihoodModel", "Model", "Prompt", "Rewriter", "Sample", "Setup", "Writer",
+    "compare", "evaluate", "rewrite", "train",
+]  # fmt: skip
 
 _HOMES = {
-    "Model": "model",
-    "compare": "comparison.run",
-    "evaluate": "evaluation.run",
-    "rewrite": "rewriting.run",
-    "train": "training",
+    "Model": "model.trained",
+    "Prompt": "data.prompts",
+    "compare": "comparison.compare",
+    "evaluate": "evaluation.evaluate",
+    "rewrite": "rewriting.rewrite",
+    "train": "training.train",
 }
 
 

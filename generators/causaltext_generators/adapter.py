@@ -1,4 +1,4 @@
-"""What a generator must supply, so that one trainer and one evaluator can serve them all."""
+"""What a generator supplies. It must write; rewriting, likelihoods and learning are separate capabilities."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -11,24 +11,16 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from causaltext.errors import InputError, did_you_mean
+from causaltext.base.errors import InputError, did_you_mean
 from causaltext.spec import Spec
+from causaltext_generators.data.prompts import Prompt
 
 ENTRY_POINTS = "causaltext.generators"
-TARGETS = ("low", "medium", "high")
-CLASSES = (*TARGETS, None)
+
+FEEDBACK_LOSSES = ("metric", "causal_target", "causal_reference", "topic", "keywords", "repetition")
+NO_FEEDBACK = {f"{name}_weight": 0.0 for name in FEEDBACK_LOSSES}  # for presets
 
 StageName: TypeAlias = Literal["likelihood", "feedback"]
-Part: TypeAlias = Literal["target", "keywords", "preceding_text"]  # of a prompt
-
-
-@dataclass(frozen=True, kw_only=True)
-class Prompt:
-    target: str | None  # one of TARGETS; None for a training text that had no rival, and so has no class
-    topic: int  # from 0
-    keywords: tuple[str, ...]
-    preceding: str = ""  # text to continue
-    source: str = ""  # a rival text for the same story; only for an adapter that can rewrite
 
 
 @dataclass(frozen=True)
@@ -59,7 +51,7 @@ class Base:
     folder: Path | None = None  # where it is, unless it comes from the hub
 
 
-class Adapter(nn.Module, ABC):
+class Writer(ABC):
     """A text generator. It draws all randomness from torch's global generator, which the caller seeds."""
 
     class Options(BaseModel):
@@ -68,12 +60,11 @@ class Adapter(nn.Module, ABC):
     # Named values for Options and for the trainer's settings. The one called "default" always applies.
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     base: Base | None = None
-    perplexity_is_bound: ClassVar[bool] = False  # whether log probabilities are lower bounds, as a VAE's are
 
     @classmethod
     @abstractmethod
     def build(cls, setup: Setup) -> Self:
-        """An untrained generator."""
+        """A generator for these texts. An `Adapter` is trained afterwards, and any other is ready."""
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -82,6 +73,50 @@ class Adapter(nn.Module, ABC):
     @classmethod
     @abstractmethod
     def load(cls, folder: Path) -> Self: ...
+
+    @abstractmethod
+    def sample(self, prompts: Sequence[Prompt], *, temperature: float = 1.0) -> list[Sample]:
+        """One per prompt."""
+
+    def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
+        """How many of the texts are too long to be read whole."""
+        return 0
+
+
+class Rewriter(ABC):
+    """Any class with a `propose_rewrites` of its own is one, whether or not it names this as a base."""
+
+    @abstractmethod
+    def propose_rewrites(self, prompt: Prompt, draft: str, *, favour: Callable[[str], float]) -> list[str]:
+        """Versions of the draft, the most fluent first, which the caller checks and ranks.
+
+        `favour` says how much adding a word or mark helps the spec's index, from -1 to 1, or is -inf if that
+        would change the meaning. The prompt has the draft as its source only after training with pairs.
+        """
+
+    @classmethod
+    def __subclasshook__(cls, other: type) -> bool:
+        if cls is not Rewriter:
+            return NotImplemented
+        return getattr(other, "propose_rewrites", None) not in (None, Adapter.propose_rewrites)
+
+
+class LikelihoodModel(ABC):
+    """A generator that can say how probable a text is, so that perplexity and context can be measured."""
+
+    perplexity_is_bound: ClassVar[bool] = False  # whether log probabilities are lower bounds, as a VAE's are
+
+    @abstractmethod
+    def token_log_probs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> list[Tensor]:
+        """For each text, (tokens,): every token and the end of the text, under the full vocabulary."""
+
+    def perplexity_log_probs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> list[Tensor]:
+        """As `token_log_probs`, but only each text's sum counts, so a VAE can give a tighter bound."""
+        return self.token_log_probs(prompts, texts)
+
+
+class Adapter(nn.Module, Writer, LikelihoodModel):
+    """A generator that learns by gradients."""
 
     @abstractmethod
     def optimizer(self, stage: StageName) -> Optimizer:
@@ -94,39 +129,15 @@ class Adapter(nn.Module, ABC):
         """Named scalars, per token, which the trainer adds. `step` counts through both stages."""
 
     @abstractmethod
-    def sample(self, prompts: Sequence[Prompt], *, temperature: float = 1.0) -> list[Sample]:
-        """One per prompt. At temperature 1, drawn exactly as `sample_log_prob` says."""
-
-    @abstractmethod
     def sample_log_prob(self, prompts: Sequence[Prompt], samples: Sequence[Sample]) -> Tensor:
-        """(samples,), with gradients. It replays each trace, and never reads the text."""
-
-    @abstractmethod
-    def token_log_probs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> list[Tensor]:
-        """For each text, (tokens,): every token and the end of the text, under the full vocabulary."""
-
-    def perplexity_log_probs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> list[Tensor]:
-        """As `token_log_probs`, but only each text's sum counts, so a VAE can give a tighter bound."""
-        return self.token_log_probs(prompts, texts)
-
-    def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
-        """How many of the texts are too long to be read whole."""
-        return 0
+        """(samples,), with gradients, as `sample` draws at temperature 1. It replays traces, never texts."""
 
     def propose_rewrites(self, prompt: Prompt, draft: str, *, favour: Callable[[str], float]) -> list[str]:
-        """Optional: versions of the draft, the most fluent first, which the caller checks and ranks.
-
-        `favour` says how much adding a word or mark helps the spec's index, from -1 to 1, or is -inf if that
-        would change the meaning. The prompt has the draft as its source only after training with pairs.
-        """
+        """Override it to be a `Rewriter`."""
         raise NotImplementedError
 
 
-def can_rewrite(adapter: type[Adapter]) -> bool:
-    return adapter.propose_rewrites is not Adapter.propose_rewrites
-
-
-def find_adapter(name: str) -> type[Adapter]:
+def find_adapter(name: str) -> type[Writer]:
     known = entry_points(group=ENTRY_POINTS)
     if name not in known.names:
         names = sorted(known.names)
@@ -139,6 +150,6 @@ def find_adapter(name: str) -> type[Adapter]:
         adapter = known[name].load()
     except (ImportError, AttributeError) as error:
         raise InputError(f"Adapter {name!r} cannot be imported: {error}. Reinstall its package.") from error
-    if not (isinstance(adapter, type) and issubclass(adapter, Adapter)):
-        raise InputError(f"Adapter {name!r} must be a subclass of causaltext_generators.Adapter.")
+    if not (isinstance(adapter, type) and issubclass(adapter, Writer)):
+        raise InputError(f"Adapter {name!r} must be a subclass of causaltext_generators.Adapter or Writer.")
     return adapter

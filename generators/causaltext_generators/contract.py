@@ -5,9 +5,11 @@
     class TestMine(AdapterContract):
         adapter = MyAdapter
 
-Override `options`, or the `base` fixture, to keep the model tiny.
+Override `options`, or the `base` fixture, to keep the model tiny. An adapter that only writes takes
+`WriterContract` instead.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -16,12 +18,12 @@ import pytest
 import torch
 from torch import Tensor
 
-from causaltext.simulate.posts import simulate_posts
-from causaltext.simulate.spec import true_spec
-from causaltext_generators.adapter import TARGETS, Adapter, Prompt, Sample, Setup, StageName
-from causaltext_generators.model import seeded
-from causaltext_generators.weights import restore, snapshot
-from causaltext_generators.words import content_words
+from causaltext.toolkit import simulate_posts, true_spec
+from causaltext_generators.adapter import Adapter, Sample, Setup, StageName, Writer
+from causaltext_generators.data.prompts import TARGETS, Prompt
+from causaltext_generators.data.words import content_words
+from causaltext_generators.nn.sampling import seeded
+from causaltext_generators.nn.weights import restore, snapshot, without_dropout
 
 TOPICS, BATCH = 2, 6
 TEXTS = [" ".join(text.split()[: 5 + row % 4]) for row, text in enumerate(simulate_posts(40, seed=0).text)]
@@ -35,20 +37,22 @@ AIMED = [replace(prompt, target=TARGETS[row % 3]) for row, prompt in enumerate(P
 PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05", b"PK\x03\x04")  # torch.save writes a zip
 
 
-def _learn(generator: Adapter, steps: int) -> list[float]:
-    optimizer, losses = generator.optimizer("likelihood"), []
+def _learn(
+    generator: Adapter,
+    steps: int,
+    prompts: Sequence[Prompt] = PROMPTS[:BATCH],
+    texts: Sequence[str] = TEXTS[:BATCH],
+) -> None:
+    optimizer = generator.optimizer("likelihood")
     for step in range(steps):
-        terms = generator.train().likelihood_loss(PROMPTS[:BATCH], TEXTS[:BATCH], step)
-        total = torch.stack(list(terms.values())).sum()
+        terms = generator.train().likelihood_loss(prompts, texts, step)
         optimizer.zero_grad()
-        total.backward()
+        torch.stack(list(terms.values())).sum().backward()
         optimizer.step()
-        losses.append(total.item())
     generator.eval()
-    return losses
 
 
-def _sample(generator: Adapter, seed: int, prompts: list[Prompt] = AIMED) -> list[Sample]:
+def _sample(generator: Writer, seed: int, prompts: list[Prompt] = AIMED) -> list[Sample]:
     with seeded(seed), torch.no_grad():
         return generator.sample(prompts)
 
@@ -58,8 +62,8 @@ def _scores(generator: Adapter, prompts: list[Prompt], texts: list[str]) -> list
         return generator.token_log_probs(prompts, texts)
 
 
-class AdapterContract:
-    adapter: ClassVar[type[Adapter]]
+class WriterContract:
+    adapter: ClassVar[type[Writer]]
     options: ClassVar[dict[str, Any]] = {}
 
     @pytest.fixture
@@ -67,13 +71,38 @@ class AdapterContract:
         return None
 
     @pytest.fixture
-    def untrained(self, base: str | None) -> Adapter:
+    def untrained(self, base: str | None) -> Any:
         options = self.adapter.Options(**self.options)
         setup = Setup(
             prompts=PROMPTS, texts=TEXTS, topics=TOPICS, spec=true_spec(), base=base, options=options
         )
         with seeded(0):
-            return self.adapter.build(setup).eval()
+            return without_dropout(self.adapter.build(setup))
+
+    @pytest.fixture
+    def generator(self, untrained: Any) -> Writer:
+        return untrained
+
+    def test_the_seed_decides_the_samples(self, generator: Writer) -> None:
+        first, again, other = ([each.text for each in _sample(generator, seed)] for seed in (1, 1, 2))
+        assert len(first) == len(AIMED) and all(isinstance(text, str) for text in first)
+        assert first == again != other
+
+    def test_a_loaded_model_writes_the_same_samples(self, generator: Writer, tmp_path: Path) -> None:
+        loaded = self._reloaded(generator, tmp_path)
+        assert [each.text for each in _sample(loaded, 3)] == [each.text for each in _sample(generator, 3)]
+        for file in (tmp_path / "moved").rglob("*"):
+            if file.is_file() and file.suffix != ".safetensors":
+                assert not file.read_bytes().startswith(PICKLES), f"{file.name} is a pickle"
+
+    def _reloaded(self, generator: Writer, place: Path) -> Any:
+        (folder := place / "saved").mkdir()
+        generator.save(folder)
+        return without_dropout(self.adapter.load(folder.rename(place / "moved")))
+
+
+class AdapterContract(WriterContract):
+    adapter: ClassVar[type[Adapter]]
 
     @pytest.fixture
     def generator(self, untrained: Adapter) -> Adapter:
@@ -92,10 +121,19 @@ class AdapterContract:
         assert torch.cat(_scores(untrained, PROMPTS[:BATCH], TEXTS[:BATCH])).sum() > before
 
     def test_the_class_changes_a_trained_model(self, generator: Adapter) -> None:
-        low, high = (
-            _scores(generator, [replace(AIMED[0], target=each)], TEXTS[:1])[0] for each in ("low", "high")
-        )
-        assert not torch.equal(low, high)
+        """Taught one text as low and another as high, it comes to prefer each under its own class."""
+        prompts, start = [replace(AIMED[0], target=each) for each in ("low", "high")], snapshot(generator)
+
+        def preference(steps: int, taught: list[str]) -> Tensor:
+            restore(generator, start)
+            with seeded(0):
+                _learn(generator, steps, prompts, taught)
+            own, crossed = (
+                torch.cat(_scores(generator, each, TEXTS[:2])) for each in (prompts, prompts[::-1])
+            )
+            return own.sum() - crossed.sum()
+
+        assert preference(20, TEXTS[:2]) > preference(0, TEXTS[:2]) > preference(20, TEXTS[1::-1])
 
     def test_any_text_and_prompt_can_be_scored(self, generator: Adapter) -> None:
         texts = [TEXTS[0], "Zyxw 東京 🙂 <|endoftext|>\n\nA second paragraph.", " ".join(TEXTS * 10)]
@@ -108,11 +146,6 @@ class AdapterContract:
         assert [each.ndim for each in scores] == [1, 1, 1]
         assert all(len(each) and each.isfinite().all() and (each <= 0).all() for each in scores)
         assert len(_sample(generator, 0, prompts)) == len(prompts)
-
-    def test_the_seed_decides_the_samples(self, generator: Adapter) -> None:
-        first, again, other = ([each.text for each in _sample(generator, seed)] for seed in (1, 1, 2))
-        assert len(first) == len(AIMED) and all(isinstance(text, str) for text in first)
-        assert first == again != other
 
     def test_a_replay_uses_the_trace_alone(self, generator: Adapter) -> None:
         samples = _sample(generator, 0)
@@ -148,12 +181,5 @@ class AdapterContract:
         restore(generator, weights)
         assert torch.equal(_scores(generator, AIMED[:1], TEXTS[:1])[0], before)
 
-    def test_a_loaded_model_writes_the_same_samples(self, generator: Adapter, tmp_path: Path) -> None:
-        (folder := tmp_path / "saved").mkdir()
-        generator.save(folder)
-        loaded = self.adapter.load(folder.rename(tmp_path / "moved")).eval()
-        assert [each.text for each in _sample(loaded, 3)] == [each.text for each in _sample(generator, 3)]
-        assert snapshot(loaded).keys() == snapshot(generator).keys()
-        for file in (tmp_path / "moved").rglob("*"):
-            if file.is_file() and file.suffix != ".safetensors":
-                assert not file.read_bytes().startswith(PICKLES), f"{file.name} is a pickle"
+    def test_a_loaded_model_has_the_same_parameters(self, generator: Adapter, tmp_path: Path) -> None:
+        assert snapshot(self._reloaded(generator, tmp_path)).keys() == snapshot(generator).keys()

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from causaltext.effects.groups import recode
-from causaltext.records import Record
+from causaltext.base.records import Record
+from causaltext.toolkit import recode
 
 
 class Measure(Record):

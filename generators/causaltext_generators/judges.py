@@ -1,4 +1,4 @@
-"""Judges of a text's class or topic. Each is a table of terms and weights, so it is stored as Parquet."""
+"""Judges of a text's class or topic, and how much each knows. Each is a table of terms and weights."""
 
 import tempfile
 from collections.abc import Sequence
@@ -14,16 +14,21 @@ from scipy.special import log_softmax
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.preprocessing import normalize
 
-from causaltext.effects.groups import demean, recode
-from causaltext.effects.screening import demeaned
-from causaltext.vectors import Codes, Matrix, Vector
-from causaltext_generators.adapter import TARGETS
-from causaltext_generators.words import ngrams, words_and_marks
+from causaltext.base.arrays import Codes, Matrix, Vector
+from causaltext.toolkit import demean, demeaned, recode
+from causaltext_generators.data.prompter import Prompter
+from causaltext_generators.data.prompts import TARGETS
+from causaltext_generators.data.splits import classed
+from causaltext_generators.data.words import ngrams, words_and_marks
+from causaltext_generators.intervals import Accuracy, accuracy
 
 END = "</s>"  # fastText adds it to every text
 EPOCHS = (2, 4, 6, 9, 14, 25, 50)
 PENALTIES = (0.3, 1, 3, 10, 30)
 MAX_TERMS = 200_000
+
+TOPIC_UPDATES = 120_000  # a topic is plain from the words, so its judge needs no tuning
+TITLES = {"fasttext": "fastText judge", "independent": "independent judge", "topic": "topic judge"}
 
 
 def fasttext_terms(text: str) -> list[str]:
@@ -162,3 +167,50 @@ def _groups(rows: pd.DataFrame) -> Codes:
 
 def target_codes(targets: Sequence[str | None]) -> Codes:
     return np.array([TARGETS.index(target) for target in targets], dtype=np.int64)
+
+
+def fit_judges(parts: dict[str, pd.DataFrame], prompter: Prompter) -> Judges:
+    own, held_out = classed(parts["generator"]), classed(parts["validation"])
+    metric = FastTextJudge.tuned(
+        list(own.text),
+        target_codes(own.target),
+        len(TARGETS),
+        list(held_out.text),
+        target_codes(held_out.target),
+    )
+    own = parts["generator"].drop_duplicates("text")
+    epochs = min(max(TOPIC_UPDATES // len(own), 3), 100)
+    topic = FastTextJudge.fit(list(own.text), prompter.topics(own), len(prompter.about.topics), epochs=epochs)
+    independent = IndependentJudge.fit(classed(parts["judge"]), held_out)
+    return Judges(metric, topic, independent, metric.priors(list(held_out.text)))
+
+
+def judge_accuracies(judges: Judges, prompter: Prompter, rows: pd.DataFrame) -> dict[str, Accuracy]:
+    """On real texts that have a class."""
+    texts, truth = list(rows.text), target_codes(rows.target)
+    return {
+        "fasttext": accuracy(judges.metric.predict(texts), truth, rows.unit),
+        "independent": accuracy(judges.independent.predict(texts), truth, rows.unit),
+        "topic": accuracy(judges.topic.predict(texts), prompter.topics(rows), rows.unit),
+    }
+
+
+def describe_accuracy(name: str, found: Accuracy) -> str:
+    return (
+        f"The {TITLES[name]} is right on {found.estimate:.0%} of {found.texts:,} held-out texts; always "
+        f"naming the commonest label would be right on {found.majority:.0%}."
+    )
+
+
+def judge_warnings(found: dict[str, Accuracy]) -> list[str]:
+    return [
+        f"The {TITLES[name]} knows little ({each.estimate:.0%} right, against {each.majority:.0%} for the "
+        "commonest label), so a text that pleases it "
+        + (
+            "may still be off topic. Rely on keywords."
+            if name == "topic"
+            else "may do no better with readers. Test generated texts before you rely on them."
+        )
+        for name, each in found.items()
+        if each.knows_little
+    ]

@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 from worlds import confounded
 
-from causaltext.checks.balance import gap_weights, largest_differences
 from causaltext.checks.calibration import estimate_worlds, rates
+from causaltext.checks.diagnostics import gap_weights, largest_differences
 from causaltext.checks.sensitivity import covariate_strengths, robustness_value
-from causaltext.design import TOPIC
 from causaltext.effects.estimators import fit_effect
 from causaltext.effects.overlap import effective_rows
+from causaltext.run.design import TOPIC
 from causaltext.simulate.outcomes import World, plant, shuffled_outcome
 
 

@@ -7,7 +7,7 @@ from worlds import confounded, grouped, unadjusted
 
 from causaltext.checks.dowhy_bridge import Refuters
 from causaltext.checks.refutations import econml_estimate, refute_features
-from causaltext.design import Design
+from causaltext.run.design import Design
 
 
 def as_design(sample):

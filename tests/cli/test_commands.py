@@ -5,7 +5,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from causaltext import Spec, analysis, result
+from causaltext import Spec
+from causaltext.analysis import analyze as analysis
+from causaltext.analysis import result
 from causaltext.checks.refutations import econml_estimate
 from causaltext.simulate.posts import DECOY, EFFECTS, REVERSED
 
@@ -63,7 +65,7 @@ def test_analyze_reports_what_it_left_out_and_what_it_found(cli, posts, tmp_path
 def test_bad_input_gets_one_message_before_any_fit(
     change, options, message, cli, posts, run_folder, monkeypatch
 ):
-    monkeypatch.setattr(analysis, "assemble_run", None)
+    monkeypatch.setattr(analysis, "build_run", None)
     file, before = run_folder.parent / "posts.csv", (run_folder / "spec.json").read_bytes()
     (change(posts) if change else posts).to_csv(file, index=False)
     outcome = [] if "--outcome" in options else ["--outcome", "comments"]

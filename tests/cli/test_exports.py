@@ -10,10 +10,10 @@ from markdown_it import MarkdownIt
 
 import causaltext
 from causaltext import Analysis, InputError, Spec
-from causaltext.findings import Refutation
-from causaltext.folders import save_checks
+from causaltext.analysis.storage import save_checks
 from causaltext.report.memo import as_markdown
-from causaltext_generators.data import read_data
+from causaltext.run.findings import Refutation
+from causaltext_generators.data.splits import read_data
 
 STORED = Path(__file__).parent.parent / "fixtures"
 HOSTILE = "=[x](http://a.b) <b>$1$ *z* [red]\x1b[2J"
@@ -80,9 +80,7 @@ def test_each_outcome_gets_a_whole_run_and_all_stand_side_by_side(both):
 def test_filters_are_stored_and_honoured_by_scoring_and_training(both, export):
     spec = Spec.load(both[1] / "score")
     assert spec.format_version == 3 and spec.measure("A wok.\n\nEdit: why?").question[0] == 0
-    data = read_data(
-        export, spec, topic_column=None, keywords_column=None, encoding=None, sheet=None, decimal=None
-    )
+    data = read_data(export, spec)
     assert len(data.rows) == spec.provenance.rows < 950 and not data.rows.text.str.contains("Edit").any()
 
 

@@ -11,7 +11,7 @@ from causaltext.effects.joint import joint_effects
 from causaltext.effects.networks import train_network
 from causaltext.effects.nuisance import Context, Task
 from causaltext.effects.overlap import NotEstimableError, population_weights
-from causaltext.effects.paper import held_out_tenth
+from causaltext.effects.paper_procedure import held_out_tenth
 from causaltext.effects.refits import Refitter
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 from worlds import confounded, grouped, unadjusted
 
 import causaltext
-from causaltext.effects import folds, thinning
+from causaltext.effects import folds
 from causaltext.effects.estimators import fit_effect
 from causaltext.effects.folds import cross_fitting_splits, fold_count, in_batches
 from causaltext.effects.inference import infer
@@ -20,7 +20,7 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(folds, "MOST_LEARNED", 3000)
     monkeypatch.setattr(folds, "MOST_PREDICTED", 1500)
     monkeypatch.setattr(folds, "AMPLE_ROWS", 1000)
-    monkeypatch.setattr(thinning, "ENOUGH", 400)
+    monkeypatch.setattr(folds, "ENOUGH", 400)
 
 
 @pytest.mark.parametrize(
@@ -79,9 +79,9 @@ def test_a_rare_arm_is_spared_and_its_propensities_stay_true(small_limits):
 
 
 def test_single_precision_and_thinned_screens_give_the_same_findings(analysis, posts, monkeypatch, tmp_path):
-    monkeypatch.setattr("causaltext.work.MAX_WORKERS", 1)
-    monkeypatch.setattr("causaltext.design.MANY_ROWS", 800)
-    monkeypatch.setattr("causaltext.examination.MOST_INFLUENCES", 800)
+    monkeypatch.setattr("causaltext.base.parallel.MAX_WORKERS", 1)
+    monkeypatch.setattr("causaltext.run.design.MANY_ROWS", 800)
+    monkeypatch.setattr("causaltext.analysis.estimate.MOST_INFLUENCES", 800)
     features = [*EFFECTS, "word_count"]
     causaltext.analyze(posts, text="text", outcome="comments", features=features, out=tmp_path)
     lean = causaltext.Analysis.load(tmp_path)

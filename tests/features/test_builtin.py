@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from causaltext.corpus.markup import strip_markup
+from causaltext.base.markup import strip_markup
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.document import Document
 from causaltext.features.feature import choose_cut

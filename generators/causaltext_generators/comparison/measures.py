@@ -5,17 +5,19 @@ from typing import Literal
 
 import numpy as np
 
-from causaltext.vectors import Codes, Vector
+from causaltext.base.arrays import Codes, Vector
 from causaltext_generators import intervals
+from causaltext_generators.adapter import LikelihoodModel
+from causaltext_generators.data.words import document, keywords_used, repeated_share
 from causaltext_generators.evaluation.control import verdicts
 from causaltext_generators.evaluation.quality import rouge_scores
 from causaltext_generators.evaluation.raters import LanguageModel
 from causaltext_generators.evaluation.trial import Trial
 from causaltext_generators.intervals import Measure
 from causaltext_generators.judges import Judges, target_codes
-from causaltext_generators.model import Model, seeded
-from causaltext_generators.objectives import text_log_probs
-from causaltext_generators.words import document, keywords_used, repeated_share
+from causaltext_generators.model.perplexity import text_log_probs
+from causaltext_generators.model.trained import Model
+from causaltext_generators.nn.sampling import seeded
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,11 @@ def measure_prompts(
         low, *_, high = trial.by_target(model._steering.score(trial.texts))
         found["index_lift"] = PerPrompt("mean", (high - low) / spread)
 
-    with seeded(seed):
-        log_probs, _ = text_log_probs(model._contents.adapter, trial.real)
-    words = np.array([len(document(text).words) + 1.0 for text in trial.real.texts])  # tokenizers differ
-    found["word_perplexity"] = PerPrompt("perplexity", log_probs, words)
+    if isinstance(adapter := model._contents.adapter, LikelihoodModel):
+        with seeded(seed):
+            log_probs, _ = text_log_probs(adapter, trial.real)
+        words = np.array([len(document(text).words) + 1.0 for text in trial.real.texts])  # tokenizers differ
+        found["word_perplexity"] = PerPrompt("perplexity", log_probs, words)
     if untouched and any(trial.texts):
         log_probs, tokens = untouched.log_probs(trial.texts, progress=progress)
         found["fluency"] = PerPrompt("perplexity", over_targets(log_probs), over_targets(tokens))

@@ -1,17 +1,108 @@
 """The context effect: log p(text | its own context) - log p(text | a random one), per token."""
 
-import numpy as np
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
-from causaltext.vectors import Codes
+import numpy as np
+import torch
+from torch import Tensor
+
+from causaltext.base.arrays import Codes
 from causaltext_generators import intervals
-from causaltext_generators.adapter import Adapter
-from causaltext_generators.context.randomizing import FIELDS, Contexts
+from causaltext_generators.adapter import LikelihoodModel
+from causaltext_generators.context.hinge import gaps
+from causaltext_generators.data.prompts import Examples, Part, Prompt
+from causaltext_generators.data.words import halves
 from causaltext_generators.intervals import Measure
-from causaltext_generators.objectives import Examples
+from causaltext_generators.nn.sampling import seeded
+from causaltext_generators.nn.weights import without_dropout
+
+FIELDS: dict[Part, str] = {"target": "target", "keywords": "keywords", "preceding_text": "preceding"}
+
+
+def other_row(own: Hashable, pool: Sequence[Hashable], rng: np.random.Generator) -> int | None:
+    """A row of `pool` at random from those that differ from `own`, or None if none does."""
+    if pool[row := int(rng.integers(len(pool)))] != own:
+        return row
+    others = [row for row, each in enumerate(pool) if each != own]
+    return int(rng.choice(others)) if others else None
+
+
+@dataclass(frozen=True)
+class Contexts:
+    """The examples that have one part of a prompt."""
+
+    part: Part
+    examples: Examples
+    rows: list[int]  # where each was among those given
+
+    @classmethod
+    def of(cls, part: Part, given: Examples) -> Self:
+        """For `preceding_text`, a text's first half is its context and the rest its output."""
+        pairs = list(zip(given.prompts, given.texts, strict=True))
+        if part == "preceding_text":
+            cut = map(halves, given.texts)
+            pairs = [
+                (replace(prompt, preceding=first), rest)
+                for prompt, (first, rest) in zip(given.prompts, cut, strict=True)
+            ]
+        rows = [row for row, (prompt, _) in enumerate(pairs) if getattr(prompt, FIELDS[part])]
+        return cls(part, Examples([pairs[row][0] for row in rows], [pairs[row][1] for row in rows]), rows)
+
+    @cached_property
+    def keys(self) -> list[Hashable]:
+        """Equal for contexts that differ only in case or in the order of their keywords."""
+        values = (getattr(prompt, FIELDS[self.part]) for prompt in self.examples.prompts)
+        return [
+            each.casefold() if isinstance(each, str) else frozenset(map(str.casefold, each))
+            for each in values
+        ]
+
+    def randomized(self, pool: "Contexts", rng: np.random.Generator) -> "Pairs":
+        """Leaves out an example if the pool has no other context for it."""
+        field = FIELDS[self.part]
+        donors = {
+            own: row
+            for own, key in enumerate(self.keys)
+            if (row := other_row(key, pool.keys, rng)) is not None
+        }
+        random = [
+            replace(self.examples.prompts[own], **{field: getattr(pool.examples.prompts[row], field)})
+            for own, row in donors.items()
+        ]
+        return Pairs(self.examples.take(list(donors)), random, [self.rows[own] for own in donors])
+
+
+@dataclass(frozen=True)
+class Pairs:
+    true: Examples
+    random: Sequence[Prompt]
+    rows: list[int]
+
+    def gaps(
+        self, adapter: LikelihoodModel, rng: np.random.Generator, some: slice = slice(None)
+    ) -> tuple[Tensor, Tensor]:
+        """Both contexts get the same latent noise and no dropout, so that a blind model has no gap."""
+        seed, scores = int(rng.integers(2**31)), []
+        for prompts in (self.true.prompts, self.random):
+            with seeded(seed):
+                scores.append(without_dropout(adapter).token_log_probs(prompts[some], self.true.texts[some]))
+        return gaps(*scores)
+
+    @torch.no_grad()
+    def totals(
+        self, adapter: LikelihoodModel, rng: np.random.Generator, *, batch_size: int = 32
+    ) -> np.ndarray:
+        """(2, outputs): each output's whole gap, and its number of tokens."""
+        batches = (slice(start, start + batch_size) for start in range(0, len(self.rows), batch_size))
+        sums = [[each.sum(dim=1).double() for each in self.gaps(adapter, rng, some)] for some in batches]
+        return torch.cat([torch.stack(each) for each in sums], dim=1).cpu().numpy()
 
 
 def context_effects(
-    adapter: Adapter, real: Examples, units: Codes, *, seed: int
+    adapter: LikelihoodModel, real: Examples, units: Codes, *, seed: int
 ) -> dict[str, Measure | None]:
     """For each part of the prompt in turn, the others staying true. None if all texts share that part."""
     found: dict[str, Measure | None] = dict.fromkeys(FIELDS)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causaltext.base.arrays import Codes, Vector
 from causaltext.spec import Spec, has_features
-from causaltext.vectors import Codes, Vector
-from causaltext_generators.adapter import TARGETS
+from causaltext_generators.data.prompts import TARGETS
 from causaltext_generators.evaluation.trial import Trial
 from causaltext_generators.intervals import Measure, mean, share
 from causaltext_generators.judges import Judges, target_codes

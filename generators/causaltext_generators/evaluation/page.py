@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from causaltext.report.figures import Axis
-from causaltext.report.page import templates
-from causaltext_generators.evaluation import summary
-from causaltext_generators.judging import TITLES
+from causaltext.toolkit import Axis, templates
+from causaltext_generators.evaluation import report
+from causaltext_generators.judges import TITLES
 
 SAMPLE_CHARACTERS, FEWEST_SAMPLES, MOST_SAMPLES = 30_000, 3, 20
 
@@ -16,9 +15,9 @@ def first_samples(samples: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return first[: max(SAMPLE_CHARACTERS * len(first) // len(str(first)), FEWEST_SAMPLES)]
 
 
-def render_page(found: summary.Evaluation) -> str:
+def render_page(found: report.Evaluation) -> str:
     rates = Axis(0, 1, [(percent / 100, f"{percent}%") for percent in range(0, 101, 25)])
     page = templates("causaltext_generators.evaluation").get_template("evaluation.html")
     return page.render(
-        found=found, say=summary, titles=TITLES, axis=rates, samples=first_samples(found["samples"])
+        found=found, say=report, titles=TITLES, axis=rates, samples=first_samples(found["samples"])
     )

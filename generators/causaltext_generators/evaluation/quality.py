@@ -8,17 +8,19 @@ import numpy as np
 from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenizers import Tokenizer
 
-from causaltext.vectors import Vector
+from causaltext.base.arrays import Vector
 from causaltext_generators import intervals
+from causaltext_generators.adapter import Adapter, LikelihoodModel
+from causaltext_generators.context.effect import context_effects
+from causaltext_generators.data.fingerprints import Seen
+from causaltext_generators.data.words import document, keywords_used, ngrams, repeated_share
 from causaltext_generators.evaluation.control import overall
 from causaltext_generators.evaluation.trial import Trial
 from causaltext_generators.intervals import Measure, mean, share
-from causaltext_generators.model import seeded
-from causaltext_generators.objectives import text_log_probs
-from causaltext_generators.seen import Seen
-from causaltext_generators.storage import Contents
-from causaltext_generators.weights import using
-from causaltext_generators.words import document, keywords_used, ngrams, repeated_share
+from causaltext_generators.model.perplexity import text_log_probs
+from causaltext_generators.model.storage import Contents
+from causaltext_generators.nn.sampling import seeded
+from causaltext_generators.nn.weights import using
 
 ROUGES = ("rouge1", "rouge2", "rougeL")
 
@@ -30,14 +32,22 @@ class _AnyScript(Tokenizer):
         return re.findall(r"[^\W_]+", text.lower())
 
 
-def held_out_perplexity(trial: Trial, model: Contents, *, seed: int) -> dict[str, Measure]:
-    """Of the real texts, each under its own prompt and class."""
+def likelihoods(trial: Trial, model: Contents, *, seed: int) -> dict[str, Any]:
+    """Perplexity and context effects on the real texts, each under its own prompt and class."""
+    if not isinstance(adapter := model.adapter, LikelihoodModel):
+        return {"perplexity": None, "perplexity_is_bound": False, "context_effect": {}}
     with seeded(seed):
-        final, tokens = text_log_probs(model.adapter, trial.real)
-    with seeded(seed), using(model.adapter, model.reference):
-        before, _ = text_log_probs(model.adapter, trial.real)
+        final, tokens = text_log_probs(adapter, trial.real)
+    before = final
+    if isinstance(adapter, Adapter):
+        with seeded(seed), using(adapter, model.reference):
+            before, _ = text_log_probs(adapter, trial.real)
     named = {"model": final, "likelihood_only": before, "ratio": final - before}
-    return {name: intervals.perplexity(each, tokens, trial.units) for name, each in named.items()}
+    return {
+        "perplexity": {name: intervals.perplexity(each, tokens, trial.units) for name, each in named.items()},
+        "perplexity_is_bound": adapter.perplexity_is_bound,
+        "context_effect": context_effects(adapter, trial.real, trial.units, seed=seed),
+    }
 
 
 def rouge_scores(trial: Trial) -> dict[str, Vector]:

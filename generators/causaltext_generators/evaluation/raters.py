@@ -8,32 +8,23 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification
 
-from causaltext.errors import InputError
-from causaltext.vectors import Vector
-from causaltext.work import tracked
+from causaltext.base.arrays import Vector
+from causaltext.base.errors import InputError
+from causaltext.base.parallel import tracked
+from causaltext.base.pretrained import Pretrained
 from causaltext_generators import intervals
 from causaltext_generators.adapter import Base
 from causaltext_generators.evaluation.trial import Trial
-from causaltext_generators.padding import like_lengths
-from causaltext_generators.pretrained import loading
+from causaltext_generators.nn.padding import like_lengths
 
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
 
 
 def _load(kind: Any, name: str | Path, option: str, revision: str | None = None) -> tuple[Any, Any]:
-    with loading(name, option):
-        model, found = kind.from_pretrained(
-            name, revision=revision, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
-        )
-        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
-    if found["missing_keys"]:  # transformers would fill them with random numbers
-        raise InputError(
-            f"{str(name)!r} is not the kind of model that {option} needs: it has no weights for "
-            f"{min(found['missing_keys'])}. Name another checkpoint."
-        )
-    return model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), tokenizer
+    source = Pretrained(name, option, revision)
+    return source.model(kind).to("cuda" if torch.cuda.is_available() else "cpu"), source.tokenizer()
 
 
 def _context(model: Any, tokenizer: Any) -> int:

@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from causaltext.corpus.table import Source
-from causaltext.errors import InputError, check_count, check_seed
-from causaltext.records import check_writable
-from causaltext.vectors import Codes
-from causaltext_generators.adapter import Prompt
-from causaltext_generators.data import classed, possible_targets, read_data, subsample
-from causaltext_generators.model import Model, check_temperature
-from causaltext_generators.objectives import Examples
+from causaltext.base.arrays import Codes
+from causaltext.base.errors import InputError, check_count, check_seed
+from causaltext.base.folders import check_writable
+from causaltext.toolkit import ReadOptions, Source
+from causaltext_generators.data.prompts import Examples, Prompt
+from causaltext_generators.data.splits import classed, possible_targets, read_data, subsample
+from causaltext_generators.model.trained import Model, check_temperature
 
 MIN_PROMPTS, FEWEST_BY_DEFAULT, MOST_BY_DEFAULT = 2, 30, 500
 DEFAULT_CHARACTERS = 50_000
@@ -48,7 +47,7 @@ class Trial:
 
 
 def held_out_rows(
-    model: Model, source: Source, *, encoding: str | None, sheet: str | None, decimal: str | None
+    model: Model, source: Source, reading: ReadOptions | None = None
 ) -> tuple[str, pd.DataFrame, list[str]]:
     """The table's name, its rows that have a class and are new to the model, and notes for the user.
 
@@ -56,7 +55,7 @@ def held_out_rows(
     """
     card = model._contents.card
     own_columns = card.prompting.model_dump(include={"topic_column", "keywords_column"})
-    data = read_data(source, model.spec, **own_columns, encoding=encoding, sheet=sheet, decimal=decimal)
+    data = read_data(source, model.spec, reading, **own_columns)
     rows, notes = classed(model._contents.seen.new_rows(data.rows)), list(data.notes)
     if rows.text.nunique() < MIN_PROMPTS:
         raise InputError(
@@ -96,7 +95,7 @@ def run_trial(
     usual = round(DEFAULT_CHARACTERS / model._contents.card.mean_characters)
     count = prompts or min(max(usual, FEWEST_BY_DEFAULT), MOST_BY_DEFAULT)
     chosen = subsample(rows, len(rows)).drop_duplicates("text")[:count]
-    real = Examples(model._contents.prompter.prompts(chosen), list(chosen.text))
+    real = model._contents.prompter.examples(chosen)
     targets = possible_targets(model.spec)
     samples = model._write(
         _crossed(real, targets), temperature=temperature, seed=seed, tries=tries, progress=progress

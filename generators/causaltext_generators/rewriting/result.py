@@ -6,10 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from causaltext.report.page import templates
-from causaltext.scoring.result import excerpt
-from causaltext.scoring.wording import Wording
 from causaltext.spec import Spec
+from causaltext.toolkit import Wording, excerpt
 
 
 def changes(draft: str, version: str) -> list[dict[str, str]]:
@@ -46,7 +44,7 @@ class Rewrites:
         return self._wording.as_text(self._view())
 
     def _repr_html_(self) -> str:
-        return templates("causaltext.scoring").get_template("scores.html").render(self._view())
+        return self._wording.as_html(self._view())
 
     def _view(self) -> dict[str, Any]:
         say, draft = self._wording, self._draft

@@ -1,0 +1,1 @@
+"""From a table to a run: prepare, estimate, then build its findings and its spec."""

@@ -1,0 +1,97 @@
+"""From a prepared corpus to a run: the findings, their warnings and the spec."""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from causaltext.analysis.build_findings import build_findings, finding_warnings
+from causaltext.analysis.build_spec import build_spec
+from causaltext.analysis.estimate import estimate_features
+from causaltext.analysis.prepare import Prepared
+from causaltext.checks.input_warnings import input_warnings
+from causaltext.checks.other_scale import scale_warning
+from causaltext.checks.unused_columns import unused_column_warnings
+from causaltext.corpus.subgroups import Levels
+from causaltext.effects.groups import count_distinct, group_sizes, is_nested
+from causaltext.effects.paper_procedure import PAPER_WARNING
+from causaltext.run.design import TOPIC, Design
+from causaltext.run.findings import Comparison, Histogram, Run
+
+HISTOGRAM_BINS = 40
+
+
+def build_run(prepared: Prepared) -> Run:
+    options, corpus, design = prepared.options, prepared.corpus, prepared.design
+    results = estimate_features(prepared)
+    estimated = {name: each for name, each in results.items() if not isinstance(each, str)}
+    rescaled = {name: each.rescaled for name, each in estimated.items() if each.rescaled}
+    own_patterns = [*(options.patterns or {}).values(), *(options.adjust_patterns or {}).values()]
+    with threadpool_limits(1):  # the same numbers on any number of cores
+        findings = build_findings(prepared, results)
+        warnings = [  # the gravest first, since a memo has room for few
+            PAPER_WARNING if options.preset else None,
+            *unused_column_warnings(corpus, design, list(estimated)),
+            scale_warning(findings, rescaled, options.scale, seed=options.chosen_seed),
+            *input_warnings(corpus, patterns=own_patterns),
+            *prepared.notes,
+            *finding_warnings(findings, options.chosen_population),
+            mixed_rivals_warning(design, corpus.by) if corpus.by else None,
+        ]
+    del results, estimated, rescaled  # their influences are as long as the corpus
+    spec = build_spec(prepared, findings)
+    return Run(
+        format_version=3,
+        source=corpus.source,
+        rows_read=corpus.rows.read,
+        preset=options.preset,
+        comparison=_describe_comparison(prepared),
+        histogram=_histogram(design, spec.outcome.class_cuts),
+        findings=tuple(findings),
+        constant_features=tuple(prepared.constant),
+        warnings=tuple(filter(None, warnings)),
+        spec=spec,
+        by=corpus.by.column if corpus.by else None,
+        discovery_rows=prepared.discovery_rows,
+    )
+
+
+def _describe_comparison(prepared: Prepared) -> Comparison:
+    design = prepared.design
+    rivals = None if design.groups is None else design.groups[group_sizes(design.groups) > 1]
+    return Comparison(
+        groups=None if rivals is None else count_distinct(rivals),
+        rows_with_rival=None if rivals is None else len(rivals),
+        few_groups=design.few_groups,
+        clusters=count_distinct(design.clusters),
+        clustered_by=prepared.corpus.grouping.clustered_by,
+        covariates=tuple(prepared.corpus.covariates),
+        topic_dimensions=design.blocks[TOPIC].shape[1] if TOPIC in design.blocks else 0,
+        topic_model=prepared.options.topic_model,
+        related={name: tuple(others) for name, others in design.related.items()},
+    )
+
+
+def _histogram(design: Design, cuts: tuple[float, float]) -> Histogram:
+    values = design.against_rivals(design.outcome)
+    low, high = np.quantile(values, [0.01, 0.99], method="nearest")
+    low, high = min(low, values[values <= cuts[0]].max()), max(high, values[values > cuts[1]].min())
+    bins = HISTOGRAM_BINS
+    if np.array_equal(values, values.round()):  # whole numbers get bins of a whole width
+        width = np.ceil((high - low + 1) / bins)
+        bins = int(np.ceil((high - low + 1) / width))
+        low, high = low - 0.5, low - 0.5 + bins * width
+    return Histogram(
+        low=low,
+        high=high,
+        counts=np.histogram(np.clip(values, low, high), bins, (low, high))[0].tolist(),
+        class_rows=np.bincount(np.searchsorted(cuts, values), minlength=3).tolist(),
+        negative_share=float(np.mean(design.outcome < 0)),
+    )
+
+
+def mixed_rivals_warning(design: Design, levels: Levels) -> str | None:
+    if design.fixed_effects is None or is_nested(design.fixed_effects, levels.codes):
+        return None
+    return (
+        f"Rivals in a --within group differ in {levels.column!r}, so each subgroup's effect is pulled toward "
+        "those of the others, and differences are understated. For clean ones, add it to --within."
+    )

@@ -1,0 +1,146 @@
+"""Estimating each feature in a worker: its effect, diagnostics, subgroups and curve. No fit comes back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from causaltext.analysis.prepare import Prepared
+from causaltext.base.arrays import Mask, Vector
+from causaltext.base.parallel import in_parallel, tracked
+from causaltext.checks.diagnostics import diagnose
+from causaltext.checks.other_scale import rescaled_estimate, rescaled_outcome
+from causaltext.corpus.subgroups import Levels
+from causaltext.effects.dose_response import Dose, dose_response
+from causaltext.effects.estimators import Fitted, fit_effect
+from causaltext.effects.groups import group_sizes
+from causaltext.effects.inference import Estimate, infer
+from causaltext.effects.overlap import NotEstimableError, Population
+from causaltext.effects.paper_procedure import fit_as_in_paper
+from causaltext.effects.sample import Sample
+from causaltext.effects.scores import raw_difference
+from causaltext.effects.subgroups import difference_p_value, subgroup_effects
+from causaltext.run.design import Design
+from causaltext.run.findings import Breakdown, Diagnostics, Interval, Subgroup
+
+MOST_INFLUENCES = 100_000
+
+
+def by_subgroup(fitted: Fitted, levels: Levels, compared: Mask, population: Population) -> Breakdown:
+    codes = levels.codes[compared]
+    found = subgroup_effects(fitted, codes, len(levels.names), population)
+    subgroups = tuple(
+        Subgroup(
+            level=level,
+            rows=np.sum(codes == code),
+            effect=None if isinstance(each, str) else _interval(each),
+            reason=each if isinstance(each, str) else None,
+        )
+        for code, (level, each) in enumerate(zip(levels.names, found, strict=True))
+    )
+    estimates = [each for each in found if not isinstance(each, str)]
+    p_value = difference_p_value(estimates) if len(estimates) > 1 else None
+    return Breakdown(subgroups=subgroups, p_value=p_value, p_adjusted=p_value)
+
+
+def _interval(estimate: Estimate) -> Interval:
+    return Interval(**{name: getattr(estimate, name) for name in Interval.model_fields})
+
+
+def dose_of(design: Design, feature: str, values: Vector, seed: int) -> Dose | None:
+    rows = design.thinned(design.known(feature), seed)
+    if design.groups is not None:
+        rows[rows.copy()] = group_sizes(design.groups[rows]) > 1
+    return dose_response(values[rows], design.sample(feature, rows).in_double_precision())
+
+
+@dataclass(frozen=True)
+class Estimated:
+    """None of it allows yet for the number of features."""
+
+    estimates: dict[str, tuple[Estimate, int]]  # by estimator, with the rows that count
+    diagnostics: Diagnostics
+    rescaled: Estimate | None
+    breakdown: Breakdown | None
+    dose: Dose | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureEstimator:
+    design: Design
+    fit: Callable[..., Fitted]
+    population: Population
+    seed: int
+    other_scale: Vector | None  # the outcome on it
+    levels: Levels | None
+
+    def __call__(self, feature: str, doses: Vector | None) -> Estimated | str:
+        """Or the reason that it is not estimable. `doses` are its values, if it is to get a curve."""
+        with threadpool_limits(1):  # the same numbers on any number of cores
+            try:
+                found = self._without_curve(feature)  # its fits are freed before the curve needs memory
+            except NotEstimableError as reason:
+                return str(reason)
+            if doses is None:
+                return found
+            return replace(found, dose=dose_of(self.design, feature, doses, self.seed))
+
+    def _without_curve(self, feature: str) -> Estimated:
+        design, compared = self.design, self.design.compared(feature)
+        fitted = self.fit(design.lean_sample(feature), population=self.population, seed=self.seed)
+        rescaled = None
+        if self.other_scale is not None:
+            rescaled = _compact(rescaled_estimate(fitted, self.other_scale[compared], self.seed))
+        estimates = {"naive": _naive(design.pooled(feature))} | {
+            name: (_compact(fitted.estimate(name)), int(np.count_nonzero(scores.weights)))
+            for name, scores in fitted.scores.items()
+        }
+        return Estimated(
+            estimates,
+            diagnose(design, feature, fitted, estimates["combined"][0], seed=self.seed),
+            rescaled,
+            by_subgroup(fitted, self.levels, compared, self.population) if self.levels else None,
+        )
+
+
+def _naive(pooled: Sample) -> tuple[Estimate, int]:
+    return _compact(infer(raw_difference(pooled.outcome, pooled.treated), pooled)), len(pooled.outcome)
+
+
+def _compact(estimate: Estimate) -> Estimate:
+    """Influences serve only for the estimates' correlations, and sums of independent clusters keep those."""
+    merged = np.arange(len(estimate.influence)) % MOST_INFLUENCES
+    return replace(estimate, influence=np.bincount(merged, weights=estimate.influence).astype(float))
+
+
+def estimate_features(prepared: Prepared) -> dict[str, Estimated | str]:
+    """For each feature what was estimated, or the reason that nothing was."""
+    options, corpus, preset = prepared.options, prepared.corpus, prepared.options.preset
+    estimate = FeatureEstimator(
+        design=prepared.design,
+        fit=fit_as_in_paper if preset else fit_effect,
+        population=options.chosen_population,
+        seed=options.chosen_seed,
+        other_scale=None if preset else rescaled_outcome(corpus, options.scale),
+        levels=corpus.by,
+    )
+    wanted = {name: prepared.measured[name] for name in prepared.wanted}
+    tasks = (
+        (name, None if preset or each.kind == "presence" else each.values) for name, each in wanted.items()
+    )
+    steps = tracked(
+        in_parallel(estimate, tasks), "Estimating effects", total=len(wanted), show=options.progress
+    )
+    return {
+        name: result if each.varies else _constant(each.treatment)
+        for (name, each), result in zip(wanted.items(), steps, strict=True)
+    }
+
+
+def _constant(treatment: np.ndarray) -> str:
+    return (
+        "every text has it"
+        if (treatment == 1).any()
+        else "no text has it (markup and web addresses aside), or all have the same amount"
+    )

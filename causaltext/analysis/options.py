@@ -1,0 +1,59 @@
+"""All that an analysis can be asked. A new option is a field here, and a flag in `cli/analyze.py`."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from causaltext.base.errors import InputError, check_choice, check_seed
+from causaltext.corpus.options import CorpusOptions
+from causaltext.effects.overlap import Population
+from causaltext.effects.paper_procedure import PAPER_SEED
+from causaltext.features.word_lists import read_word_list
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisOptions(CorpusOptions):
+    features: Sequence[str] = ()
+    patterns: Mapping[str, str] | None = None
+    functions: Mapping[str, Callable[[str], float]] | None = None
+    word_lists: Mapping[str, Any] | None = None  # each a file, some words, or words with their weights
+    discover: bool = False
+    population: Population | None = None
+    topic_model: str | None = None
+    preset: Literal["paper"] | None = None
+    min_effect: float | None = None
+    seed: int | None = None
+    scheduler: str | None = None
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_seed(self.chosen_seed)
+        check_choice("population", self.chosen_population, ("all", "overlap"))
+        if self.preset is not None:
+            self._check_preset()
+        elif self.min_effect is not None:
+            raise InputError("--min-effect belongs to --preset paper. Add the preset, or leave it out.")
+        lists = {name: read_word_list(name, source) for name, source in (self.word_lists or {}).items()}
+        object.__setattr__(self, "word_lists", lists)
+
+    @property
+    def chosen_seed(self) -> int:
+        return self.seed if self.seed is not None else PAPER_SEED if self.preset else 0
+
+    @property
+    def chosen_population(self) -> Population:
+        return self.population or ("overlap" if self.within else "all")
+
+    def _check_preset(self) -> None:
+        check_choice("preset", self.preset, ("paper",))
+        if self.within or self.by:
+            option = "--within" if self.within else "--by"
+            raise InputError(f"The paper's procedure has no groups. Leave out {option} or --preset paper.")
+        if (size := self.min_effect) is not None and not 0 <= size < math.inf:
+            raise InputError(f"--min-effect is a size in standard deviations, such as 0.1, not {size}.")
+        if self.discover:
+            raise InputError(
+                "The paper's procedure has no discovery. Leave out --discover or --preset paper."
+            )

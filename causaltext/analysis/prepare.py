@@ -1,0 +1,124 @@
+"""From a corpus to a design: measure the features and the topics, and settle who adjusts for whom."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causaltext.analysis.discovery import held_out, propose
+from causaltext.analysis.options import AnalysisOptions
+from causaltext.base.arrays import Matrix
+from causaltext.base.errors import InputError
+from causaltext.base.markup import Prose
+from causaltext.corpus.build import Corpus
+from causaltext.features.builtin import DEFAULTS, PAPER_FEATURES
+from causaltext.features.language import language_warning
+from causaltext.features.measure import (
+    Measured,
+    choose_features,
+    from_column,
+    from_function,
+    from_scan,
+    related_features,
+)
+from causaltext.features.profile import Profile
+from causaltext.features.scan import Scan, scan
+from causaltext.features.topics import content_words, encoded_topics, topic_vectors
+from causaltext.run.design import TOPIC, Design, as_covariate, build_design
+
+
+@dataclass(frozen=True)
+class Prepared:
+    options: AnalysisOptions
+    corpus: Corpus
+    design: Design
+    measured: Mapping[str, Measured]
+    wanted: list[str]  # the features to estimate
+    constant: list[str]  # default features that are the same in every text
+    notes: list[str]
+    profile: Profile
+    words: list[tuple[str, ...]]  # each text's tokens
+    discovery_rows: int | None = None  # those left to estimate what discovery proposed
+
+
+def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
+    """Under the paper's preset, its raw counts stand in for the built-ins, each adjusted for the others."""
+    features, raw_counts = options.features, options.preset is not None
+    functions, columns = options.functions or {}, corpus.feature_columns
+    requested = [*features, *PAPER_FEATURES] if raw_counts else features
+    chosen = choose_features(requested, options.patterns or {}, functions, list(columns), options.word_lists)
+    if raw_counts:
+        chosen = {
+            name: each for name, each in chosen.items() if name in requested or each.pattern or each.words
+        }
+    own = {name: from_column(name, values) for name, values in columns.items()}
+    own |= {name: from_function(name, function, corpus.prose) for name, function in functions.items()}
+    found = scan(list(chosen.values()), corpus.prose, progress=options.progress)
+    measured = {name: from_scan(feature, found) for name, feature in chosen.items()} | own
+
+    asked = [
+        name for name, each in measured.items() if name in features or each.definition.source != "builtin"
+    ]
+    wanted = asked if features else [name for name in measured if name in asked or measured[name].varies]
+    if not wanted:
+        raise InputError("No built-in feature varies among these texts. Define one with --pattern.")
+    constant = [] if features else [name for name in measured if name not in wanted]
+    measured = {name: each for name, each in measured.items() if each.varies or name in wanted}
+
+    texts = {TOPIC: _topics(found, options)}
+    if corpus.context:
+        texts[f"{corpus.context[0]} (text)"] = _second_text(corpus.context[1], options.chosen_seed)
+    related = {name: [] for name in measured} if raw_counts else related_features(measured, corpus.prose)
+    design = build_design(corpus, measured, texts, related)
+    notes = [*corpus.notes, *filter(None, [language_warning(found.words)])]
+    notes += [
+        f"{name!r} shares its words or values with {', '.join(map(repr, design.related[name]))}, so neither "
+        "is adjusted for the other, and each effect may include the other's."
+        for name in wanted
+        if measured[name].definition.source != "builtin" and design.related[name]
+    ]
+    profile = Profile.of([found.words[row] for row in found.firsts], found.lengths[found.firsts])
+    return Prepared(options, corpus, design, measured, wanted, constant, notes, profile, found.words)
+
+
+def with_discovered(prepared: Prepared) -> Prepared:
+    """Adds the features that discovery proposes, as features to estimate on the rows that it did not see."""
+    design, prose = prepared.design, prepared.corpus.prose
+    found = propose(design, prose, prepared.words, prepared.measured, seed=prepared.options.chosen_seed)
+    if found.estimating.all() or not found.estimating.any():
+        note = (
+            "--discover did nothing: the groups and clusters tie nearly all rows together, so no part is "
+            "independent of the rest. Use a --cluster that holds whole --within groups."
+        )
+        return replace(prepared, notes=[note, *prepared.notes])
+    new = {name: held_out(each, found.estimating) for name, each in found.phrases.items()} | found.lists
+    measured = {**prepared.measured, **new}
+    # A list has learned the proposing rows' noise, so no other feature may be adjusted for it.
+    blocks = {name: as_covariate(each) for name, each in found.phrases.items()}
+    if found.phrases:
+        telling = [each.feature for each in measured.values() if each.feature and not each.feature.topical]
+        blocks[TOPIC] = _topics(scan(telling, prose), prepared.options)
+    return replace(
+        prepared,
+        design=design.extended(new, blocks.items(), related_features(measured, prose)),
+        measured=measured,
+        wanted=[*prepared.wanted, *new],
+        discovery_rows=int(found.estimating.sum()),
+    )
+
+
+def _topics(found: Scan, options: AnalysisOptions) -> Matrix:
+    words = content_words(found.words, found.giveaways)
+    if options.topic_model is None:
+        return topic_vectors(words, seed=options.chosen_seed)
+    return encoded_topics(words, options.topic_model, progress=options.progress)
+
+
+def _second_text(prose: Sequence[Prose], seed: int) -> Matrix:
+    """Its topic, whether it is empty, and its style as far as that needs no tagging."""
+    features = [each for each in DEFAULTS if not each.name.endswith("_share")]
+    found = scan(features, prose)
+    style = [as_covariate(from_scan(each, found)) for each in features]
+    topics = topic_vectors(content_words(found.words, Counter()), seed=seed)
+    return np.column_stack([topics, [not each.text for each in prose], *style])

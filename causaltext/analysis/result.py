@@ -1,0 +1,152 @@
+"""An analysis in hand, and its folder on disk."""
+
+from collections.abc import Sequence
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from causaltext.analysis.build_spec import fit_index
+from causaltext.analysis.storage import load_run, save_run
+from causaltext.base.arguments import as_names
+from causaltext.base.errors import InputError, check_seed, did_you_mean
+from causaltext.base.parallel import working_on
+from causaltext.checks.calibration import estimate_worlds
+from causaltext.checks.refutations import SIMULATIONS, econml_estimate, refute_features
+from causaltext.report.page import render_report
+from causaltext.report.tables import curves_table, effects_table, refutations_table, subgroups_table
+from causaltext.run.design import Design
+from causaltext.run.findings import Run
+from causaltext.simulate.outcomes import noise_size, plant
+from causaltext.spec import Spec
+
+
+class Analysis:
+    """What `analyze` found. Get one from `analyze` or `Analysis.load`."""
+
+    def __init__(self, run: Run, design: Design) -> None:
+        self._run = run
+        self._design = design
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """One row per feature and estimator, as in `effects.csv`."""
+        return effects_table(self._run)
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """One row per count or share and point of its curve, as in `curves.csv`."""
+        return curves_table(self._run)
+
+    @property
+    def subgroups(self) -> pd.DataFrame:
+        """One row per feature and subgroup, as in `subgroups.csv`. Empty without `by`."""
+        return subgroups_table(self._run)
+
+    @property
+    def spec(self) -> Spec:
+        return self._run.spec
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._run.warnings
+
+    def __repr__(self) -> str:
+        found = ", ".join(feature.name for feature in self.spec.features) or "none"
+        return f"<Analysis of {self.spec.provenance.rows:,} texts; features in the spec: {found}>"
+
+    def _repr_html_(self) -> str:
+        return render_report(self._run, "notebook.html")
+
+    def refute(
+        self,
+        features: str | Sequence[str] = (),
+        *,
+        simulations: int = SIMULATIONS,
+        seed: int = 0,
+        scheduler: str | None = None,
+        progress: bool = False,
+    ) -> pd.DataFrame:
+        """Test `features`, by default the spec's, and keep the results for the report. No spec changes."""
+        self._check_default_procedure()
+        names = as_names(features) or tuple(feature.name for feature in self.spec.features)
+        findings = {finding.definition.name: finding for finding in self._run.findings}
+        _check_among(names, list(findings), "This run did not estimate")
+        for name in names:
+            if findings[name].reason:
+                raise InputError(f"{name!r} has no estimate to refute: {findings[name].reason}.")
+        if simulations < 2:
+            raise InputError(f"--simulations must be 2 or more, not {simulations}.")
+        check_seed(seed)
+        estimator = partial(econml_estimate, population=self.spec.population, seed=self.spec.provenance.seed)
+        with working_on(scheduler):
+            results = refute_features(
+                self._design, names, estimator, simulations=simulations, seed=seed, progress=progress
+            )
+        earlier = [each for each in self._run.refutations or () if each.feature not in names]
+        self._run = self._run.model_copy(update={"refutations": (*earlier, *results)})
+        table = refutations_table(self._run)
+        return table[table.feature.isin(names)].reset_index(drop=True)
+
+    def spec_without(self, features: str | Sequence[str]) -> Spec:
+        """The spec less `features`. They become confounders of the rest, so the index is fitted again."""
+        names, spec = as_names(features), self.spec
+        _check_among(names, [feature.name for feature in spec.features], "The spec has no feature")
+        kept = tuple(feature for feature in spec.features if feature.name not in names)
+        index = fit_index(self._design, [feature.name for feature in kept], seed=spec.provenance.seed)
+        selection = spec.selection.model_copy(update={"dropped": names})
+        return spec.model_copy(update={"features": kept, "index": index, "selection": selection})
+
+    def calibrate(
+        self, *, effect: float | None = None, runs: int = 20, seed: int = 0, progress: bool = False
+    ) -> pd.DataFrame:
+        """Plant effects of size `effect` on these texts, and estimate them: one row per run and feature."""
+        self._check_default_procedure()
+        size = 0.2 * noise_size(self._design) if effect is None else effect
+        if not 0 < size < np.inf or runs < 1:
+            raise InputError(f"--effect and --runs must be above zero, not {size:g} and {runs}.")
+        check_seed(seed)
+        # What is planted on a found feature is not held fixed for the others, and would blur their truth.
+        estimated = (each.definition for each in self._run.findings if each.effect)
+        features = [each.name for each in estimated if not each.discovered]
+        if not features:
+            raise InputError(
+                "No feature is estimable in this run, so there is nothing to calibrate. Add texts."
+            )
+        rng = np.random.default_rng(seed)
+        worlds = [
+            plant(self._design, features, effect=size, confounding="linear", rng=rng) for _ in range(runs)
+        ]
+        return estimate_worlds(
+            self._design,
+            features,
+            worlds,
+            population=self.spec.population,
+            seed=self.spec.provenance.seed,
+            progress=progress,
+        )
+
+    def _check_default_procedure(self) -> None:
+        if self._run.preset:
+            raise InputError(
+                "The checks refit the econml estimator, which a --preset paper run does not use, so they "
+                "would say nothing about it. Analyze again without the preset."
+            )
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the run, replacing an earlier one. If writing fails, the earlier one stays."""
+        save_run(Path(folder), self._run, self._design)
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> "Analysis":
+        return cls(*load_run(Path(folder)))
+
+
+def _check_among(names: Sequence[str], known: Sequence[str], complaint: str) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"{complaint} {name!r}. {did_you_mean(name, known) if known else 'It is empty.'}"
+            )

@@ -1,0 +1,73 @@
+"""Long work: spread over the cores or a cluster, with a progress bar."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from causaltext.base.errors import InputError
+
+if TYPE_CHECKING:
+    from causaltext.base.dask_cluster import Cluster
+
+T = TypeVar("T")
+
+MAX_WORKERS = 8  # each holds its own torch and EconML, about 600 MB
+SHARED_BYTES = "10M"  # a larger array is mapped into the workers, not copied
+
+_cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+
+
+@contextmanager
+def working_on(scheduler: str | None, *, preload: tuple[str, ...] = ()) -> Iterator[None]:
+    """Meanwhile, `in_parallel` uses this Dask scheduler's workers, or else this machine's cores.
+
+    Local workers start by importing `preload`: joblib restarts one that grows much after its first task.
+    """
+    if scheduler is None:
+        with parallel_config("loky", initializer=_import, initargs=preload), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "A worker stopped while")  # such a restart loses no task
+            yield
+        return
+    try:
+        from causaltext.base.dask_cluster import Cluster
+    except ImportError as error:
+        raise InputError(
+            '--scheduler needs the dask extra. In the checkout: pip install ".[dask]"'
+        ) from error
+    with Cluster.at(scheduler) as cluster:
+        token = _cluster.set(cluster)
+        try:
+            yield
+        finally:
+            _cluster.reset(token)
+
+
+def in_parallel(
+    function: Callable[..., T], arguments: Iterable[tuple[Any, ...]], *, brief: bool = False
+) -> Iterator[T]:
+    """`function(*each)` for each tuple, in order. Bind what all calls share to `function`, since a cluster
+    sends that only once. `brief` work is not worth starting a process for."""
+    if cluster := _cluster.get():
+        yield from cluster.map(function, arguments)
+        return
+    count = 1 if brief else min(cpu_count(), MAX_WORKERS)
+    workers = Parallel(n_jobs=count, return_as="generator", max_nbytes=SHARED_BYTES)
+    yield from workers(delayed(function)(*each) for each in arguments)
+
+
+def _import(*modules: str) -> None:
+    for name in modules:
+        import_module(name)
+
+
+def tracked(items: Iterable[T], description: str, *, total: int, show: bool) -> Iterator[T]:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), disable=not show) as progress:
+        yield from progress.track(items, total=total, description=description)

@@ -1,0 +1,97 @@
+"""The one way to load a pretrained model from the hub or a folder. transformers is imported on first use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+
+from causaltext.base.errors import InputError
+
+# None is torch's own attention. Left unsaid, a model's config could name a kernel to download and run.
+GUARDS = {"use_safetensors": True, "attn_implementation": None, "dtype": "float32"}
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without the progress bars and load reports of transformers."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """A model by name or folder. Loading it runs none of its code, and reads weights only as safetensors."""
+
+    name: str | Path
+    option: str  # the flag that names it, for messages
+    revision: str | None = None  # of a stored model's base, which opens in whatever form it was trained on
+
+    def config(self) -> Any:
+        from transformers import AutoConfig
+
+        return self._load(AutoConfig)
+
+    def tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        return self._load(AutoTokenizer)
+
+    def model(self, kind: Any, **options: Any) -> Any:
+        """`kind` is a class of transformers."""
+        guards = GUARDS | ({"use_safetensors": None} if self.revision else {})
+        model, found = self._load(kind, output_loading_info=True, **guards, **options)
+        # transformers fills missing weights with random numbers. An encoder has no use for its pooler.
+        unused = "pooler." if model.base_model is model else ()
+        if missing := [key for key in found["missing_keys"] if not key.startswith(unused)]:
+            raise InputError(
+                f"{str(self.name)!r} is not the kind of model that {self.option} needs: it has no weights "
+                f"for {min(missing)}. Name another checkpoint."
+            )
+        return model.eval()
+
+    def sentence_encoder(self) -> Any:
+        """With the pooling that its makers trained it for, or else the mean of its tokens."""
+        from sentence_transformers import SentenceTransformer
+
+        with self._failing_clearly():
+            encoder = SentenceTransformer(str(self.name), trust_remote_code=False, model_kwargs=dict(GUARDS))
+        if (inner := encoder.transformers_model) is not None:  # that library overlooks missing weights
+            Pretrained(str(inner.name_or_path), self.option).model(type(inner))
+        return encoder
+
+    def commit(self) -> str:
+        """Of a model on the hub."""
+        from transformers.utils import cached_file
+
+        with self._failing_clearly():
+            return Path(str(cached_file(self.name, "config.json", revision=self.revision))).parent.name
+
+    def _load(self, kind: Any, **options: Any) -> Any:
+        with self._failing_clearly():
+            revision = self.revision or "main"
+            return kind.from_pretrained(self.name, revision=revision, trust_remote_code=False, **options)
+
+    @contextmanager
+    def _failing_clearly(self) -> Iterator[None]:
+        try:
+            with quietly():
+                yield
+        except (OSError, ValueError, SafetensorError) as error:
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            raise InputError(
+                f"Cannot load the pretrained model {str(self.name)!r}: {cause}. Check the name and the "
+                f"connection to huggingface.co, or pass {self.option} a folder that holds the model as "
+                "safetensors."
+            ) from error

@@ -1,0 +1,85 @@
+"""Whether a verdict would differ on the other scale, without fitting everything twice.
+
+The propensities do not depend on the outcome, so they are kept, beside a ridge regression of the new one.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from causaltext.base.arrays import Vector
+from causaltext.base.errors import InputError
+from causaltext.base.output import listing
+from causaltext.corpus.build import Corpus
+from causaltext.corpus.outcome import Scale, define_outcome
+from causaltext.effects.bootstrap import adjusted_p_values
+from causaltext.effects.estimators import Fitted
+from causaltext.effects.folds import MOST_LEARNED, assign_folds, in_batches, thin
+from causaltext.effects.groups import demean
+from causaltext.effects.inference import Estimate, infer
+from causaltext.effects.linear import ridge
+from causaltext.effects.sample import HeldOutFits
+from causaltext.effects.scores import score
+from causaltext.effects.significance import verdict_of
+from causaltext.run.findings import Finding
+
+NO_SIGN = 0.1  # a p-value above which the other scale does not even lean the same way
+
+
+def other_scale(scale: Scale) -> Scale:
+    return "log" if scale == "raw" else "raw"
+
+
+def rescaled_outcome(corpus: Corpus, scale: Scale) -> Vector | None:
+    """The outcome on the other scale than `scale`, if that could make a difference."""
+    column, columns = corpus.rows.column, corpus.columns
+    try:
+        per = column(columns.per) if columns.per else None
+        outcome = define_outcome(column(columns.outcome), per, other_scale(scale))
+    except InputError:  # the outcome has no logarithm
+        return None
+    return None if len(np.unique(outcome)) == 2 else outcome
+
+
+def scale_warning(
+    findings: Sequence[Finding], estimates: Mapping[str, Estimate], scale: Scale, *, seed: int
+) -> str | None:
+    """`estimates` are those on the other scale."""
+    if not estimates:
+        return None
+    other = other_scale(scale)
+    adjusted = dict(zip(estimates, adjusted_p_values(list(estimates.values()), seed=seed), strict=True))
+    changed = []
+    for finding in findings:
+        if own := finding.effect:
+            name = finding.definition.name
+            there, opposed = estimates[name], own.estimate * estimates[name].estimate < 0
+            verdict = verdict_of(there.estimate, adjusted[name])
+            # A verdict that only just passes on one scale and only just fails on the other has not changed.
+            if (own.verdict != "unclear" and (opposed or there.p_value > NO_SIGN)) or (
+                verdict != "unclear" and (opposed or own.p_value > NO_SIGN)
+            ):
+                changed.append(f"{name!r} ({own.verdict} here, {verdict} there)")
+    if not changed:
+        return None
+    return (
+        f"The verdict depends on the scale: a quick fit on the {other} scale differs for {listing(changed)}. "
+        "The raw scale describes the total, which a few hits can sway, and the log scale a typical text. "
+        f"Run --scale {other} too, and report the one that fits your question."
+    )
+
+
+def rescaled_estimate(fitted: Fitted, outcome: Vector, seed: int) -> Estimate:
+    sample = replace(fitted.sample, outcome=outcome)
+    some = sample.take(thin(sample.groups, sample.treated, MOST_LEARNED, seed=seed, spare_rare=True))
+    free = np.column_stack([np.ones(len(some.treated)), demean(some.treated * 1.0, some.groups)])
+    folds = assign_folds(some.units, seed=seed, treated=some.treated)
+    centred = demean(some.in_double_precision().covariates, some.groups)
+    _, effect, *slopes = ridge(free, centred, some.response, folds).coefficients
+    explained = effect * sample.treated
+    for rows in in_batches(np.arange(len(outcome)), None):
+        explained[rows] += sample.covariates[rows] @ slopes
+    untreated = sample.response.mean() + demean(explained, sample.groups) - effect * sample.treated
+    fits = HeldOutFits(fitted.propensity, untreated + effect, untreated)
+    return infer(score(sample.response, sample.treated, fits, fitted.scores["combined"].weights), sample)

@@ -1,0 +1,186 @@
+"""From files or a DataFrame to a checked corpus."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from causaltext.base.arrays import Matrix, Vector
+from causaltext.base.errors import InputError
+from causaltext.base.markup import Prose
+from causaltext.corpus.clean import MAX_TEXT_CHARACTERS, TOO_LONG, Cleaner
+from causaltext.corpus.columns import Column, find_column
+from causaltext.corpus.covariates import encode, group_indicators, pattern_indicator
+from causaltext.corpus.grouping import Grouping, group_rows
+from causaltext.corpus.options import CorpusOptions
+from causaltext.corpus.outcome import define_outcome, tail_advice
+from causaltext.corpus.read import Tables
+from causaltext.corpus.roles import Columns
+from causaltext.corpus.rows import Condition, Rows, shared_names
+from causaltext.corpus.subgroups import Levels, read_levels
+
+MIN_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Corpus:
+    source: str
+    columns: Columns  # as the table spells them
+    prose: list[Prose]
+    outcome: Vector
+    grouping: Grouping
+    covariates: dict[str, Matrix]  # by description, such as "created (date)"
+    feature_columns: dict[str, Vector]  # NaN where missing
+    context: tuple[str, list[Prose]] | None  # the --context-text column's name and texts
+    by: Levels | None
+    rows: Rows  # those that are analysed
+    strip: tuple[str, ...]
+    data_hash: str
+    notes: list[str]
+    carried: dict[str, list[str]]  # the labels of further columns, by the caller's names for them
+    unused: list[str]  # the columns of `rows` that have no role
+
+
+def build_corpus(
+    tables: Tables,
+    options: CorpusOptions,
+    *,
+    conditions: Sequence[Condition] = (),
+    carry: Mapping[str, str] | None = None,
+) -> Corpus:
+    """`conditions` are a stored spec's, and `carry` names further columns to keep."""
+
+    def spelled(name: str) -> str:
+        return find_column(tables[0][1], name, tables[0][0])
+
+    roles = {role: getattr(options, role) for role in Columns.model_fields if role != "features"}
+    columns = Columns(**roles, features=tuple(options.feature_columns)).renamed(spelled)
+    where = [*conditions, *map(Condition.parse, options.where)]
+    where = [replace(each, column=spelled(each.column)) for each in where]
+    context_text, by = (name and spelled(name) for name in (options.context_text, options.by))
+    scale, strip = options.scale, options.strip
+    carry = {key: spelled(name) for key, name in (carry or {}).items()}
+    _check_roles(columns, context_text, by)
+    used = [*columns.names(), *filter(None, (context_text, by)), *carry.values()]
+    names = list(dict.fromkeys([*used, *(each.column for each in where), *shared_names(tables)]))
+    rows, cleaner = Rows(tables, names, options.decimal), Cleaner(strip)
+    column, notes = rows.column, list[str]()
+    prose = _select(rows, columns, where, cleaner)
+    _check_texts(prose, columns.text)
+    context = (context_text, _prose(column(context_text), cleaner).tolist()) if context_text else None
+    notes += _unused_option_notes(rows, dict(zip(strip, cleaner.changed, strict=True)))
+
+    outcome = define_outcome(column(columns.outcome), column(columns.per) if columns.per else None, scale)
+    if scale == "raw" and (advice := tail_advice(outcome, columns.outcome, is_rate=bool(columns.per))):
+        notes.append(advice)
+    within = pd.DataFrame({name: column(name).labels() for name in columns.within})
+    cluster = column(columns.cluster).labels() if columns.cluster else None
+    covariates, categories = {}, []
+    for name in columns.adjust:
+        matrix, kind = encode(column(name), notes)
+        covariates[f"{name} ({kind})"] = matrix
+        if kind == "category":
+            categories.append(column(name).categories())
+    if options.adjust_patterns:  # a stripped label still confounds
+        whole = [each.text for each in (_prose(column(columns.text), Cleaner()) if strip else prose)]
+        for name, pattern in options.adjust_patterns.items():
+            covariates[f"{name} (pattern)"] = pattern_indicator(name, pattern, whole, notes)
+    if levels := read_levels(column(by), notes) if by else None:
+        covariates[f"{by} (subgroup)"] = group_indicators(levels.codes)
+        categories.append(pd.Series(levels.codes))
+    grouping = group_rows([each.text for each in prose], outcome, within, cluster, categories, notes)
+    if grouping.groups is not None and grouping.few_groups:
+        covariates[f"{' and '.join(columns.within)} (group)"] = group_indicators(grouping.groups)
+    features = {name: column(name).numbers().to_numpy() for name in columns.features}
+
+    digest = hashlib.sha256(
+        "\0".join(each.text for each in [*prose, *(context[1] if context else ())]).encode()
+    )
+    for values in (outcome, grouping.groups, grouping.clusters, *covariates.values(), *features.values()):
+        digest.update(b"" if values is None else np.asarray(values, dtype="<f8").tobytes())
+    return Corpus(
+        rows.source, columns, prose, outcome, grouping, covariates, features, context, levels, rows,
+        tuple(strip), digest.hexdigest(), notes,
+        carried={key: column(name).categories().tolist() for key, name in carry.items()},
+        unused=[name for name in names if name not in used],
+    )  # fmt: skip
+
+
+def _select(rows: Rows, columns: Columns, where: Sequence[Condition], cleaner: Cleaner) -> list[Prose]:
+    """Applies the filters, and returns the texts that remain."""
+    _check_size(rows)
+    rows.drop_totals(columns.outcome, [columns.text])
+    for condition in where:
+        rows.where(condition)
+        _check_size(rows)
+    prose = _prose(rows.column(columns.text), cleaner)
+    present = {columns.text: prose.map(lambda each: bool(each.text))}
+    present |= {name: rows.column(name).numbers().notna() for name in (columns.outcome, columns.per) if name}
+    present |= {
+        name: rows.column(name).categories() != "" for name in (*columns.within, columns.cluster) if name
+    }
+    for name, has_value in present.items():
+        rows.require(name, has_value)
+    _check_size(rows)
+    return prose[rows.table.index].tolist()
+
+
+def _prose(column: Column, cleaner: Cleaner) -> pd.Series:
+    if (long := column.labels().map(len) > MAX_TEXT_CHARACTERS).any():
+        raise InputError(f"{column.place(long)}, which {TOO_LONG}. Shorten it, or remove its row.")
+    return column.labels().map(cleaner)
+
+
+def _unused_option_notes(rows: Rows, stripped: Mapping[str, int]) -> list[str]:
+    idle = [each for each in rows.filters if each.rule == "where" and not each.left_out]
+    return [
+        *(
+            f"--where {each.column} {each.operator} {each.value} left no row out. Check its value."
+            for each in idle
+        ),
+        *(
+            f"--strip {pattern!r} matches no text. Check it."
+            for pattern, texts in stripped.items()
+            if not texts
+        ),
+    ]
+
+
+def _check_roles(columns: Columns, context_text: str | None, by: str | None) -> None:
+    roles: dict[str, Sequence[str | None]] = {
+        "--text": [columns.text],
+        "--per": [columns.per],
+        "--within": columns.within,
+        "--cluster": [columns.cluster],
+        "--adjust": columns.adjust,
+        "--feature-column": columns.features,
+        "--context-text": [context_text],
+        "--by": [by],
+    }
+    if context_text == columns.text:
+        raise InputError(f"Column {context_text!r} is the text, so it cannot be --context-text too.")
+    for option, names in roles.items():
+        if columns.outcome in names:
+            raise InputError(f"Column {columns.outcome!r} is the outcome, so it cannot be {option} too.")
+    for name in set(columns.features) & {*columns.adjust, *columns.within, by}:
+        raise InputError(f"Column {name!r} is a feature, so it cannot be held fixed too. Give it one role.")
+
+
+def _check_size(rows: Rows) -> None:
+    if len(rows.table) < MIN_ROWS:
+        lost = "".join(f" {each.describe()}" for each in rows.filters if each.left_out)
+        raise InputError(
+            f"Too few rows: {rows.source} has {len(rows.table)} usable, and at least {MIN_ROWS} are needed."
+            f"{lost} Add more texts; small effects take thousands."
+        )
+
+
+def _check_texts(prose: list[Prose], name: str) -> None:
+    if sum(any(map(str.isalpha, each.text)) for each in prose) < len(prose) / 2:
+        raise InputError(
+            f"Column {name!r} holds mostly no words. Pass the column with the writing to --text."
+        )
+    if len({each.text for each in prose}) == 1:
+        raise InputError(f"Column {name!r} holds the same text in every row. Pass another column to --text.")

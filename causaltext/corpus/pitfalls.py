@@ -1,0 +1,84 @@
+"""Signs in an export itself that it will mislead: lines added later, stock labels, and a top-N list."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from causaltext.base.arrays import Vector
+
+# To the end of the text, since an addition often runs over several paragraphs; so never from its start.
+LATER_LINES = (
+    r"(?s)(?!\A)(?:^|(?<=[.!?] )|<(?:p|br ?/?)>)(?:[*_]|<[bi]>|<strong>)*"
+    r"(?:edit(?:ed)?|updated?)(?: ?#?\d| to add)?(?:[*_]|</\w+>)*(?::| - ).*"
+)
+COMMON = 0.02  # share of texts
+LABEL = re.compile(r"\[[^\]\n]{1,20}\]|[^\W\d][\w ]{1,20}:(?= )")
+MIN_VALUES = 30
+
+
+@dataclass(frozen=True)
+class Habit:
+    finding: str
+    option: tuple[str, str]  # mends it
+
+    def warning(self) -> str:
+        return f"{self.finding} Add {shlex.join(self.option)}"
+
+
+def later_lines(texts: Sequence[str]) -> Habit | None:
+    count = sum(bool(re.search(LATER_LINES, text, re.IGNORECASE | re.MULTILINE)) for text in texts)
+    if count < max(COMMON * len(texts), 1):
+        return None
+    return Habit(
+        f'{count:,} of {len(texts):,} texts have an "Edit:" or "Update:" line. Writers often add one after a '
+        "post has done well, which makes length and its words look like causes.",
+        ("--strip", LATER_LINES),
+    )
+
+
+def stock_labels(texts: Sequence[str]) -> list[tuple[str, Habit]]:
+    """The common openings such as "Ask HN:" or "[video]", each with its finding."""
+    counts = Counter(found[0].lower() for text in texts if (found := LABEL.match(text)))
+    habits, names = [], set()
+    for label, count in counts.most_common(3):
+        if COMMON * len(texts) <= count < (1 - COMMON) * len(texts):
+            name, pattern = (
+                "_".join(re.findall(r"\w+", label)) or "label",
+                re.escape(label).replace("\\ ", " "),
+            )
+            name += "_" * (name in names) + "_" * (f"{name}_" in names)
+            names.add(name)
+            finding = (
+                f"{count:,} of {len(texts):,} texts open with {label!r}. Such posts may get another "
+                "audience, "
+                "and then their habits look like causes."
+            )
+            habits.append((label, Habit(finding, ("--adjust-pattern", f"{name}=^{pattern}"))))
+    return habits
+
+
+def top_list_warning(name: str, values: Vector, files: Sequence[str]) -> str | None:
+    """`files` says which file each value is from, since each may be a list of its own."""
+    parts = {f" in {file}": values[np.equal(files, file)] for file in dict.fromkeys(files)}
+    for place, some in ({"": values} | (parts if len(parts) > 1 else {})).items():
+        if _is_cut_off(some):
+            return (
+                f"This looks like a list of top posts: {name!r} never falls below "
+                f"{some.min():,g}{place}, yet "
+                "many rows lie just above that. Among successes alone, effects shrink and can change sign. "
+                "Export all posts of a period."
+            )
+    return None
+
+
+def _is_cut_off(values: Vector) -> bool:
+    """A whole distribution thins out toward its lowest value, or else reaches about zero."""
+    least, low, median, high = np.quantile(values, [0, 0.1, 0.5, 0.9])
+    at_zero = least < 0.1 * median or least <= (2 if (values % 1 == 0).all() else 0)
+    if at_zero or len(np.unique(values)) < MIN_VALUES or high - median < 1.5 * (median - low):
+        return False
+    return bool(np.log(low / least) < 0.35 * np.log(median / low))

@@ -1,0 +1,126 @@
+"""Curves, thresholds and interactions that a linear fit has plainly missed.
+
+Among dozens of irrelevant covariates, trees and networks need far more rows to find a square or a product
+than a direct test does, and what they miss stays in the effect as bias. So each such term is tested against
+the fit's residuals, and the clear ones join the fit.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, stats
+
+from causaltext.base.arrays import Codes, Matrix, Vector
+from causaltext.effects.groups import demean, recode
+
+LIMIT = 4.0  # factors are capped, so that one outlying row cannot make a product extrapolate
+SHORTLIST = 8  # of each shape
+FALSE_TERMS = 0.2  # expected number admitted in one search when there is nothing to find
+MUTED = 0.15
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A function of a standardized covariate."""
+
+    kind: str
+    knot: float = 0.0
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        if self.kind == "line":
+            return np.clip(values, -LIMIT, LIMIT)
+        if self.kind == "bend":
+            return np.abs(values - self.knot)
+        return np.clip(4 * (values - self.knot), -1, 1)
+
+
+PAIRED = (Shape("line"), Shape("step"))
+SINGLE = tuple(Shape(kind, knot) for kind in ("bend", "step") for knot in (-1.0, -0.4, 0.0, 0.4, 1.0))
+
+
+@dataclass(frozen=True)
+class Term:
+    """The shape of one column, or the product of the shapes of two."""
+
+    shape: Shape
+    columns: tuple[int, ...]
+
+
+def expand(values: Matrix, terms: list[Term]) -> Matrix:
+    """(rows, terms)."""
+    columns = (math.prod(term.shape.of(values[:, column]) for column in term.columns) for term in terms)
+    return np.column_stack([np.empty((len(values), 0)), *columns])
+
+
+def emphasize(values: Matrix, terms: list[Term]) -> Matrix:
+    """Inputs for a flexible learner: the terms, and `values` with the columns outside any term muted.
+
+    A network then looks first where nonlinearity has been found. Trees ignore the scale.
+    """
+    scale = np.full(values.shape[1], MUTED if terms else 1.0)
+    scale[[column for term in terms for column in term.columns]] = 1
+    return np.hstack([values * scale, expand(values, terms) * MUTED])
+
+
+def missed_terms(
+    values: Matrix, residuals: Vector, known: list[Term], units: Codes, groups: Codes | None
+) -> list[Term]:
+    """New terms in `values` that predict `residuals` beyond chance, with errors clustered by unit."""
+    count = values.shape[1]
+    if count == 0:
+        return []
+    residuals = demean(residuals, groups)
+    rough = values.astype(np.float32), residuals.astype(np.float32)  # enough for ranking, and twice as fast
+    shortlist = [*_promising_pairs(*rough, groups), *_promising_singles(*rough, groups)]
+    # What the fit already spans would only add noise to a term's test.
+    columns = demean(expand(values, shortlist), groups)
+    spanned = demean(np.hstack([values, expand(values, known)]), groups)
+    columns -= spanned @ np.linalg.solve(
+        spanned.T @ spanned + 1e-6 * np.eye(spanned.shape[1]), spanned.T @ columns
+    )
+    by_unit = sparse.csr_array((residuals, (recode(units), np.arange(len(units))))) @ columns
+    strength = _z(by_unit.sum(axis=0), np.square(by_unit).sum(axis=0))
+    threshold = stats.norm.isf(FALSE_TERMS / (count * (len(PAIRED) * (count + 1) / 2 + len(SINGLE))) / 2)
+    return [term for term, z in zip(shortlist, strength, strict=True) if z > threshold and term not in known]
+
+
+def _promising_pairs(values: np.ndarray, residuals: np.ndarray, groups: Codes | None) -> Iterator[Term]:
+    """A matrix times itself takes half the work of another product, hence the roots and the two signs."""
+    roots, above = np.sqrt(np.abs(residuals))[:, None], residuals > 0
+    for shape in PAIRED:
+        factors = demean(shape.of(values), None)
+        weighted = factors * roots
+        if groups is None:
+            spread = _gram(np.square(weighted))
+        else:
+            spread = np.square(demean(factors, groups) * residuals[:, None]).T @ np.square(factors)
+        strength = np.triu(_z(_gram(weighted[above]) - _gram(weighted[~above]), spread + spread.T))
+        for index in np.argsort(-strength, axis=None)[:SHORTLIST]:
+            if strength.flat[index] > 0:
+                yield Term(shape, divmod(int(index), len(strength)))
+
+
+def _gram(columns: np.ndarray) -> np.ndarray:
+    return columns.T @ columns
+
+
+def _promising_singles(values: np.ndarray, residuals: np.ndarray, groups: Codes | None) -> Iterator[Term]:
+    """The best shape of each of the most promising columns."""
+    graded = np.flatnonzero(((values > values.min(axis=0)) & (values < values.max(axis=0))).any(axis=0))
+    values = np.asfortranarray(values[:, graded])  # a column with two values has no shape
+    lines, strength = demean(values, groups), []
+    lines /= np.linalg.norm(lines, axis=0) + 1e-9
+    for shape in SINGLE:
+        shaped = demean(shape.of(values), groups)
+        slopes = np.einsum("ij,ij->j", shaped, lines)
+        beyond_line = np.einsum("ij,ij->j", shaped, shaped) * 1.001 - slopes**2
+        strength.append(_z(residuals @ shaped - slopes * (residuals @ lines), np.abs(beyond_line)))
+    for column in np.argsort(-np.max(strength, axis=0))[:SHORTLIST]:
+        yield Term(SINGLE[np.argmax(strength, axis=0)[column]], (int(graded[column]),))
+
+
+def _z(sums: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """|z|, and about 0 for a term that is constant up to rounding."""
+    return np.abs(sums) / np.sqrt(variances + 1e-3)

@@ -1,0 +1,127 @@
+"""`inspect`: the columns, their suggested roles, and the command that follows from them."""
+
+import shlex
+from dataclasses import asdict, dataclass
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from causaltext.base.arguments import keywords_of
+from causaltext.base.errors import InputError
+from causaltext.base.markup import strip_markup
+from causaltext.corpus.build import MIN_ROWS
+from causaltext.corpus.clean import MAX_TEXT_CHARACTERS, TOO_LONG
+from causaltext.corpus.options import ReadOptions
+from causaltext.corpus.outcome import tail_advice
+from causaltext.corpus.pitfalls import later_lines, stock_labels, top_list_warning
+from causaltext.corpus.read import FILE_COLUMNS, Source, read_source
+from causaltext.corpus.rows import Rows, shared_names
+from causaltext.inspection.column_profile import Profile
+from causaltext.inspection.suggest_roles import suggest_roles
+
+OPTIONS = ("text", "outcome", "per", "within", "cluster", "adjust", "context-text")
+READ_TEXTS = 3000
+
+
+@dataclass(frozen=True)
+class Inspection:
+    source: str
+    rows: int
+    columns: pd.DataFrame  # column, kind, filled, distinct, values, role, why
+    command: str | None  # None if no column can be the text, or none the outcome
+    notes: tuple[str, ...]
+
+
+@keywords_of(ReadOptions)
+def inspect(data: Source, **keywords: Any) -> Inspection:
+    """Describe a table's columns, and suggest how to analyze it. Raises InputError on bad input."""
+    tables = read_source(data, reading := ReadOptions(**keywords))
+    names, notes = shared_names(tables), []
+    if skipped := dict.fromkeys(
+        name
+        for _, table in tables
+        for name in table
+        if name and name.casefold() not in map(str.casefold, names)
+    ):
+        notes.append(
+            f"Not shown, since a file lacks them or has them twice: {', '.join(map(repr, skipped))}."
+        )
+    rows = Rows(tables, names, reading.decimal)
+    if not (rows.read and names):
+        raise InputError(f"{rows.source} has no rows below its header. Export it again.")
+    rows.drop_totals(None, names)
+    profiles = {name: Profile.of(rows.column(name)) for name in names}
+    if len(tables) == 1:
+        profiles = {
+            name: each
+            for name, each in profiles.items()
+            if name not in FILE_COLUMNS or each.kind != "constant"
+        }
+    roles = suggest_roles(list(profiles.values())).chosen
+    notes += [each.problem for each in profiles.values() if each.problem]
+    if len(rows.table) < MIN_ROWS:
+        notes.append(f"An analysis needs at least {MIN_ROWS} rows, and small effects take thousands.")
+
+    options = [(f"--{option}", name) for option in OPTIONS for name in roles if roles[name][0] == option]
+    chosen, command = {option: profiles[name] for option, name in options}, None
+    if missing := [option for option in ("--text", "--outcome") if option not in chosen]:
+        notes.append(
+            f"No column looks fit for {' or for '.join(missing)}, so there is no command to suggest."
+        )
+    else:
+        options += _outcome_options(chosen["--outcome"], chosen.get("--per"), rows, notes)
+        options += _text_options(chosen["--text"], chosen.get("--context-text"), notes)
+        options += [(f"--{name}", value) for name, value in asdict(reading).items() if value]
+        command = _command(data, options)
+    described = [
+        (name, each.kind or "unreadable", each.filled, each.distinct, each.describe(), *roles[name])
+        for name, each in profiles.items()
+    ]
+    table = pd.DataFrame(described, columns=["column", "kind", "filled", "distinct", "values", "role", "why"])
+    return Inspection(rows.source, len(rows.table), table, command, tuple(notes))
+
+
+def _outcome_options(
+    outcome: Profile, per: Profile | None, rows: Rows, notes: list[str]
+) -> list[tuple[str, str]]:
+    known = outcome.values.notna()
+    values, files = outcome.values[known].to_numpy(), pd.Series(rows.files(), known.index)[known].tolist()
+    notes.extend(filter(None, [top_list_warning(outcome.name, values, files)]))
+    if per:
+        return [("--where", f"{per.name} > 0")] if (per.values <= 0).any() else []
+    if values.min() >= 0 and tail_advice(values, outcome.name, is_rate=False):
+        notes.append(
+            f"A few rows hold much of {outcome.name!r}, so the log scale describes a typical text better."
+        )
+        return [("--scale", "log")]
+    return []
+
+
+def _some_texts(text: Profile) -> list[str]:
+    if (long := text.labels.map(len) > MAX_TEXT_CHARACTERS).any():
+        raise InputError(f"{text.column.place(long)}, which {TOO_LONG}. Shorten it, or remove its row.")
+    some = text.labels[text.labels != ""]
+    return [strip_markup(each).text for each in some.sample(min(len(some), READ_TEXTS), random_state=0)]
+
+
+def _text_options(text: Profile, second: Profile | None, notes: list[str]) -> list[tuple[str, str]]:
+    texts = _some_texts(text)
+    later = later_lines(texts) or later_lines(_some_texts(second) if second else [])
+    habits = [*filter(None, [later]), *(habit for _, habit in stock_labels(texts))]
+    notes.extend(f"{habit.finding} Hence {habit.option[0]}." for habit in habits)
+    return [habit.option for habit in habits]
+
+
+def _command(data: Source, options: list[tuple[str, str]]) -> str:
+    given = (
+        ["FILE"] if isinstance(data, pd.DataFrame) else [data] if isinstance(data, str | PathLike) else data
+    )
+    files = [f"./{each}" if str(each).startswith("-") else str(each) for each in given]
+    folders = (f"run-{number}" if number > 1 else "run" for number in count(1))
+    out = next(folder for folder in folders if not Path(folder).exists())
+    return shlex.join(
+        ["causaltext", "analyze", *files, *(word for pair in options for word in pair), "--out", out]
+    )

@@ -1,0 +1,67 @@
+"""Several outcomes' effects side by side, as in the paper's Figure 4."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from rich.console import Console
+
+from causaltext.base.output import new_table, plain, say, warn
+from causaltext.report import sentences, tables
+from causaltext.report.page import report_templates
+from causaltext.report.terminal import STYLES
+from causaltext.report.units import Units
+from causaltext.run.findings import Finding, Run
+
+CAVEAT = (
+    "Each outcome is analysed on its own, so the chance of a false finding is about 5% for each. A clear "
+    "effect on one beside an unclear effect on another does not show that the two differ."
+)
+
+
+def effects_table(runs: Sequence[Run]) -> pd.DataFrame:
+    stacked = pd.concat(
+        {run.spec.columns.outcome: tables.effects_table(run) for run in runs}, names=["outcome"]
+    )
+    return stacked.reset_index("outcome").reset_index(drop=True)
+
+
+def aligned(runs: Sequence[Run]) -> list[tuple[str, list[Finding | None]]]:
+    """Each feature's label with its finding in each run; those that are clear somewhere come first."""
+    named = [{each.definition.name: each for each in sentences.ranked(run)} for run in runs]
+    rows = []
+    for name in dict.fromkeys(name for findings in named for name in findings):
+        row = [findings.get(name) for findings in named]
+        labels = dict.fromkeys(each.definition.label for each in row if each)  # cuts follow each run's rows
+        own = " (each outcome's own)" * any(each.definition.ramp is not None for each in row if each)
+        rows.append((" / ".join(labels) + own, row))
+    return sorted(rows, key=lambda row: min(sentences.VERDICT_ORDER[each.verdict] for each in row[1] if each))
+
+
+def print_outcomes(runs: Sequence[Run], console: Console) -> None:
+    say(console, sentences.design_sentence(runs[0]))
+    for run in runs:
+        say(
+            console,
+            f"{run.spec.columns.outcome}: {sentences.rows_sentence(run)} "
+            f"{sentences.units_sentence(run, Units(run))}",
+        )
+    table = new_table(left=("Having", *(run.spec.columns.outcome for run in runs)))
+    for label, findings in aligned(runs):
+        cells = (
+            plain(f"{Units(run).brief(each.effect.estimate, each)} {each.verdict}", STYLES[each.verdict])
+            if each and each.effect
+            else plain("not estimable" if each else "not tested", "dim")
+            for run, each in zip(runs, findings, strict=True)
+        )
+        table.add_row(plain(label), *cells)
+    console.print("", table, "", sep="\n")
+    say(console, CAVEAT)
+    warn(console, sentences.warnings_of(runs))
+
+
+def render_page(runs: Sequence[Run], folders: Sequence[str]) -> str:
+    panels = [
+        {"run": run, "units": Units(run), "folder": folder} for run, folder in zip(runs, folders, strict=True)
+    ]
+    page = report_templates().get_template("outcomes.html")
+    return page.render(runs=runs, panels=panels, rows=aligned(runs), caveat=CAVEAT)

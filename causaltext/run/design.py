@@ -1,0 +1,192 @@
+"""A measured corpus as arrays: for each feature, what is compared and what is held fixed.
+
+A run stores its design, so that checks can refit without the original files.
+"""
+
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from causaltext.base.arrays import Codes, Mask, Matrix, Vector
+from causaltext.corpus.build import Corpus
+from causaltext.effects.folds import MANY_ROWS, thin
+from causaltext.effects.groups import demean, group_sizes
+from causaltext.effects.sample import Joined, Sample, in_mixed_group, standardize
+from causaltext.features.measure import Measured
+
+TOPIC = "topic (vector)"  # no feature's name can hold brackets, unless a column is named so
+
+
+@dataclass(frozen=True)
+class Design:
+    outcome: Vector
+    clusters: Codes
+    units: Codes
+    groups: Codes | None
+    few_groups: bool
+    treatments: Mapping[str, Vector]  # by feature: 1, 0 or NaN
+    blocks: Mapping[str, Matrix]  # standardized covariates, by feature or description
+    related: Mapping[str, Sequence[str]]  # each feature's parts and wholes
+    # For each discovered feature, its degree in the index; NaN in the rows that proposed it.
+    discovered: Mapping[str, Vector] = field(default_factory=dict)
+
+    def extended(
+        self,
+        features: Mapping[str, Measured],
+        blocks: Iterable[tuple[str, Matrix]],
+        related: Mapping[str, Sequence[str]],
+    ) -> "Design":
+        """With further features to estimate, and further or other covariates."""
+        scaled = {**self.blocks, **{name: _scaled(block) for name, block in blocks}}
+        found = {name: each for name, each in features.items() if each.definition.discovered}
+        return replace(
+            self,
+            treatments={**self.treatments, **{name: each.treatment for name, each in features.items()}},
+            blocks={name: block for name, block in scaled.items() if block.shape[1]},
+            related=related,
+            discovered={name: each.definition.degree(each.values) for name, each in found.items()},
+        )
+
+    def take(self, rows: Mask) -> "Design":
+        def each(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+            return {name: values[rows] for name, values in arrays.items()}
+
+        return replace(
+            self, outcome=self.outcome[rows], clusters=self.clusters[rows], units=self.units[rows],
+            groups=None if self.groups is None else self.groups[rows], treatments=each(self.treatments),
+            blocks=each(self.blocks), discovered=each(self.discovered),
+        )  # fmt: skip
+
+    def moving(self, features: Iterable[str]) -> set[str]:
+        """What cannot stay fixed while `features` change."""
+        return {name for feature in features for name in (feature, *self.related[feature])}
+
+    def confounders(self, features: Iterable[str]) -> dict[str, Matrix]:
+        moving = self.moving(features)
+        return {name: block for name, block in self.blocks.items() if name not in moving}
+
+    def covariates(self, features: Iterable[str]) -> Joined:
+        return Joined(list(self.confounders(features).values()), np.arange(len(self.outcome)))
+
+    def thinned(self, rows: Mask, seed: int) -> Mask:
+        """`rows`, or about MANY_ROWS of them."""
+        kept, groups = rows.copy(), None if self.fixed_effects is None else self.fixed_effects[rows]
+        kept[rows] = thin(groups, rows[rows], MANY_ROWS, seed=seed)
+        return kept
+
+    def known(self, feature: str) -> Mask:
+        return ~np.isnan(self.treatments[feature])
+
+    def compared(self, feature: str) -> Mask:
+        """The rows that say something about the feature: with groups, those whose group has both kinds."""
+        rows = self.known(feature)
+        if self.groups is not None and rows.any():
+            rows[rows.copy()] = in_mixed_group(self.treatments[feature][rows] == 1, self.groups[rows])
+        return rows
+
+    def sample(self, feature: str, rows: Mask | None = None) -> Sample:
+        """By default, the compared rows."""
+        lean = self.lean_sample(feature, rows)
+        return replace(lean, covariates=lean.covariates[:])
+
+    def lean_sample(self, feature: str, rows: Mask | None = None) -> Sample:
+        """The same without a copy of the covariates, for work that only takes some rows at a time."""
+        rows = self.compared(feature) if rows is None else rows
+        bare = replace(self._bare(feature), groups=self.fixed_effects).take(rows)
+        covariates = replace(self.covariates([feature]), rows=np.flatnonzero(rows))
+        return replace(bare, covariates=cast(Matrix, covariates))
+
+    def pooled(self, feature: str) -> Sample:
+        """All rows, with no groups or covariates: the raw comparison."""
+        return self._bare(feature).take(self.known(feature))
+
+    def _bare(self, feature: str) -> Sample:
+        treated, nothing = self.treatments[feature] == 1, np.empty((len(self.outcome), 0))
+        return Sample(self.outcome, treated, nothing, self.clusters, self.units)
+
+    @property
+    def fixed_effects(self) -> Codes | None:
+        """The groups to demean by. A few groups are among the covariates instead."""
+        return None if self.few_groups else self.groups
+
+    def against_rivals(self, values: Vector) -> Vector:
+        """`values` as they are classed: with groups, less the group's mean, for rows that have a rival."""
+        if self.groups is None:
+            return values
+        gaps = demean(values, self.groups)[group_sizes(self.groups) > 1]
+        grain = 1e-9 * (gaps.std() or 1)  # so that rounding error does not separate ties
+        return np.round(gaps / grain) * grain
+
+    def to_parquet(self) -> bytes:
+        columns = {"outcome": self.outcome, "cluster": self.clusters, "unit": self.units}
+        if self.groups is not None:
+            columns["group"] = self.groups
+        columns |= {f"treatment/{name}": values for name, values in self.treatments.items()}
+        columns |= {f"discovered/{name}": values for name, values in self.discovered.items()}
+        for name, block in self.blocks.items():
+            columns |= {f"covariate/{index}/{name}": column for index, column in enumerate(block.T)}
+        pd.DataFrame(columns, copy=False).to_parquet(stored := io.BytesIO(), index=False)
+        return stored.getvalue()
+
+    @classmethod
+    def from_parquet(
+        cls, stored: bytes, *, few_groups: bool, related: Mapping[str, Sequence[str]]
+    ) -> "Design":
+        columns = {
+            str(name): values.to_numpy() for name, values in pd.read_parquet(io.BytesIO(stored)).items()
+        }
+        vectors: dict[str, dict[str, Vector]] = {"treatment": {}, "discovered": {}}
+        blocks: dict[str, list[Vector]] = {}
+        for name, values in columns.items():
+            role, _, rest = name.partition("/")
+            if role in vectors:
+                vectors[role][rest] = values
+            elif role == "covariate":
+                blocks.setdefault(rest.partition("/")[2], []).append(values)
+        stacked = {name: np.column_stack(block) for name, block in blocks.items()}
+        labels = columns["cluster"], columns["unit"], columns.get("group")
+        return cls(
+            columns["outcome"],
+            *labels,
+            few_groups,
+            vectors["treatment"],
+            stacked,
+            related,
+            vectors["discovered"],
+        )
+
+
+def build_design(
+    corpus: Corpus,
+    features: Mapping[str, Measured],
+    texts: Mapping[str, Matrix],
+    related: Mapping[str, Sequence[str]],
+) -> Design:
+    """`texts` holds the topic vectors, and the covariates from any second text."""
+    grouping = corpus.grouping
+    labels = grouping.clusters, grouping.units, grouping.groups
+    own = ((name, as_covariate(feature)) for name, feature in features.items())
+    blocks = chain(own, texts.items(), corpus.covariates.items())
+    return Design(corpus.outcome, *labels, grouping.few_groups, {}, {}, {}).extended(
+        features, blocks, related
+    )
+
+
+def _scaled(block: Matrix) -> Matrix:
+    if len(block) <= MANY_ROWS:
+        return standardize(block)
+    columns = (standardize(column[:, None].astype(float)).astype(np.float32) for column in block.T)
+    return np.hstack([np.empty((len(block), 0), np.float32), *columns])
+
+
+def as_covariate(feature: Measured) -> Matrix:
+    missing = np.isnan(feature.values)
+    columns = [feature.treatment == 1, missing]
+    if feature.kind == "count" and len(np.unique(feature.values[~missing])) > 2:
+        columns.append(np.arcsinh(np.where(missing, feature.definition.cut, feature.values)))
+    return np.column_stack(columns).astype(float)

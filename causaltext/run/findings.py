@@ -1,0 +1,195 @@
+"""What an analysis found, as stored in `run.json`. Every table and page is drawn from these records."""
+
+from typing import Literal, TypeAlias
+
+from causaltext.base.records import Record, added
+from causaltext.effects.significance import ALPHA
+from causaltext.features.definition import Definition
+from causaltext.spec import Spec
+
+FORMAT_VERSION = 3
+
+Verdict: TypeAlias = Literal["raises", "lowers", "unclear", "not_estimable"]
+Refuter: TypeAlias = Literal["placebo_treatment", "dummy_outcome", "random_common_cause", "data_subset"]
+
+
+class Effect(Record):
+    estimate: float
+    std_error: float
+    ci_low: float
+    ci_high: float
+    p_value: float
+    p_adjusted: float
+    n: int
+    verdict: Verdict
+
+
+class Balance(Record):
+    """A covariate's largest standardized difference between texts with and without the feature."""
+
+    covariate: str
+    before: float
+    after: float
+
+
+class Sensitivity(Record):
+    """Strengths are shares of the variation left in both the feature and the outcome."""
+
+    robustness_value: float  # would bring the estimate to zero
+    robustness_value_ci: float  # would bring its interval to zero
+    strongest_covariate: str | None
+    strongest_strength: float
+
+
+class NuisanceError(Record):
+    outcome_mae: float
+    outcome_r2: float
+    propensity_accuracy: float
+    propensity_log_loss: float
+
+
+class Overlap(Record):
+    bounds: tuple[float, float]
+    extreme_rows: int
+    treated_counts: tuple[int, ...]  # of propensities, in equal bins from 0 to `upper`
+    untreated_counts: tuple[int, ...]
+    upper: float
+
+
+class Diagnostics(Record):
+    baseline: float  # the mean outcome had no compared text the feature
+    smallest_detectable: float
+    effective_treated: float
+    effective_untreated: float
+    overlap: Overlap
+    balance: tuple[Balance, ...]
+    sensitivity: Sensitivity
+    nuisance_errors: dict[str, NuisanceError]
+
+
+class Example(Record):
+    has_feature: bool
+    pieces: tuple[tuple[str, bool], ...]  # stretches of the text, and whether each is a trigger
+
+
+class Point(Record):
+    value: float
+    estimate: float  # against the reference
+    ci_low: float  # of a band for the whole curve
+    ci_high: float
+
+
+class Curve(Record):
+    reference: float
+    shape: Literal["peak", "dip", "rises", "falls", "unclear"]
+    points: tuple[Point, ...]
+
+
+class Interval(Record):
+    estimate: float
+    std_error: float
+    ci_low: float
+    ci_high: float
+
+
+class Subgroup(Record):
+    level: str
+    rows: int
+    effect: Interval | None
+    reason: str | None  # why it has none
+
+
+class Breakdown(Record):
+    subgroups: tuple[Subgroup, ...]
+    p_value: float | None  # of no difference; None with fewer than two effects
+    p_adjusted: float | None
+
+    @property
+    def differs(self) -> bool:
+        return self.p_adjusted is not None and self.p_adjusted < ALPHA
+
+
+class Finding(Record):
+    definition: Definition
+    prevalence: float
+    rows: int  # that could be compared, before trimming
+    groups: int | None
+    triggers: tuple[tuple[str, int], ...]  # the commonest, with the number of texts
+    examples: tuple[Example, ...]
+    effects: dict[str, Effect]  # by estimator; empty when not estimable
+    diagnostics: Diagnostics | None
+    reason: str | None  # why it is not estimable
+    curve: Curve | None = added(None)
+    breakdown: Breakdown | None = added(None)
+
+    @property
+    def effect(self) -> Effect | None:
+        return self.effects.get("combined")
+
+    @property
+    def verdict(self) -> Verdict:
+        return "not_estimable" if self.effect is None else self.effect.verdict
+
+    @property
+    def estimators_agree(self) -> bool:
+        """Their intervals overlap, and neither is significant against the other's sign."""
+        if "econml" not in self.effects:
+            return True
+        one, other = self.effects["neural"], self.effects["econml"]
+        opposed = one.estimate * other.estimate < 0 and {one.verdict, other.verdict} != {"unclear"}
+        return max(one.ci_low, other.ci_low) <= min(one.ci_high, other.ci_high) and not opposed
+
+
+class Comparison(Record):
+    """Which design produced the findings."""
+
+    groups: int | None  # with two or more rows
+    rows_with_rival: int | None
+    few_groups: bool
+    clusters: int
+    clustered_by: str | None
+    covariates: tuple[str, ...]  # besides the features
+    topic_dimensions: int
+    topic_model: str | None
+    related: dict[str, tuple[str, ...]]
+
+
+class Histogram(Record):
+    """Of the classed outcome. The end bins also hold whatever lies beyond them."""
+
+    low: float
+    high: float
+    counts: tuple[int, ...]
+    class_rows: tuple[int, int, int]
+    negative_share: float  # of the outcome itself
+
+
+class Refutation(Record):
+    feature: str
+    refuter: Refuter
+    passed: bool
+    expected: float
+    found: float | None = None  # the mean over the refits; None if most were not estimable
+    tolerance: float | None = None
+    std_error: float | None = None  # of one refit
+    simulations: int
+
+
+class Run(Record):
+    format_version: Literal[1, 2, 3]
+    source: str
+    rows_read: int
+    preset: Literal["paper"] | None
+    comparison: Comparison
+    histogram: Histogram
+    findings: tuple[Finding, ...]
+    constant_features: tuple[str, ...]
+    warnings: tuple[str, ...]
+    spec: Spec
+    refutations: tuple[Refutation, ...] | None = None  # None until `refute` has run
+    by: str | None = added(None)
+    discovery_rows: int | None = added(None)  # with --discover: the rows that estimated what it proposed
+
+    @property
+    def estimators(self) -> tuple[str, ...]:
+        return ("naive", "neural", *(() if self.preset else ("econml",)), "combined")

@@ -1,0 +1,27 @@
+"""What the generators use of the core, besides `base`, `spec` and `cli.options`. They import nothing else."""
+
+from causaltext.corpus.build import build_corpus
+from causaltext.corpus.columns import column_of
+from causaltext.corpus.options import CorpusOptions, ReadOptions
+from causaltext.corpus.read import Source, read_source
+from causaltext.corpus.rows import Condition
+from causaltext.effects.groups import demean, group_sizes, link, recode
+from causaltext.effects.screening import demeaned
+from causaltext.features.builtin import find_quotations
+from causaltext.features.document import Document, write_out
+from causaltext.features.lexicon import NEGATIONS, valences
+from causaltext.features.tagging import may_be_name, tag_of
+from causaltext.report.figures import Axis
+from causaltext.report.page import templates
+from causaltext.scoring.reasons import gaps
+from causaltext.scoring.result import Wording, excerpt
+from causaltext.scoring.score import score
+from causaltext.simulate.posts import simulate_posts
+from causaltext.simulate.spec import true_spec
+
+__all__ = [
+    "NEGATIONS", "Axis", "Condition", "CorpusOptions", "Document", "ReadOptions", "Source", "Wording",
+    "build_corpus", "column_of", "demean", "demeaned", "excerpt", "find_quotations", "gaps", "group_sizes",
+    "link", "may_be_name", "read_source", "recode", "score", "simulate_posts", "tag_of", "templates",
+    "true_spec", "valences", "write_out",
+]  # fmt: skip

@@ -1,0 +1,1 @@
+"""The built-in generators, a folder each. They arrive by entry point, as other packages' do."""

@@ -1,0 +1,1 @@
+"""Thin commands. They import their work when called, which keeps --help quick."""

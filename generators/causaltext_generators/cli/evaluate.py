@@ -1,0 +1,66 @@
+"""`causaltext evaluate` and `compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+import causaltext_generators
+from causaltext.base.output import say
+from causaltext.cli import options
+from causaltext_generators.cli.options import LanguageModel, ModelFolder, Prompts, Temperature, given
+
+
+@options.reads_tables
+def evaluate(
+    model: ModelFolder,
+    files: options.Files,
+    out: Annotated[Path, options.option("DIR", "The folder for evaluation.json and evaluation.html.")],
+    prompts: Prompts = None,
+    temperature: Temperature = None,
+    language_model: LanguageModel = None,
+    bleurt: Annotated[
+        str | None, options.option("CHECKPOINT", "A BLEURT model in transformers format.")
+    ] = None,
+    seed: options.Seed = None,
+    **reading: Any,
+) -> None:
+    """Measure a generator's control and fluency on held-out prompts."""
+
+    from causaltext_generators.evaluation.report import print_evaluation
+
+    chosen = given(prompts=prompts, temperature=temperature, language_model=language_model, seed=seed)
+    found = causaltext_generators.evaluate(
+        model, files, out=out, bleurt=bleurt, progress=True, **chosen, **reading
+    )
+    console = Console()
+    print_evaluation(found, console)
+    say(console, f"Report: {out / 'evaluation.html'}")
+
+
+@options.reads_tables
+def compare(
+    models: Annotated[
+        list[Path],
+        typer.Argument(metavar="MODEL...", help="Trained on one table and spec. The first is the yardstick."),
+    ],
+    data: Annotated[
+        list[Path], options.option("FILE", "The table that they were trained on, or new texts. May repeat.")
+    ],
+    out: Annotated[Path, options.option("DIR", "The folder for comparison.json and comparison.html.")],
+    prompts: Prompts = None,
+    temperature: Temperature = None,
+    language_model: LanguageModel = None,
+    seed: options.Seed = None,
+    **reading: Any,
+) -> None:
+    """Compare generators on the same prompts and judges."""
+
+    from causaltext_generators.comparison.report import print_comparison
+
+    chosen = given(prompts=prompts, temperature=temperature, language_model=language_model, seed=seed)
+    found = causaltext_generators.compare(models, data, out=out, progress=True, **chosen, **reading)
+    console = Console()
+    print_comparison(found, console)
+    say(console, f"Report: {out / 'comparison.html'}")

@@ -1,0 +1,80 @@
+"""`causaltext train`."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+import causaltext_generators
+from causaltext.base.errors import InputError
+from causaltext.base.output import say
+from causaltext.cli import options
+
+
+@options.reads_tables
+def train(
+    adapter: Annotated[
+        str, typer.Argument(metavar="ADAPTER", help="gpt2, cvae, or one that a package adds.")
+    ],
+    files: options.Files,
+    spec: Annotated[Path, options.option("SPEC", "The spec.json of an analysis.", "--spec")],
+    out: Annotated[Path, options.option("MODEL", "The folder for the model. Repeat the command to resume.")],
+    base: Annotated[
+        str | None,
+        options.option("CHECKPOINT", "A pretrained model's name or folder. gpt2: openai-community/gpt2."),
+    ] = None,
+    minutes: Annotated[float | None, options.option("N", "Stop training after this long.")] = None,
+    presets: Annotated[
+        list[str] | None,
+        options.option("NAME", "baseline or paper; for cvae also metric. May repeat.", "--preset"),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        options.option("NAME=VALUE", "A setting, such as metric_weight=0. May repeat.", "--set"),
+    ] = None,
+    topic_column: Annotated[str | None, options.option("COL", "Your own topics, in place of LDA's.")] = None,
+    keywords_column: Annotated[
+        str | None, options.option("COL", "Your own keywords, in place of TF-IDF's.")
+    ] = None,
+    pairs: Annotated[
+        str | None, options.option("COL", "Joins rival texts for one story, to learn rewriting from them.")
+    ] = None,
+    seed: options.Seed = None,
+    **reading: Any,
+) -> None:
+    """Train a generator to write toward a level of the outcome."""
+
+    causaltext_generators.train(
+        adapter,
+        files,
+        spec=spec,
+        out=out,
+        base=base,
+        minutes=minutes,
+        presets=presets or (),
+        settings=_parse_settings(settings or []),
+        topic_column=topic_column,
+        keywords_column=keywords_column,
+        pairs=pairs,
+        seed=seed or 0,
+        **reading,
+        progress=True,
+    )
+    if os.environ.get("RANK", "0") == "0":
+        command = shlex.join(
+            ["causaltext", "generate", str(out), "--target", "high", "--keywords", "one, two"]
+        )
+        say(Console(), f"Model: {out}\nWrite with it: {command}")
+
+
+def _parse_settings(assignments: list[str]) -> dict[str, str]:
+    settings = {}
+    for assignment in assignments:
+        name, _, value = assignment.partition("=")
+        if not value:
+            raise InputError(f"--set {assignment!r} must be NAME=VALUE, such as epochs=3.")
+        settings[name.strip().replace("-", "_")] = value.strip()
+    return settings

@@ -1,0 +1,1 @@
+"""Texts as a generator meets them: their split, prompts, words and facts."""

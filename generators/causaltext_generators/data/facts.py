@@ -1,0 +1,97 @@
+"""Changes of fact that a sentence encoder overlooks: names, numbers, people, negations and quotations."""
+
+import re
+from collections import Counter
+from collections.abc import Container
+
+from causaltext.toolkit import NEGATIONS, Document, find_quotations, may_be_name
+from causaltext_generators.data.words import FUNCTION_WORDS
+
+# "One" and "zero" are often no numerals: "no one", "ground zero".
+DIGITS = {
+    word: str(value)
+    for value, word in enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2)
+}
+NUMBER_WORD = re.compile(
+    r"(?:thir|four|for|fif|six|seven|eigh|nine)t(?:een|y|ie)(?:th|s)?|twent(?:y|ieth|ies)"
+    r"|(?:hundred|thousand|dozen)s?"
+    r"|[mb]illions?|trillions?|half|quarter|twice|double|triple|zero|one|first|second|third"
+    r"|(?:four|fif|six|seven|eigh|nin|ten)th"
+)
+MEN = "man men guy boy dad father husband son brother king gentleman mr dude grandpa grandfather"
+WOMEN = "woman women lady girl mom mother wife daughter sister queen actress mrs ms grandma grandmother"
+# A pronoun on the left may be added only if the draft has a word on the right.
+PEOPLE = {
+    "he him his himself": MEN,
+    "she her hers herself": WOMEN,
+    "i me my mine myself": "",
+}
+PERSONAL = {*" ".join(PEOPLE).split(), "you", "your"}
+
+# Words that point or join, and claim nothing. They may come and go.
+FILLERS = frozenset(
+    "a an the this these that those it is are was were am here what why how and so really very actually "
+    "of at about like you your he him his she her i me my watch look see check out".split()
+)
+
+
+def changed_fact(draft: Document, version: Document) -> str | None:
+    """The kind of fact that the version adds or loses, if any."""
+    before, after = (Counter(token.word for token in each.tokens) for each in (draft, version))
+    if numbers(draft) != numbers(version):
+        return "a number"
+    if _names(version, before) or _names(draft, after, certain=True):
+        return "a name"
+    if after.keys() & absent_people(set(before)) or PERSONAL & (before - after).keys():
+        return "a person"
+    if any(_mentions(before, nouns) != _mentions(after, nouns) for nouns in (MEN, WOMEN)):
+        return "a person"
+    if len({sum(token.word in NEGATIONS for token in each.tokens) for each in (draft, version)}) > 1:
+        return "a negation"
+    return None if _quotations(version) <= _quotations(draft) else "a quotation"
+
+
+def _mentions(words: Counter[str], nouns: str) -> int:
+    return sum(words[noun] + words[f"{noun}s"] for noun in nouns.split())
+
+
+def absent_people(words: set[str]) -> set[str]:
+    """The pronouns that would bring someone new into a text of these words."""
+    absent = (own for own, nouns in PEOPLE.items() if words.isdisjoint(f"{own} {nouns}".split()))
+    return {pronoun for each in absent for pronoun in each.split()}
+
+
+def numbers(document: Document) -> Counter[str]:
+    """A number is the same as a word and in digits."""
+    found = Counter(re.findall(r"(?:(?<!\w)[-−+])?[$€£]?\d+(?:[.,:]\d+)*[^\W\d]*%?", document.text))
+    for part in (part for token in document.tokens for part in token.word.split("-")):
+        if part in DIGITS or NUMBER_WORD.fullmatch(part):
+            found[DIGITS.get(part, part)] += 1
+    return found
+
+
+def is_title_case(document: Document) -> bool:
+    initials = [document.text[start] for word, start, _ in document.tokens if word not in FUNCTION_WORDS]
+    return sum(map(str.isupper, initials)) > 0.7 * len(initials)
+
+
+def _names(document: Document, known: Container[str], *, certain: bool = False) -> list[str]:
+    """Those outside `known`. In Title Case, capitals say nothing, so there a word is judged by itself."""
+    text, title_case, found = document.text, is_title_case(document), []
+    for word, start, end in document.tokens:
+        if word in known or not word[0].isalpha() or not text[start:end].lower().startswith(word):
+            continue
+        is_capital, opens = (
+            text[start].isupper(),
+            not re.search(r"[\w,]\s+$", text[max(start - 3, 0) : start]),
+        )
+        is_acronym = text[start:end].isupper() and end - start > 1 and not text.isupper()
+        is_marked = is_acronym or (is_capital and not title_case and not opens and word != "i")
+        if is_marked or (word not in FUNCTION_WORDS and may_be_name(word, certain=certain or not is_capital)):
+            found.append(word)
+    return found
+
+
+def _quotations(document: Document) -> set[str]:
+    spans = find_quotations(document)
+    return {" ".join(re.findall(r"\w+", document.text[start:end].lower())) for start, end in spans}

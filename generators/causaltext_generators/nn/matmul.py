@@ -1,0 +1,37 @@
+"""Matrix products through oneDNN. The library that torch calls is faster only on Intel's processors."""
+
+import torch
+from torch import Tensor, nn
+from transformers.pytorch_utils import Conv1D
+
+INTEL = hasattr(torch.cpu, "get_capabilities") and "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
+ONEDNN = torch.backends.mkldnn.is_available() and not INTEL
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """As `torch.nn.functional.linear`."""
+    plain = inputs.is_cpu and inputs.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    if not (ONEDNN and plain and inputs.numel()):
+        return nn.functional.linear(inputs, weight, bias)
+    product = nn.functional.linear(inputs.flatten(0, -2).to_mkldnn(), weight, bias)
+    return product.to_dense().unflatten(0, inputs.shape[:-1])
+
+
+class Dense(nn.Module):
+    """Stands in for a dense layer. Its weights keep their names, shapes and values."""
+
+    def __init__(self, layer: nn.Linear | Conv1D) -> None:
+        super().__init__()
+        self.weight, self.bias, self.transposed = layer.weight, layer.bias, isinstance(layer, Conv1D)
+        if self.transposed:
+            self.weight.data = self.weight.data.T.contiguous().T  # oneDNN would copy it at every product
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return linear(inputs, self.weight.T if self.transposed else self.weight, self.bias)
+
+
+def speed_up(model: nn.Module) -> None:
+    """Its dense layers then use `linear`. Attach any hooks to them afterwards."""
+    for name, layer in list(model.named_modules()):
+        if isinstance(layer, nn.Linear | Conv1D):
+            model.set_submodule(name, Dense(layer))

@@ -1,0 +1,34 @@
+"""Random draws: seeding them, and sampling tokens."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from causaltext.base.errors import check_seed
+
+
+def longest_sample(lengths: Sequence[int]) -> int:
+    """In tokens: a quarter more than nearly every training text has."""
+    return int(1.25 * np.quantile(lengths, 0.99)) + 1
+
+
+def draw(logits: Tensor, temperature: float) -> Tensor:
+    """One column for each row."""
+    if temperature == 0:
+        return logits.argmax(dim=1)
+    # Inverting the distribution function takes one random number a row; multinomial takes one a column.
+    totals = (logits / temperature).softmax(dim=1).cumsum(dim=1, dtype=torch.float64)
+    points = torch.rand(len(logits), 1, dtype=torch.float64, device=logits.device) * totals[:, -1:]
+    return torch.searchsorted(totals, points, right=True)[:, 0]
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Leaves the caller's own random numbers as they were."""
+    check_seed(seed)
+    with torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_available() else []):
+        torch.manual_seed(seed)
+        yield

@@ -1,0 +1,113 @@
+"""`rewrite`: an adapter proposes versions of a draft, and those that pass every check are ranked."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causaltext.base.encoder import DEFAULT_ENCODER
+from causaltext.base.errors import InputError, check_count
+from causaltext.spec import Spec, degrees_of, read_texts
+from causaltext.toolkit import gaps, score
+from causaltext_generators.adapter import Rewriter
+from causaltext_generators.data.facts import changed_fact
+from causaltext_generators.data.prompts import Prompt
+from causaltext_generators.data.words import document
+from causaltext_generators.model.trained import Model
+from causaltext_generators.nn.sampling import seeded
+from causaltext_generators.nn.weights import without_dropout
+from causaltext_generators.rewriting.checks import load_meanings, says_the_same, stumbles
+from causaltext_generators.rewriting.helpful_words import favour_for
+from causaltext_generators.rewriting.result import Rewrites, changes
+
+MIN_SIMILARITY = 0.9
+
+
+def rewrite(
+    model: Model | str | PathLike[str],
+    draft: str,
+    *,
+    n: int = 3,
+    min_similarity: float = MIN_SIMILARITY,
+    encoder: str | PathLike[str] = DEFAULT_ENCODER,
+    seed: int = 0,
+) -> Rewrites:
+    """Up to `n` versions that keep the draft's meaning and facts and score higher, the best first."""
+    check_count("n", n)
+    if not 0 <= min_similarity <= 1:
+        raise InputError(f"--min-similarity must be from 0 to 1, not {min_similarity}.")
+    check_draft(draft)
+    model = model if isinstance(model, Model) else Model.load(model)
+    spec, adapter, card = model._steering, without_dropout(model._contents.adapter), model._contents.card
+    if not isinstance(adapter, Rewriter):
+        raise InputError(
+            f"This model's adapter, {card.adapter!r}, cannot rewrite. Train a gpt2 model for that."
+        )
+    (read,) = read_texts(spec, draft)
+    meaning, text = load_meanings(str(encoder)), read.text.replace("\n", "\n\n")
+    (scored,) = score(spec, text).records  # versions are plain prose, so their rival is too
+    prompt = _prompt(model, text)
+    favour = favour_for(spec, read, model._contents.prompter.words.index, meaning)
+    # With a full stop, a second sentence can follow.
+    stop = "" if re.search(r"[.!?][\"')\]]*$", text) else "."
+    with seeded(seed):
+        proposed = adapter.propose_rewrites(prompt, text + stop, favour=favour)
+    proposed = [each if each.startswith(text + stop) else each.removesuffix(stop) for each in proposed]
+    versions = pd.DataFrame(
+        {"text": list(dict.fromkeys(each for each in proposed if each != text))}, dtype=object
+    )
+    refused: Counter[str] = Counter()
+
+    def keep(reason: str, passed: Sequence[bool] | np.ndarray | pd.Series) -> pd.DataFrame:
+        refused[reason] += len(versions) - int(np.sum(passed))
+        return versions[np.array(passed, dtype=bool)].copy()
+
+    versions["score"] = spec.score(versions.text)
+    versions = keep("scored no higher", (versions.score > scored["score"] + 1e-12) & (versions.text != ""))
+    versions = keep("changed a fact", [not changed_fact(read, document(each)) for each in versions.text])
+    versions = keep("read badly", [not stumbles(read, document(each)) for each in versions.text])
+    versions = keep(
+        "strayed in meaning", [says_the_same(read, document(each), meaning) for each in versions.text]
+    )
+    versions["similarity"] = meaning.similarities(text, list(versions.text))
+    versions = keep("strayed in meaning", versions.similarity >= min_similarity)
+    best = versions.sort_values("score", ascending=False, kind="stable")[:n]
+    return Rewrites(
+        spec, scored, _describe(spec, text, best), +refused, had_links=bool(read.links or read.images)
+    )
+
+
+def check_draft(draft: str) -> None:
+    if not isinstance(draft, str) or not document(draft).tokens:
+        raise InputError("The draft is empty: it has no words. Give the text to rewrite, in quotes.")
+
+
+def _prompt(model: Model, draft: str) -> Prompt:
+    prompter = model._contents.prompter
+    keywords = prompter.spell(prompter.keywords(draft))
+    source = draft if model._contents.card.recipe.get("pairs") else ""
+    return Prompt(target="high", topic=model._topic(None, [draft]), keywords=keywords, source=source)
+
+
+def _describe(spec: Spec, draft: str, versions: pd.DataFrame) -> list[dict[str, Any]]:
+    own, *others = degrees_of(spec, spec.measure([draft, *versions.text]))
+    moved = np.reshape(others, (len(versions), len(own))) - own
+    return [
+        {
+            "text": version["text"],
+            "score": version["score"],
+            **gap,
+            "similarity": version["similarity"],
+            "changes": changes(draft, version["text"]),
+            "features": [
+                {"feature": each.name, "label": each.label, "gained": bool(step > 0), "change": step * weight}
+                for each, weight, step in zip(spec.features, spec.index.weights, steps.tolist(), strict=True)
+                if step
+            ],
+        }
+        for version, gap, steps in zip(versions.to_dict("records"), gaps(spec, moved), moved, strict=True)
+    ]

@@ -1,0 +1,174 @@
+import fasttext
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.decomposition import LatentDirichletAllocation
+from sklearn.feature_extraction.text import CountVectorizer
+
+from causaltext import InputError
+from causaltext.corpus.roles import Columns
+from causaltext.simulate.spec import true_spec
+from causaltext_generators.data.fingerprints import Seen
+from causaltext_generators.data.prompter import Prompter, topic_mixes
+from causaltext_generators.data.splits import classed, read_data, split, split_warnings, without_idle_copies
+from causaltext_generators.data.words import content_words, keywords_used, split_keywords
+from causaltext_generators.judges import (
+    FastTextJudge,
+    IndependentJudge,
+    accuracies,
+    fasttext_terms,
+    fit_judges,
+    judge_warnings,
+)
+
+NONE = dict.fromkeys(("topic_column", "keywords_column"))
+
+
+def read(table, spec=None, **columns):
+    return read_data(table, spec or true_spec(), **NONE | columns)
+
+
+@pytest.fixture(scope="module")
+def within():
+    spec = true_spec()
+    outcome = spec.outcome.model_copy(update={"demeaned": True, "class_cuts": (-1.9, 1.9)})
+    columns = Columns(text="text", outcome="comments", within=("test",))
+    return spec.model_copy(update={"columns": columns, "outcome": outcome})
+
+
+@pytest.fixture(scope="module")
+def rivals(posts):
+    """Tests of three texts, then 30 texts with no rival. Some texts come again in another test."""
+    table = posts.assign(test=np.r_[np.arange(1170) // 3, np.arange(1000, 1030)])
+    table.loc[1100:1199, "text"] = table.text[0:300:3].to_numpy()
+    return table.assign(comments=table.comments + 100 * (table.test % 2))
+
+
+def test_classes_are_cut_against_rivals_and_a_text_with_none_has_no_class(rivals, within):
+    rows = read(rivals, within).rows
+    gap = rivals.comments - rivals.groupby("test").comments.transform("mean")
+    assert list(rows.target[:1170]) == list(
+        np.select([gap < -1.9, gap > 1.9], ["low", "high"], "medium")[:1170]
+    )
+    assert list(rows.target[1170:]) == [None] * 30
+    assert len(without_idle_copies(rows)) == 1170
+
+
+def test_the_split_keeps_tests_and_repeated_texts_together(rivals, within):
+    data = read(rivals, within)
+    parts = split(data, within)
+    assert [len(part) / 1200 for part in parts.values()] == pytest.approx([0.6, 0.2, 0.1, 0.1], abs=0.01)
+    part_of = pd.concat([pd.Series(name, part.index) for name, part in parts.items()])
+    assert part_of.groupby(rivals.test).nunique().max() == part_of.groupby(rivals.text).nunique().max() == 1
+    reordered = read(rivals[::-1], within).rows
+    assert sorted(Seen.of(parts).new_rows(reordered).text) == sorted(parts["test"].text)
+
+
+def test_a_class_with_too_few_texts_is_named(posts):
+    table = posts.assign(comments=posts.comments.where(posts.index < 12, posts.comments.clip(upper=18)))
+    with pytest.raises(InputError, match="Too few texts are in class 'high'"):
+        split(read(table), true_spec())
+
+
+def test_topics_are_the_papers_lda_and_short_texts_get_few_keywords(posts):
+    rows = read(posts[:300]).rows
+    prompter = Prompter.fit(rows, **NONE)
+    counts = CountVectorizer(analyzer=content_words, min_df=2).fit_transform(rows.text)
+    expected = LatentDirichletAllocation(20, random_state=23).fit(counts).transform(counts).argmax(axis=1)
+    assert list(prompter.topics(rows)) == list(expected)
+    texts = pd.DataFrame({"text": ["Read more on the wok", " ".join(rows.text[:30])], "target": "low"})
+    short, long = prompter.prompts(texts)
+    assert short.keywords == ("wok",) and len(long.keywords) == 10
+
+
+def test_keywords_are_spelled_as_the_corpus_spells_them(lines):
+    prompter = Prompter.fit(read(lines[:200].assign(text=lines.text.str.title())).rows, **NONE)
+    assert prompter.spell(["wok", "new zebra", "iPhone"]) == ("Wok", "New Zebra", "iPhone")
+    assert prompter.unknown(["wok", "the zebra"]) == ["zebra"]
+
+
+def test_the_users_own_topics_and_keywords_make_the_prompts(lines):
+    table = lines.assign(
+        tags="Curie, Marie; radium", topic=lines.topic.where(lines.index > 1, ["rare", None] * 600)
+    )
+    own = {"topic_column": "Topic", "keywords_column": "tags"}
+    rows = read(table, **own).rows
+    prompter = Prompter.fit(rows, **own)
+    prompts = prompter.prompts(rows[:3])
+    assert [prompter.about.topics[each.topic] for each in prompts] == ["(other)", "(other)", lines.topic[2]]
+    assert prompter.warnings(rows)[0].startswith("2 training texts have a rare or empty")
+    assert prompts[0].keywords == ("Curie, Marie", "radium")
+
+
+@pytest.mark.parametrize(
+    "cell", ["wok, big tent", " wok ;big tent;", "['wok', 'big tent']", "wok|big tent|wok"]
+)
+def test_keyword_lists_are_read_as_people_write_them(cell):
+    assert split_keywords(cell) == ("wok", "big tent")
+
+
+def test_a_keyword_counts_as_used_only_as_whole_words():
+    assert keywords_used("The Teacher's Big Carpet", ["teacher", "car", "big carpet", "big tent"]) == [
+        1,
+        0,
+        1,
+        0,
+    ]
+
+
+def test_the_stored_table_gives_fasttexts_own_probabilities(lines, monkeypatch):
+    fit, fitted = fasttext.train_supervised, []
+    monkeypatch.setattr(
+        fasttext, "train_supervised", lambda *a, **k: fitted.append(fit(*a, **k)) or fitted[0]
+    )
+    texts = [f"{text}\n__label__7" for text in lines.text]
+    judge = FastTextJudge.fit(texts, lines.text.str.endswith("?").to_numpy(int) * 2, 3, epochs=3)
+    for text in ("The wok is ideal?", "Unknown words", ""):
+        (labels,), (chances,) = fitted[0].predict([" ".join(fasttext_terms(text)[:-1])], k=3)
+        ours = np.exp(judge.log_probabilities([text])[0])
+        assert ours[[int(label[-1]) for label in labels]] == pytest.approx(chances, abs=1e-4)
+        assert len(labels) == 2 and ours[1] == 0
+
+
+def test_the_independent_judge_learns_from_rivals_and_not_from_the_groups_level(rivals, within):
+    table = rivals.assign(text=rivals.text + np.where(rivals.test % 2, " Lucky.", ""))
+    parts = {name: classed(part) for name, part in split(read(table, within), within).items()}
+    judge = IndependentJudge.fit(parts["generator"], parts["validation"])
+    plain, question, lucky = judge.score(
+        ["The wok is ideal.", "Is the wok ideal?", "The wok is ideal. Lucky."]
+    )
+    assert question - plain > 2 * abs(lucky - plain)
+
+
+def test_a_judge_of_noise_is_warned_of_and_a_good_one_is_not(lines):
+    warned = []
+    for table in (lines, lines.assign(comments=lines.comments.sample(frac=1, random_state=0).to_numpy())):
+        parts = split(read(table, topic_column="topic"), true_spec())
+        prompter = Prompter.fit(parts["generator"], topic_column="topic", keywords_column=None)
+        warned.append(judge_warnings(accuracies(fit_judges(parts, prompter), prompter, parts["test"])))
+    assert warned[0] == [] and [each.split()[1] for each in warned[1]] == ["fastText", "independent"]
+
+
+def test_a_weak_judge_of_unequal_classes_still_tells_texts_apart(lines):
+    asks, texts = lines.text.str.endswith("?").to_numpy(), list(lines.text)
+    labels = 2 * (np.random.default_rng(0).random(len(lines)) < np.where(asks, 0.2, 0.05))
+    judge = FastTextJudge.fit(texts, labels, 3, epochs=8)
+    assert set(judge.predict(texts)) == {0}
+    even = judge.even_handed(judge.priors(texts)).predict(texts)
+    assert set(even) == {0, 2} and np.mean(even == 2 * asks) > 0.7
+
+
+def test_a_few_large_clusters_leave_the_generator_most_texts_and_bring_a_warning(posts):
+    spec = true_spec().model_copy(
+        update={"columns": Columns(text="text", outcome="comments", cluster="author")}
+    )
+    parts = split(read(posts.assign(author=np.repeat(range(6), [400, 320, 200, 120, 80, 80])), spec), spec)
+    assert len(parts["generator"]) >= 700 and "test part has only 1" in split_warnings(parts)[0]
+
+
+def test_stored_topic_weights_give_the_mixes_that_scikit_learn_does():
+    counts = sparse.csr_array(np.random.default_rng(0).poisson(0.1, (300, 40)))
+    fitted = LatentDirichletAllocation(5, random_state=0).fit(counts)
+    mixes = topic_mixes(counts, fitted.components_.T)
+    assert mixes / mixes.sum(axis=1, keepdims=True) == pytest.approx(fitted.transform(counts), abs=1e-4)

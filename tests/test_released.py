@@ -1,0 +1,79 @@
+"""What programs written against a release, and files stored by one, rely on."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from surface import surface
+from tiny import one_liners
+
+from causaltext_generators import evaluate, train
+from causaltext_generators.comparison.report import render_page as render_comparison
+from causaltext_generators.evaluation.page import render_page as render_evaluation
+
+FIXTURES = Path(__file__).parent / "fixtures"
+RELEASES = [json.loads(path.read_bytes()) for path in sorted(FIXTURES.glob("surface_*.json"))]
+
+
+@pytest.fixture(scope="module")
+def today():
+    return surface()
+
+
+def positional(parameters):
+    return [each for each in parameters if each["kind"] == "POSITIONAL_OR_KEYWORD"]
+
+
+@pytest.mark.parametrize("released", RELEASES)
+def test_released_python_calls_keep_working(released, today):
+    assert released["abstract"] == today["abstract"]
+    for name, before in released["python"].items():
+        assert name in today["python"]
+        if before is not None:
+            now = today["python"][name]
+            assert [each for each in before if each not in now] == [], name
+            assert positional(now)[: len(positional(before))] == positional(before), name
+            assert all(each["default"] for each in now if each not in before), name
+
+
+@pytest.mark.parametrize("released", RELEASES)
+def test_released_commands_and_flags_keep_working(released, today):
+    for name, before in released["commands"].items():
+        now = today["commands"][name]
+        assert [each for each in before if each not in now] == [], name
+        assert [each for each in now if not each["flags"]] == [each for each in before if not each["flags"]]
+        assert not any(each["required"] for each in now if each not in before), name
+    for name, options in released["adapters"].items():
+        assert set(options) <= set(today["adapters"][name])
+
+
+def test_a_checkpoint_of_format_1_resumes(tmp_path, capsys):
+    folder = shutil.copytree(FIXTURES / "checkpoint_v1", tmp_path / "model")
+    sizes = {"word_size": 4, "encoder_size": 4, "context_size": 4, "decoder_size": 4, "latent_size": 2}
+    settings = {**sizes, "epochs": 1, "feedback_steps": 4, "max_perplexity_rise": 9}
+    spec = FIXTURES / "cvae_v1" / "spec.json"
+    train(
+        "cvae", one_liners(400), spec=spec, out=folder, settings=settings, topic_column="topic", progress=True
+    )
+    assert "Resuming after 17 steps" in capsys.readouterr().err
+    assert json.loads((folder / "model.json").read_bytes())["history"][-1]["step"] == 4
+
+
+def test_an_evaluation_of_format_1_still_has_todays_shape_and_figures():
+    stored = json.loads((FIXTURES / "evaluation_v1" / "evaluation.json").read_bytes())
+    assert stored["samples"][0]["written"]["high"] in render_evaluation(stored)
+    found = evaluate(FIXTURES / "model_v1", one_liners(1200), prompts=4)
+    assert stored.keys() <= found.keys() and found["judges"] == stored["judges"]
+    assert found["perplexity"]["model"] == pytest.approx(stored["perplexity"]["model"], rel=1e-3)
+
+
+def test_a_comparison_and_a_rating_key_of_format_1_open(cli, tmp_path):
+    stored = json.loads((FIXTURES / "comparison_v1" / "comparison.json").read_bytes())
+    assert stored["samples"][0]["real"] in render_comparison(stored)
+    assert cli("export-ratings", FIXTURES / "comparison_v1", "--out", tmp_path, "--prompts", 4).status == 0
+    sheet = pd.read_excel(tmp_path / "ratings.xlsx", header=1).assign(rating=4)
+    sheet.to_csv(tmp_path / "filled.csv", index=False)
+    shown = cli("read-ratings", FIXTURES / "rating_key_v1" / "key.json", tmp_path / "filled.csv")
+    assert shown.status == 0 and "cvae_v1, rated 1 to 5" in shown.out and "4.00" in shown.out
