@@ -58,7 +58,7 @@ def measure() -> pd.DataFrame:
 
 
 def main() -> None:
-    publish("gpt2", cached("context", measure).to_dict("records"), "context.md")
+    publish("gpt2", cached("context", measure).to_dict("records"), "ablations.md")
 
 
 if __name__ == "__main__":

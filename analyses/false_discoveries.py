@@ -37,7 +37,7 @@ def main() -> None:
         "Proposed something": (runs.proposed > 0).sum(),
         "Confirmed something": (runs.confirmed > 0).sum(),
     }
-    publish("shuffled", [{name: str(count) for name, count in counts.items()}], "discovery.md")
+    publish("shuffled", [{name: str(count) for name, count in counts.items()}], "validation.md")
 
 
 if __name__ == "__main__":

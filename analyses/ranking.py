@@ -81,7 +81,7 @@ def plot(pairs: pd.DataFrame) -> None:
         panel.axline((0, 0), slope=1, color="grey", linewidth=1, linestyle="--")
         panel.set(title=title.replace("`", ""), xlabel="Predicted lead")
     panels[0].set_ylabel("Observed lead, clicks per 100")
-    figure.savefig(ROOT / "docs" / "ranking.png", dpi=100)
+    figure.savefig(ROOT / "docs" / "evidence" / "ranking.png", dpi=100)
 
 
 def main() -> None:
@@ -100,7 +100,7 @@ def main() -> None:
         for method, title in METHODS.items()
     ]
     plot(pairs)
-    publish("ranking", rows, "scoring.md")
+    publish("ranking", rows, "validation.md")
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def main() -> None:
         }
         for name, some in kinds.items()
     ]
-    publish("rewriting", rows, "rewriting.md")
+    publish("rewriting", rows, "generator-results.md")
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ UPWORTHY_KEYWORDS = UPWORTHY.model_dump(include={"text", "outcome", "per", "with
 def data_folder() -> Path:
     if "CAUSALTEXT_DATA" not in os.environ:
         sys.exit(
-            "Set CAUSALTEXT_DATA to the folder with the data sets; docs/data.md says where they are from."
+            "Set CAUSALTEXT_DATA to the folder with the data sets; docs/evidence/data.md gives their sources."
         )
     return Path(os.environ["CAUSALTEXT_DATA"])
 
@@ -67,7 +67,7 @@ def publish(name: str, rows: list[dict[str, str]], page: str = "validation.md") 
     lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
     table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
     print(table)
-    path = ROOT / "docs" / page
+    path = ROOT / "docs" / "evidence" / page
     before, start, rest = path.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
     if not start:
         sys.exit(f"{path} has no <!-- {name} --> marker.")

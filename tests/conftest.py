@@ -14,7 +14,7 @@ from causaltext.simulate.posts import EFFECTS, simulate_posts
 @pytest.fixture(scope="session")
 def data():
     if "CAUSALTEXT_DATA" not in os.environ:
-        pytest.skip("needs real data: set CAUSALTEXT_DATA to the folder that docs/data.md describes")
+        pytest.skip("needs real data: set CAUSALTEXT_DATA to the folder that docs/evidence/data.md describes")
     return Path(os.environ["CAUSALTEXT_DATA"])
 
 

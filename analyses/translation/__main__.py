@@ -132,7 +132,7 @@ def main() -> None:
     found = {name: run(name, options, parts, other) for name in VARIANTS}
     rows = [row(name, each, found["Context"], parts[options.part], other) for name, each in found.items()]
     if options.out == parser.get_default("out") and options.part == "test":
-        publish("translation", rows, "context.md")
+        publish("translation", rows, "ablations.md")
     else:
         print(pd.DataFrame(rows).to_string(index=False))
 
