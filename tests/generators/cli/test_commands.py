@@ -139,7 +139,7 @@ def test_a_newer_or_damaged_model_is_refused(cli, model_folder, name, content, m
 def test_the_documented_adapter_passes_the_contract_and_works_with_every_command(
     cli, files, tiny_base, tmp_path, monkeypatch
 ):
-    page = (DOCS / "adapters.md").read_text("utf-8")
+    page = (DOCS / "reference" / "adapters.md").read_text("utf-8")
     code, test = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     name, target = re.search(r'\."causaltext.generators"]\n(\w+) = "(.*)"', page).groups()
     module, installed = target.partition(":")[0], tmp_path / "example-1.dist-info"
