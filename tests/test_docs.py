@@ -8,10 +8,12 @@ import pytest
 from tiny import one_liners, save_gpt2
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize(("page", "printed"), [("analyze.md", "commas"), ("spec.md", "medium")])
+@pytest.mark.parametrize(
+    ("page", "printed"), [("guide/analysing.md", "commas"), ("reference/commands.md", "medium")]
+)
 def test_the_python_examples_run(page, printed, saved_run, posts, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(saved_run, "demo")
@@ -21,7 +23,7 @@ def test_the_python_examples_run(page, printed, saved_run, posts, tmp_path, monk
     assert printed in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_to_files_and_headings_that_exist(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         if target.endswith(".png"):
@@ -40,7 +42,7 @@ def test_the_walk_through_runs_from_a_csv_to_a_rewrite(cli, tmp_path, monkeypatc
     pd.DataFrame(table | {"test": lines.index // 4}).to_csv("upworthy.csv")
     save_gpt2("base", positions=256)
     smaller = {"analyze": ["--feature", "question", "--feature", "number"], "train": ["--base", "base"]}
-    page = (ROOT / "docs" / "walk-through.md").read_text("utf-8")
+    page = (ROOT / "docs" / "guide" / "walk-through.md").read_text("utf-8")
     commands = re.findall(r"^    causaltext (.*)", page.replace("\\\n", ""), re.MULTILINE)
     shown = {name: cli(name, *rest, *smaller.get(name, ())) for name, *rest in map(shlex.split, commands)}
     assert list(shown) == ["inspect", "analyze", "score", "train", "rewrite"]
