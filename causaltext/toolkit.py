@@ -5,8 +5,7 @@ from causaltext.corpus.columns import column_of
 from causaltext.corpus.options import CorpusOptions, ReadOptions
 from causaltext.corpus.read import Source, read_source
 from causaltext.corpus.rows import Condition
-from causaltext.effects.groups import demean, group_sizes, link, recode
-from causaltext.effects.screening import demeaned
+from causaltext.effects.groups import demean, demeaned, group_sizes, link, recode
 from causaltext.features.builtin import find_quotations
 from causaltext.features.document import Document, write_out
 from causaltext.features.lexicon import NEGATIONS, valences
@@ -16,8 +15,7 @@ from causaltext.report.page import templates
 from causaltext.scoring.reasons import gaps
 from causaltext.scoring.result import Wording, excerpt
 from causaltext.scoring.score import score
-from causaltext.simulate.posts import simulate_posts
-from causaltext.simulate.spec import true_spec
+from causaltext.simulate.posts import simulate_posts, true_spec
 
 __all__ = [
     "NEGATIONS", "Axis", "Condition", "CorpusOptions", "Document", "ReadOptions", "Source", "Wording",

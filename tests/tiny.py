@@ -6,8 +6,7 @@ import torch
 from tokenizers import ByteLevelBPETokenizer
 from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 
-from causaltext.simulate.posts import TOPICS, expected_comments
-from causaltext.simulate.spec import true_spec
+from causaltext.simulate.posts import TOPICS, expected_comments, true_spec
 from causaltext_generators import Prompt, Setup
 from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
 

@@ -1,5 +1,6 @@
 """Long work: spread over the cores or a cluster, with a progress bar."""
 
+import gc
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -63,8 +64,11 @@ def in_parallel(
 
 
 def _import(*modules: str) -> None:
+    gc.disable()  # imports make many objects and no garbage, so collecting would only slow them
     for name in modules:
         import_module(name)
+    gc.freeze()
+    gc.enable()
 
 
 def tracked(items: Iterable[T], description: str, *, total: int, show: bool) -> Iterator[T]:

@@ -8,9 +8,9 @@ import pandas as pd
 from causaltext.base.errors import InputError
 from causaltext.base.parallel import in_parallel, tracked
 from causaltext.effects.bootstrap import adjusted_p_values
+from causaltext.effects.estimators import Refitter
 from causaltext.effects.inference import Estimate
 from causaltext.effects.overlap import NotEstimableError, Population
-from causaltext.effects.refits import Refitter
 from causaltext.effects.significance import ALPHA
 from causaltext.run.design import Design
 from causaltext.simulate.outcomes import World

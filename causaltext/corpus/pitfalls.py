@@ -46,10 +46,8 @@ def stock_labels(texts: Sequence[str]) -> list[tuple[str, Habit]]:
     habits, names = [], set()
     for label, count in counts.most_common(3):
         if COMMON * len(texts) <= count < (1 - COMMON) * len(texts):
-            name, pattern = (
-                "_".join(re.findall(r"\w+", label)) or "label",
-                re.escape(label).replace("\\ ", " "),
-            )
+            name = "_".join(re.findall(r"\w+", label)) or "label"
+            pattern = re.escape(label).replace("\\ ", " ")
             name += "_" * (name in names) + "_" * (f"{name}_" in names)
             names.add(name)
             finding = (

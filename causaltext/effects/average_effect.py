@@ -68,11 +68,9 @@ def average_effect(
 def _as_sample(
     outcome: ArrayLike, treatment: ArrayLike, covariates: ArrayLike, clusters: ArrayLike | None
 ) -> Sample:
-    y, t, x = (
-        _numbers("outcome", outcome),
-        _numbers("treatment", treatment),
-        _numbers("covariates", covariates),
-    )
+    y = _numbers("outcome", outcome)
+    t = _numbers("treatment", treatment)
+    x = _numbers("covariates", covariates)
     labels = np.arange(len(y)) if clusters is None else pd.factorize(np.ravel(np.asarray(clusters)))[0]
     if y.shape[1] != 1 or t.shape[1] != 1:
         raise InputError("outcome and treatment must each have one value per row.")

@@ -86,10 +86,8 @@ def dose_response(values: Vector, sample: Sample) -> Dose | None:
     if terms := missed_terms(covariates, errors / (errors.std() or 1), [], sample.units, groups):
         doses, slopes, errors = fit(covariates := np.hstack([covariates, expand(covariates, terms)]))
     rows = len(values) - (1 if groups is None else count_distinct(groups))
-    freedom, inverse = (
-        rows - covariates.shape[1] - len(others),
-        np.linalg.pinv(doses.T @ doses, hermitian=True),
-    )
+    freedom = rows - covariates.shape[1] - len(others)
+    inverse = np.linalg.pinv(doses.T @ doses, hermitian=True)
     if (
         freedom < MIN_FREEDOM
         or np.linalg.matrix_rank(inverse) < len(others)

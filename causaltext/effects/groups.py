@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator
 
 from causaltext.base.arrays import Codes, Matrix, Vector
 
@@ -25,10 +26,8 @@ def group_means(values: np.ndarray, groups: Codes) -> Vector | Matrix:
     """For each row, its group's mean. Same shape as `values`."""
     if values.ndim == 1:
         return np.bincount(groups, weights=values)[groups] / group_sizes(groups)
-    rows, shares = (
-        np.arange(len(groups)),
-        (1 / group_sizes(groups)).astype(np.result_type(values, np.float32)),
-    )
+    rows = np.arange(len(groups))
+    shares = (1 / group_sizes(groups)).astype(np.result_type(values, np.float32))
     return (sparse.csr_array((shares, (groups, rows))) @ values)[groups]
 
 
@@ -49,3 +48,12 @@ def link(*partitions: Codes) -> Codes:
 def is_nested(inner: Codes, outer: Codes) -> bool:
     """Whether every `inner` label lies within one `outer` label."""
     return count_distinct(inner * (outer.max() + 1) + outer) == count_distinct(inner)
+
+
+def demeaned(columns: sparse.csr_array, groups: Codes | None) -> LinearOperator:
+    """The columns less their groups' means, which as a matrix would no longer be sparse."""
+    return LinearOperator(
+        columns.shape,
+        matvec=lambda weights: demean(columns @ weights, groups),
+        rmatvec=lambda errors: columns.T @ demean(errors, groups),
+    )

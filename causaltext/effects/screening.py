@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, lsqr
+from scipy.sparse.linalg import lsqr
 
 from causaltext.base.arrays import Codes, Matrix, Vector
-from causaltext.effects.groups import demean, group_sizes, recode
+from causaltext.effects.groups import demean, demeaned, group_sizes, recode
 from causaltext.effects.linear import ridge
 
 PENALTIES = (10, 30, 100, 300, 1000)
@@ -40,15 +40,6 @@ def by_label(labels: Codes, weights: Vector | None = None) -> sparse.csr_array:
     """(labels, rows): multiplying by it sums each label's rows."""
     rows = np.arange(len(labels))
     return sparse.csr_array((np.ones(len(rows)) if weights is None else weights, (recode(labels), rows)))
-
-
-def demeaned(columns: sparse.csr_array, groups: Codes | None) -> LinearOperator:
-    """The columns less their groups' means, which as a matrix would no longer be sparse."""
-    return LinearOperator(
-        columns.shape,
-        matvec=lambda weights: demean(columns @ weights, groups),
-        rmatvec=lambda errors: columns.T @ demean(errors, groups),
-    )
 
 
 @dataclass(frozen=True)

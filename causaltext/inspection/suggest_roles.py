@@ -68,10 +68,8 @@ def _choose_outcome(profiles: Sequence[Profile], roles: Roles) -> Profile | None
     numbers = [each for each in roles.free(profiles, "number") if each.values.nunique() > 1]
     ranks = {each.name: rank for each in numbers if (rank := metric_rank(each.name)) is not None}
     if named := [each for each in numbers if each.name in ranks]:
-        outcome, why = (
-            min(named, key=lambda each: (each.filled < MOSTLY, ranks[each.name])),
-            "named like a metric",
-        )
+        outcome = min(named, key=lambda each: (each.filled < MOSTLY, ranks[each.name]))
+        why = "named like a metric"
     elif numbers:
         unlikely = (*BEFOREHAND, *OF_THE_TEXT, "year", "month", "day", "hour")
         outcome = min(numbers, key=lambda each: (each.is_named(unlikely), -each.values.skew()))

@@ -5,14 +5,13 @@ import pytest
 from worlds import confounded, covers, grouped, unadjusted
 
 from causaltext.effects.boosting import boost
-from causaltext.effects.estimators import fit_effect
+from causaltext.effects.estimators import Refitter, fit_effect
 from causaltext.effects.folds import assign_folds
 from causaltext.effects.joint import joint_effects
 from causaltext.effects.networks import train_network
 from causaltext.effects.nuisance import Context, Task
 from causaltext.effects.overlap import NotEstimableError, population_weights
 from causaltext.effects.paper_procedure import held_out_tenth
-from causaltext.effects.refits import Refitter
 
 
 def quick(sample, population="all"):

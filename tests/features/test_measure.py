@@ -97,7 +97,7 @@ def test_a_sentence_encoder_puts_synonyms_together():
 
 
 def test_a_folder_that_is_no_encoder_is_refused(tmp_path):
-    with pytest.raises(InputError, match="Cannot load the pretrained model.*--topic-model"):
+    with pytest.raises(InputError, match=r"Cannot load the pretrained model.*--topic-model"):
         encoded_topics([["word"]], str(tmp_path), progress=False)
 
 

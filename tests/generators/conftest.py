@@ -3,7 +3,7 @@ import shutil
 import pytest
 from tiny import FROM_SCRATCH, SMALL_CVAE, one_liners, save_gpt2
 
-from causaltext.simulate.spec import true_spec
+from causaltext.simulate.posts import true_spec
 from causaltext_generators import train
 
 

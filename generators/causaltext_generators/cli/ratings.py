@@ -19,7 +19,7 @@ def export_ratings(
 ) -> None:
     """Write a comparison's samples to sheets for blind rating."""
 
-    from causaltext_generators.comparison.blind_ratings import KEY, PAIRS, RATINGS, export_sheets
+    from causaltext_generators.comparison.rating_sheets import KEY, PAIRS, RATINGS, export_sheets
 
     items = export_sheets(comparison, out, prompts=prompts, seed=seed or 0).items.values()
     singles = sum(len(item.models) == 1 for item in items)
@@ -42,12 +42,12 @@ def read_ratings(
     """Turn filled rating sheets into means and preference rates."""
 
     from causaltext.toolkit import ReadOptions
-    from causaltext_generators.comparison import blind_ratings
+    from causaltext_generators.comparison import rating_results
     from causaltext_generators.evaluation.report import PERCENT, SCORE, shown
 
     if out:
         check_new_file(out)
-    found, notes = blind_ratings.read_ratings(key, sheets, ReadOptions(encoding=encoding, sheet=sheet))
+    found, notes = rating_results.read_ratings(key, sheets, ReadOptions(encoding=encoding, sheet=sheet))
     if out:
         write_file(out, to_csv(found))
     console = Console()
@@ -57,7 +57,7 @@ def read_ratings(
             f"{row['model']} preferred to {row['over']}" if row["over"] else f"{row['model']}, rated 1 to 5"
         )
         cells = row["target"], shown(row, PERCENT if row["over"] else SCORE), f"{row['n']:,}"
-        table.add_row(*map(plain, (title if row["target"] == blind_ratings.ALL else "", *cells)))
+        table.add_row(*map(plain, (title if row["target"] == rating_results.ALL else "", *cells)))
     console.print(table, "", sep="\n")
     for note in ('"Same" counts half. The intervals hold for these raters; others may differ.', *notes):
         say(console, note)

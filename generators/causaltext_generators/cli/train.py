@@ -12,6 +12,7 @@ import causaltext_generators
 from causaltext.base.errors import InputError
 from causaltext.base.output import say
 from causaltext.cli import options
+from causaltext_generators.cli.options import given
 
 
 @options.reads_tables
@@ -47,22 +48,9 @@ def train(
 ) -> None:
     """Train a generator to write toward a level of the outcome."""
 
-    causaltext_generators.train(
-        adapter,
-        files,
-        spec=spec,
-        out=out,
-        base=base,
-        minutes=minutes,
-        presets=presets or (),
-        settings=_parse_settings(settings or []),
-        topic_column=topic_column,
-        keywords_column=keywords_column,
-        pairs=pairs,
-        seed=seed or 0,
-        **reading,
-        progress=True,
-    )
+    flags = given(**locals())  # each is named as its parameter of `train`
+    flags["settings"] = _parse_settings(settings or [])
+    causaltext_generators.train(source=flags.pop("files"), **flags.pop("reading"), **flags, progress=True)
     if os.environ.get("RANK", "0") == "0":
         command = shlex.join(
             ["causaltext", "generate", str(out), "--target", "high", "--keywords", "one, two"]

@@ -9,8 +9,7 @@ from causaltext.base.arrays import Codes, Vector
 from causaltext_generators import intervals
 from causaltext_generators.adapter import LikelihoodModel
 from causaltext_generators.data.words import document, keywords_used, repeated_share
-from causaltext_generators.evaluation.control import verdicts
-from causaltext_generators.evaluation.quality import rouge_scores
+from causaltext_generators.evaluation.measures import rouge_scores, verdicts
 from causaltext_generators.evaluation.raters import LanguageModel
 from causaltext_generators.evaluation.trial import Trial
 from causaltext_generators.intervals import Measure

@@ -81,10 +81,8 @@ def _names(document: Document, known: Container[str], *, certain: bool = False) 
     for word, start, end in document.tokens:
         if word in known or not word[0].isalpha() or not text[start:end].lower().startswith(word):
             continue
-        is_capital, opens = (
-            text[start].isupper(),
-            not re.search(r"[\w,]\s+$", text[max(start - 3, 0) : start]),
-        )
+        is_capital = text[start].isupper()
+        opens = not re.search(r"[\w,]\s+$", text[max(start - 3, 0) : start])
         is_acronym = text[start:end].isupper() and end - start > 1 and not text.isupper()
         is_marked = is_acronym or (is_capital and not title_case and not opens and word != "i")
         if is_marked or (word not in FUNCTION_WORDS and may_be_name(word, certain=certain or not is_capital)):

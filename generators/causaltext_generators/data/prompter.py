@@ -1,4 +1,4 @@
-"""A text's topic and keywords, learned from the training texts or taken from the user's columns."""
+"""Each text's prompt: its topic and keywords, learned or from the user's columns, and any rival text."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -17,13 +17,16 @@ from causaltext.base.arrays import Codes, Matrix
 from causaltext.base.errors import InputError
 from causaltext.base.records import Record
 from causaltext_generators.data.prompts import Examples, Prompt
-from causaltext_generators.data.words import content_words, document, split_keywords
+from causaltext_generators.data.words import content_words, document, split_keywords, words_and_marks
 
 TOPICS, TOPIC_SEED, MAX_KEYWORDS = 20, 23, 10  # the paper's
 WORDS_PER_KEYWORD = 3  # distinct content words, so that a prompt does not give a short text away
 MAX_WORDS, MAX_LDA_TEXTS = 30_000, 20_000
 MAX_OWN_TOPICS, MIN_TEXTS_PER_OWN_TOPIC = 100, 5
 OTHER = "(other)"
+
+WITH_SOURCE = 0.8  # of the texts that have a sibling; the rest keep the model able to write from keywords
+MAX_SIBLINGS, MIN_PAIRS = 30, 10
 
 
 class Prompting(Record):
@@ -193,3 +196,28 @@ def _usual_spellings(texts: Sequence[str]) -> dict[str, str]:
             if (written := read.text[start : start + len(word)]).lower() == word:
                 forms[word][written] += 1
     return {word: counts.most_common(1)[0][0] for word, counts in forms.items()}
+
+
+def with_sources(prompts: Sequence[Prompt], rows: pd.DataFrame, column: str) -> list[Prompt]:
+    """The source is the most similar sibling, which teaches editing and not starting afresh. Topic and
+    keywords are the source's too, as they will be a draft's."""
+    texts, rng, found = list(rows.text), np.random.default_rng(0), list(prompts)
+    words, paired = [set(words_and_marks(text)) for text in texts], 0
+    for story, members in rows.groupby("story").indices.items():
+        for row in members if story else ():
+            some = rng.choice(members, min(len(members), MAX_SIBLINGS), replace=False)
+            overlaps = {
+                other: len(words[row] & words[other]) / len(words[row] | words[other])
+                for other in some
+                if words[other] != words[row]
+            }
+            paired += bool(overlaps)
+            if overlaps and rng.random() < WITH_SOURCE:
+                source = max(overlaps, key=overlaps.__getitem__)
+                found[row] = replace(prompts[source], target=prompts[row].target, source=texts[source])
+    if paired < MIN_PAIRS:
+        raise InputError(
+            f"Only {paired} training texts share their {column!r} with a different text. --pairs needs the "
+            "column that joins rival texts for one story, such as an A/B test's id."
+        )
+    return found

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from causaltext.base.arguments import keywords_of
 from causaltext.base.folders import write_files
 from causaltext.toolkit import ReadOptions, Source
-from causaltext_generators.evaluation import control, quality
+from causaltext_generators.evaluation import measures
 from causaltext_generators.evaluation.page import render_page
 from causaltext_generators.evaluation.raters import Bleurt, untouched_model
 from causaltext_generators.evaluation.report import findings_to_warn_of
@@ -61,22 +61,22 @@ def evaluate(
             "seed": int(seed),
             "targets": trial.targets,
             "judges": accuracies,
-            "control": control.control(trial, judges),
-            "features": control.features(trial, model._steering, rows),
-            "index": control.index(trial, model._steering),
+            "control": measures.control(trial, judges),
+            "features": measures.features(trial, model._steering, rows),
+            "index": measures.index(trial, model._steering),
             "on_topic": {
-                "samples": control.overall(trial, judges.topic.predict(trial.texts) == topics),
+                "samples": measures.overall(trial, judges.topic.predict(trial.texts) == topics),
                 "real": share(judges.topic.predict(trial.real.texts) == trial.matched(topics), trial.units),
             },
-            **quality.likelihoods(trial, contents, seed=seed),
+            **measures.likelihoods(trial, contents, seed=seed),
             "fluency": untouched.fluency(trial, progress=progress) if untouched else None,
-            "rouge": quality.rouge(trial),
+            "rouge": measures.rouge(trial),
             "bleurt": rater.rate(trial) if rater else None,
-            "keywords": quality.keywords(trial),
-            "repetition": quality.repetition(trial),
-            "words": quality.length(trial),
-            "diversity": quality.diversity(trial),
-            "copying": quality.copying(trial, contents.seen),
+            "keywords": measures.keywords(trial),
+            "repetition": measures.repetition(trial),
+            "words": measures.length(trial),
+            "diversity": measures.diversity(trial),
+            "copying": measures.copying(trial, contents.seen),
             "texts_cut": contents.adapter.count_cut(trial.real.prompts, trial.real.texts),
             "samples_unfinished": trial.unfinished,
             "samples": _samples(trial, contents.prompter.about.topics),

@@ -17,7 +17,7 @@ from causaltext.base.pretrained import Pretrained
 from causaltext_generators import intervals
 from causaltext_generators.adapter import Base
 from causaltext_generators.evaluation.trial import Trial
-from causaltext_generators.nn.padding import like_lengths
+from causaltext_generators.nn.sampling import like_lengths
 
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
 

@@ -111,10 +111,8 @@ def perplexity_sentence(found: Evaluation) -> str:
 
 
 def findings_to_warn_of(found: Evaluation) -> list[str]:
-    preference, repeats = (
-        found["control"]["independent"]["prefers_high"],
-        found["repetition"]["repeated_share"],
-    )
+    preference = found["control"]["independent"]["prefers_high"]
+    repeats = found["repetition"]["repeated_share"]
     opposite = [each["name"] for each in found["features"] if each["direction"] == "opposite"]
     uses = (found["keywords"]["uses_any"] or {"estimate": 1})["estimate"]
     copies = found["copying"]["whole"]["samples"]["estimate"]

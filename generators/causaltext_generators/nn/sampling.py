@@ -1,4 +1,4 @@
-"""Random draws: seeding them, and sampling tokens."""
+"""Sequences of tokens: batching them with little padding, and drawing them under a seed."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 
 from causaltext.base.errors import check_seed
+
+MAX_TOKENS = 512  # with padding; a longer text goes alone
 
 
 def longest_sample(lengths: Sequence[int]) -> int:
@@ -32,3 +34,13 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_available() else []):
         torch.manual_seed(seed)
         yield
+
+
+def like_lengths(lengths: Sequence[int]) -> list[list[int]]:
+    """The rows, in batches of texts that are about equally long."""
+    batches: list[list[int]] = []
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if not batches or (len(batches[-1]) + 1) * lengths[row] > MAX_TOKENS:
+            batches.append([])
+        batches[-1].append(row)
+    return batches

@@ -1,8 +1,9 @@
 """`rewrite`: an adapter proposes versions of a draft, and those that pass every check are ranked."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from typing import Any
 
@@ -12,19 +13,20 @@ import pandas as pd
 from causaltext.base.encoder import DEFAULT_ENCODER
 from causaltext.base.errors import InputError, check_count
 from causaltext.spec import Spec, degrees_of, read_texts
-from causaltext.toolkit import gaps, score
+from causaltext.toolkit import Document, gaps, score
 from causaltext_generators.adapter import Rewriter
-from causaltext_generators.data.facts import changed_fact
+from causaltext_generators.data.facts import FILLERS, absent_people, changed_fact, numbers
 from causaltext_generators.data.prompts import Prompt
 from causaltext_generators.data.words import document
 from causaltext_generators.model.trained import Model
 from causaltext_generators.nn.sampling import seeded
 from causaltext_generators.nn.weights import without_dropout
-from causaltext_generators.rewriting.checks import load_meanings, says_the_same, stumbles
-from causaltext_generators.rewriting.helpful_words import favour_for
+from causaltext_generators.rewriting.checks import Meanings, claims, load_meanings, says_the_same, stumbles
 from causaltext_generators.rewriting.result import Rewrites, changes
 
 MIN_SIMILARITY = 0.9
+
+MARKS = (".", ",", ":", "?", "!", "'s")
 
 
 def rewrite(
@@ -111,3 +113,26 @@ def _describe(spec: Spec, draft: str, versions: pd.DataFrame) -> list[dict[str, 
         }
         for version, gap, steps in zip(versions.to_dict("records"), gaps(spec, moved), moved, strict=True)
     ]
+
+
+def favour_for(
+    spec: Spec, draft: Document, vocabulary: Iterable[str], meanings: Meanings
+) -> Callable[[str], float]:
+    """From -1 to 1, what a word or mark does for the index; -inf for one that the checks would refuse."""
+    own = {token.word for token in (*draft.tokens, *draft.words)}
+    free = {*FILLERS, *MARKS, *numbers(draft), ""} - absent_people(own)
+    gains = _gains(spec, draft.text, sorted({*vocabulary, *free, *own}))
+    helpful = [word for word, gain in gains.items() if gain > 0 and word not in FILLERS]
+    allowed = free | meanings.near(helpful, claims(draft)) | {word for word in own if gains[word] < 0}
+    most = max(abs(gains[word]) for word in allowed) or 1
+    return lambda word: gains[word.lower()] / most if word.lower() in allowed else -math.inf
+
+
+def _gains(spec: Spec, draft: str, words: list[str]) -> dict[str, float]:
+    """Only features that a single word triggers count, and one that helps only if the draft lacks it."""
+    own, blank, *alone = degrees_of(spec, spec.measure([draft, "", *words]))
+    weights = [
+        weight * (each.ramp is not None or (each.cut == 0 and not (has and weight > 0)))
+        for each, weight, has in zip(spec.features, spec.index.weights, own, strict=True)
+    ]
+    return dict(zip(words, ((np.array(alone) - blank) @ weights).tolist(), strict=True))

@@ -43,10 +43,8 @@ class Regularized:
     def __call__(self, adapter: Adapter, step: Step) -> Loss:
         part = self.settings.context[step.overall % len(self.settings.context)]
         margins, other = self._margins(adapter, step, part), self.loss(adapter, step)
-        rng, own = (
-            np.random.default_rng(int(torch.randint(2**31, ()))),
-            Contexts.of(part, self.batches[step.batch]),
-        )
+        rng = np.random.default_rng(int(torch.randint(2**31, ())))
+        own = Contexts.of(part, self.batches[step.batch])
         pairs = own.randomized(own if self.settings.context_source == "batch" else self.corpus[part], rng)
         if not pairs.rows:
             return other

@@ -21,9 +21,8 @@ from causaltext.toolkit import ReadOptions, Source
 from causaltext_generators.adapter import Adapter, Rewriter, Setup, Writer, find_adapter
 from causaltext_generators.data import splits
 from causaltext_generators.data.fingerprints import Seen
-from causaltext_generators.data.prompter import Prompter, with_varied_keywords
+from causaltext_generators.data.prompter import Prompter, with_sources, with_varied_keywords
 from causaltext_generators.data.prompts import Examples
-from causaltext_generators.data.rival_pairs import with_sources
 from causaltext_generators.data.writable_features import unwritable_features, without_features
 from causaltext_generators.judges import (
     Judges,
@@ -214,10 +213,8 @@ class _Job:
         stages = plan_stages(examples, settings, losses, targets, seed=self.seed, processes=processes)
         # A resumed run may have another budget, but its perplexities must be of the same texts.
         size = state.recipe.setdefault("validation", validation_size(examples, self.minutes))
-        validation, seconds = (
-            prompter.examples(splits.subsample(held_out, size)),
-            60 * (self.minutes or math.inf),
-        )
+        validation = prompter.examples(splits.subsample(held_out, size))
+        seconds = 60 * (self.minutes or math.inf)
         Trainer(
             accelerator=accelerator,
             adapter=adapter,

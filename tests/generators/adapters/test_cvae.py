@@ -5,7 +5,7 @@ import pytest
 import torch
 from tiny import SMALL_CVAE, one_liners, prompt
 
-from causaltext.simulate.spec import true_spec
+from causaltext.simulate.posts import true_spec
 from causaltext_generators import Model, Setup, evaluate
 from causaltext_generators.adapters.cvae import bound
 from causaltext_generators.adapters.cvae.adapter import CVAE

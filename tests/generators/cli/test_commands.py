@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from transformers import BertConfig
 
-from causaltext.simulate.spec import true_spec
+from causaltext.simulate.posts import true_spec
 from causaltext_generators import Model, Sample
 from causaltext_generators.training import loop
 

@@ -4,7 +4,7 @@ import torch
 from tiny import BRIEF, SMALL_CVAE, prompt
 
 from causaltext import InputError
-from causaltext.simulate.spec import true_spec
+from causaltext.simulate.posts import true_spec
 from causaltext_generators import Model, train
 from causaltext_generators.adapter import NO_FEEDBACK
 from causaltext_generators.context.effect import Contexts, context_effects, other_row

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from causaltext import InputError
 from causaltext.corpus.roles import Columns
-from causaltext.simulate.spec import true_spec
+from causaltext.simulate.posts import true_spec
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.prompter import Prompter, topic_mixes
 from causaltext_generators.data.splits import classed, read_data, split, split_warnings, without_idle_copies

@@ -12,7 +12,7 @@ from causaltext import InputError
 from causaltext_generators import Model, Sample, evaluate, intervals
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.prompts import TARGETS, Examples
-from causaltext_generators.evaluation import quality
+from causaltext_generators.evaluation import measures
 from causaltext_generators.evaluation.raters import LanguageModel
 from causaltext_generators.evaluation.trial import Trial
 from causaltext_generators.nn.weights import restore
@@ -94,18 +94,18 @@ def trial():
 
 
 def test_text_measures_match_hand_counts(trial):
-    assert quality.keywords(trial)["uses_any"].estimate == 3 / 6
-    assert quality.keywords(trial)["coverage"].estimate == 4 / 9
-    assert quality.repetition(trial)["repeats_a_word"]["samples"].estimate == 1 / 6
-    assert quality.rouge(trial)["rouge1"].estimate == pytest.approx((3 / 4 + 2 / 11) / 2)
-    assert quality.rouge(trial)["rouge2"].estimate == pytest.approx((1 / 3 + 0) / 2)
+    assert measures.keywords(trial)["uses_any"].estimate == 3 / 6
+    assert measures.keywords(trial)["coverage"].estimate == 4 / 9
+    assert measures.repetition(trial)["repeats_a_word"]["samples"].estimate == 1 / 6
+    assert measures.rouge(trial)["rouge1"].estimate == pytest.approx((3 / 4 + 2 / 11) / 2)
+    assert measures.rouge(trial)["rouge2"].estimate == pytest.approx((1 / 3 + 0) / 2)
     repetitive = replace(trial, written=np.full((3, 2), "wok wok mat", dtype=object))
-    assert quality.diversity(repetitive)["distinct_1"] == {"samples": 2 / 6, "real": 1}
+    assert measures.diversity(repetitive)["distinct_1"] == {"samples": 2 / 6, "real": 1}
 
 
 def test_copying_sees_whole_texts_and_long_runs(trial, lines):
     training = lines[:2].assign(text=["The wok is BIG!", "Zero one two three four five six seven eight"])
-    found = quality.copying(trial, Seen.of({"generator": training}))
+    found = measures.copying(trial, Seen.of({"generator": training}))
     assert [found[kind]["samples"].estimate for kind in ("whole", "run")] == [1 / 6, 1 / 6]
     assert found["whole"]["real"].estimate == 0
 

@@ -8,13 +8,13 @@ from tiny import BRIEF, prompt
 
 from causaltext import InputError
 from causaltext.base.encoder import DEFAULT_ENCODER
-from causaltext.simulate.spec import true_spec
+from causaltext.simulate.posts import true_spec
 from causaltext_generators import Model, rewrite, train
 from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
 from causaltext_generators.adapters.gpt2.editing import fluent
 from causaltext_generators.adapters.gpt2.grammar import closed, is_known_edit
 from causaltext_generators.data.facts import changed_fact
-from causaltext_generators.data.rival_pairs import with_sources
+from causaltext_generators.data.prompter import with_sources
 from causaltext_generators.data.words import document
 from causaltext_generators.rewriting.checks import load_meanings, says_the_same
 

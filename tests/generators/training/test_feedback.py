@@ -6,7 +6,7 @@ import pytest
 import torch
 from tiny import FROM_SCRATCH, build_gpt2, prompt
 
-from causaltext.simulate.spec import true_spec
+from causaltext.simulate.posts import true_spec
 from causaltext.spec import has_features
 from causaltext_generators import Model, Sample
 from causaltext_generators.adapters.gpt2 import head

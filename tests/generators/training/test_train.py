@@ -17,7 +17,7 @@ from tiny import BRIEF, one_liners
 import causaltext_generators
 from causaltext import InputError
 from causaltext.features.builtin import BUILT_IN
-from causaltext.simulate.spec import true_spec
+from causaltext.simulate.posts import true_spec
 from causaltext_generators import Model, Sample, evaluate, train
 from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
 from causaltext_generators.data.writable_features import without_features

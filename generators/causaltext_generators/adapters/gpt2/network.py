@@ -13,8 +13,7 @@ from causaltext_generators.adapters.gpt2.control import Control
 from causaltext_generators.adapters.gpt2.editing import Editing
 from causaltext_generators.adapters.gpt2.head import Head
 from causaltext_generators.adapters.keyword_coverage import Coverage
-from causaltext_generators.nn.padding import like_lengths
-from causaltext_generators.nn.sampling import draw
+from causaltext_generators.nn.sampling import draw, like_lengths
 
 CHUNK = 256  # positions whose logits are computed at once
 KEPT_TOKENS = 2200  # a larger batch recomputes its activations in the backward pass, which bounds memory
