@@ -71,7 +71,7 @@ def test_an_evaluation_of_format_1_still_has_todays_shape_and_figures():
 
 def test_a_comparison_and_a_rating_key_of_format_1_open(cli, tmp_path):
     stored = json.loads((FIXTURES / "comparison_v1" / "comparison.json").read_bytes())
-    assert stored["samples"][0]["real"] in render_comparison(stored)
+    assert stored["samples"][0]["written"]["cvae_v1"]["high"] in render_comparison(stored)
     assert cli("export-ratings", FIXTURES / "comparison_v1", "--out", tmp_path, "--prompts", 4).status == 0
     sheet = pd.read_excel(tmp_path / "ratings.xlsx", header=1).assign(rating=4)
     sheet.to_csv(tmp_path / "filled.csv", index=False)

@@ -115,7 +115,7 @@ def test_subgroups_are_categories_periods_or_quarters():
 
 def test_inputs_beyond_the_limits_are_refused(posts, monkeypatch):
     long = posts.assign(text=posts.text.mask(posts.index == 3, "a" * (MAX_TEXT_CHARACTERS + 1)))
-    with pytest.raises(InputError, match=r"row 3 .* over the limit"):
+    with pytest.raises(InputError, match=r"row 4 .* over the limit"):
         corpus_of(long)
     with pytest.raises(InputError, match="too large"):
         Pattern("A pattern", "((a{1000}){1000}){1000}")

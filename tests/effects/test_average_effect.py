@@ -81,8 +81,9 @@ def test_lalonde_with_cps_controls_warns_and_is_not_confidently_wrong(data):
     nsw, cps = (pd.read_stata(data / "lalonde" / f"{name}_mixtape.dta") for name in ("nsw", "cps"))
     table = pd.concat([nsw[nsw.treat == 1], cps]).drop(columns="data_id")
     arrays = table.re78, table.treat, table.drop(columns=["treat", "re78"])
-    with pytest.warns(UserWarning, match='not estimable.*population="overlap"'):
-        assert np.isnan(average_effect(*arrays).estimate)
+    with pytest.warns(UserWarning, match='Try population="overlap"'):
+        found = average_effect(*arrays)
+    assert found.ci_low < 1794 < found.ci_high
     with pytest.warns(UserWarning, match="carry little weight"):
         found = average_effect(*arrays, population="overlap")
     assert -1000 < found.ci_low < 1794 < found.ci_high < 4500  # the experiment's; the raw gap is -8,500

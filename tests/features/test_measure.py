@@ -42,7 +42,7 @@ def test_a_users_feature_is_tied_to_the_built_in_that_it_is_made_of(posts):
 
 
 def test_the_papers_counts_are_all_adjusted_for_one_another(posts):
-    design = prepared_of(posts, raw_counts=True).design
+    design = prepared_of(posts, preset="paper").design
     assert set(design.confounders(["word_count"])) == {
         TOPIC,
         "sentence_count",

@@ -16,9 +16,9 @@ from causaltext_generators.data.words import content_words, keywords_used, split
 from causaltext_generators.judges import (
     FastTextJudge,
     IndependentJudge,
-    accuracies,
     fasttext_terms,
     fit_judges,
+    judge_accuracies,
     judge_warnings,
 )
 
@@ -146,7 +146,7 @@ def test_a_judge_of_noise_is_warned_of_and_a_good_one_is_not(lines):
     for table in (lines, lines.assign(comments=lines.comments.sample(frac=1, random_state=0).to_numpy())):
         parts = split(read(table, topic_column="topic"), true_spec())
         prompter = Prompter.fit(parts["generator"], topic_column="topic", keywords_column=None)
-        warned.append(judge_warnings(accuracies(fit_judges(parts, prompter), prompter, parts["test"])))
+        warned.append(judge_warnings(judge_accuracies(fit_judges(parts, prompter), prompter, parts["test"])))
     assert warned[0] == [] and [each.split()[1] for each in warned[1]] == ["fastText", "independent"]
 
 

@@ -94,7 +94,7 @@ def test_a_last_sentence_is_added_only_if_it_helps_and_has_someone_to_point_at()
 
 
 def test_gpt2_edits_a_draft_toward_the_favoured_word_and_keeps_the_rest(saved_model, lines, monkeypatch):
-    monkeypatch.setattr("causaltext_generators.adapters.gpt2.grammar.is_known_edit", lambda *_: True)
+    monkeypatch.setattr("causaltext_generators.adapters.gpt2.adapter.is_known_edit", lambda *_: True)
     adapter = Model.load(saved_model)._contents.adapter
     draft = next(each for each in lines.text if " some " in each and each.endswith("."))
 
