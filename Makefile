@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install check-wheel check-git
+.PHONY: demo test lint install check-wheel check-git check-minimums
 
 demo: install
 	$(BIN)/causaltext demo
@@ -15,7 +15,7 @@ lint: install
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 
-check-wheel check-git:
+check-wheel check-git check-minimums:
 	PYTHON=$(PYTHON) .ci/check-install $(@:check-%=%)
 
 install: .venv/installed

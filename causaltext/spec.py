@@ -6,7 +6,7 @@ Loading a spec runs no code from it, and using one imports neither torch nor Eco
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from pydantic import Field, model_validator
 
 from causaltext.base.arrays import Matrix, Vector
 from causaltext.base.errors import InputError
-from causaltext.base.folders import write_file
+from causaltext.base.folders import write_files
 from causaltext.base.records import Record, added, load_record
 from causaltext.corpus.clean import MAX_TEXT_CHARACTERS, TOO_LONG, Cleaner
 from causaltext.corpus.roles import Columns, RowFilter
@@ -23,7 +23,7 @@ from causaltext.features.definition import Definition
 from causaltext.features.document import Document
 from causaltext.features.profile import Profile
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class Outcome(Record):
@@ -80,7 +80,7 @@ class Provenance(Record):
 class Spec(Record):
     """The features found to move an outcome, and how to measure them in any text."""
 
-    format_version: Literal[1, 2, 3]
+    format_version: Literal[1, 2, 3, 4]
     columns: Columns
     row_filters: tuple[RowFilter, ...]
     strip: tuple[str, ...] = added((), "Regular expressions whose matches are removed from every text.")
@@ -98,7 +98,7 @@ class Spec(Record):
         return load_record(cls, spec_path(path), kind="spec", version=FORMAT_VERSION)
 
     def save(self, path: str | PathLike[str]) -> None:
-        write_file(Path(path), self.to_json())
+        write_files(Path(path).parent, {Path(path).name: self.to_json()})
 
     def measure(
         self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None
@@ -141,6 +141,25 @@ class Spec(Record):
         return self
 
 
+class HasSpec(Protocol):
+    @property
+    def spec(self) -> Spec: ...
+
+
+def as_spec(source: object) -> Spec:
+    """A spec, from itself, its file or folder, or the analysis or model that holds it."""
+    if isinstance(source, str | PathLike):
+        return Spec.load(source)
+    if not isinstance(spec := getattr(source, "spec", source), Spec):
+        raise InputError(f"A {type(source).__name__} is no spec. Pass one analysis, its spec or its folder.")
+    return spec
+
+
+def unescapes(spec: Spec) -> bool:
+    """Specs before format 4 measured escape codes as text, and go on doing so."""
+    return spec.format_version >= 4
+
+
 def spec_path(path: str | PathLike[str]) -> Path:
     return Path(path) / "spec.json" if Path(path).is_dir() else Path(path)
 
@@ -153,7 +172,7 @@ def read_texts(spec: Spec, texts: str | Iterable[str]) -> list[Document]:
             raise InputError(f"The text at index {position} is {text!r:.60}, not a string.")
         if len(text) > MAX_TEXT_CHARACTERS:
             raise InputError(f"The text at index {position} {TOO_LONG}.")
-    return list(map(Document, map(Cleaner(spec.strip), map(str.strip, texts))))
+    return list(map(Document, map(Cleaner(spec.strip, unescapes=unescapes(spec)), map(str.strip, texts))))
 
 
 def measure_documents(

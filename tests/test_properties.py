@@ -61,7 +61,7 @@ def test_any_table_comes_back_from_any_dialect(seed, tmp_path):
     )
     read = read_table(tmp_path / "a.csv")
     assert list(read.text) == list(table.text) and list(read.id) == list(table.id)
-    assert list(Column("score", "a.csv", read.score, None).numbers()) == pytest.approx(numbers)
+    assert list(Column("score", "a.csv", read.score).numbers()) == pytest.approx(numbers)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "csv.gz", "parquet", "xlsx"])

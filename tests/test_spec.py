@@ -70,7 +70,7 @@ def test_using_a_spec_imports_no_estimator(saved_run):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda spec: spec.update(format_version=4), "format version 4"),
+        (lambda spec: spec.update(format_version=99), "format version 99"),
         (lambda spec: spec.update(surprise=1), "at surprise"),
         (lambda spec: spec.pop("index"), "at index"),
         (lambda spec: spec["index"]["weights"].pop(), "one weight"),

@@ -92,6 +92,12 @@ def finding_warnings(findings: Sequence[Finding], population: Population) -> Ite
     if warning := overlap_warning(extreme, population):
         yield warning
     for finding in findings:
+        if finding.contradicts_curve:
+            yield (
+                f"The curve of {finding.definition.name!r} runs against its verdict, so the effect is not "
+                f"one of "
+                "simply more or less. Look at the curve in the report before you act on it."
+            )
         if not finding.estimators_agree:
             yield (
                 f"The neural and EconML estimators disagree about {finding.definition.name!r}, so its result "

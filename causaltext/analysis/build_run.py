@@ -3,6 +3,7 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from causaltext.analysis.both_ways import exposure_warning, other_metric_warnings, with_exposure_checked
 from causaltext.analysis.build_findings import build_findings, finding_warnings
 from causaltext.analysis.build_spec import build_spec
 from causaltext.analysis.estimate import estimate_features
@@ -26,9 +27,11 @@ def build_run(prepared: Prepared) -> Run:
     rescaled = {name: each.rescaled for name, each in estimated.items() if each.rescaled}
     own_patterns = [*(options.patterns or {}).values(), *(options.adjust_patterns or {}).values()]
     with threadpool_limits(1):  # the same numbers on any number of cores
-        findings = build_findings(prepared, results)
+        combined = {name: each.estimates["combined"][0] for name, each in estimated.items()}
+        findings = with_exposure_checked(prepared, build_findings(prepared, results), combined)
         warnings = [  # the gravest first, since a memo has room for few
             PAPER_WARNING if options.preset else None,
+            exposure_warning(findings),
             *unused_column_warnings(corpus, design, list(estimated)),
             scale_warning(findings, rescaled, options.scale, seed=options.chosen_seed),
             *input_warnings(corpus, patterns=own_patterns),
@@ -36,10 +39,10 @@ def build_run(prepared: Prepared) -> Run:
             *finding_warnings(findings, options.chosen_population),
             mixed_rivals_warning(design, corpus.by) if corpus.by else None,
         ]
-    del results, estimated, rescaled  # their influences are as long as the corpus
+    del results, estimated, rescaled, combined  # their influences are as long as the corpus
     spec = build_spec(prepared, findings)
-    return Run(
-        format_version=3,
+    run = Run(
+        format_version=4,
         source=corpus.source,
         rows_read=corpus.rows.read,
         preset=options.preset,
@@ -52,10 +55,12 @@ def build_run(prepared: Prepared) -> Run:
         by=corpus.by.column if corpus.by else None,
         discovery_rows=prepared.discovery_rows,
     )
+    return run.model_copy(update={"warnings": (*other_metric_warnings(prepared, run), *run.warnings)})
 
 
 def _describe_comparison(prepared: Prepared) -> Comparison:
     design = prepared.design
+    others = [name for name in design.blocks if name != TOPIC and name not in design.treatments]
     rivals = None if design.groups is None else design.groups[group_sizes(design.groups) > 1]
     return Comparison(
         groups=None if rivals is None else count_distinct(rivals),
@@ -63,10 +68,13 @@ def _describe_comparison(prepared: Prepared) -> Comparison:
         few_groups=design.few_groups,
         clusters=count_distinct(design.clusters),
         clustered_by=prepared.corpus.grouping.clustered_by,
-        covariates=tuple(prepared.corpus.covariates),
+        covariates=(
+            *prepared.corpus.covariates,
+            *(name for name in others if name not in prepared.corpus.covariates),
+        ),
         topic_dimensions=design.blocks[TOPIC].shape[1] if TOPIC in design.blocks else 0,
         topic_model=prepared.options.topic_model,
-        related={name: tuple(others) for name, others in design.related.items()},
+        related={name: tuple(parts) for name, parts in design.related.items()},
     )
 
 

@@ -32,7 +32,7 @@ def build_spec(prepared: Prepared, findings: list[Finding]) -> Spec:
     )
     features = tuple(spec_feature(finding) for finding in findings if meets(finding, selection, outcome))
     return Spec(
-        format_version=3,
+        format_version=4,
         columns=corpus.columns,
         row_filters=tuple(corpus.rows.filters),
         strip=corpus.strip,
@@ -49,7 +49,7 @@ def build_spec(prepared: Prepared, findings: list[Finding]) -> Spec:
 
 
 def meets(finding: Finding, selection: Selection, outcome: Outcome) -> bool:
-    if finding.effect is None:
+    if finding.effect is None or finding.is_withheld:
         return False
     if selection.rule == "effect_size":
         return abs(finding.effect.estimate) > selection.threshold * outcome.std

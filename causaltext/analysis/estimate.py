@@ -1,7 +1,9 @@
 """Estimating each feature in a worker: its effect, diagnostics, subgroups and curve. No fit comes back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -34,7 +36,7 @@ def by_subgroup(fitted: Fitted, levels: Levels, compared: Mask, population: Popu
         Subgroup(
             level=level,
             rows=np.sum(codes == code),
-            effect=None if isinstance(each, str) else _interval(each),
+            effect=None if isinstance(each, str) else as_interval(each),
             reason=each if isinstance(each, str) else None,
         )
         for code, (level, each) in enumerate(zip(levels.names, found, strict=True))
@@ -44,7 +46,7 @@ def by_subgroup(fitted: Fitted, levels: Levels, compared: Mask, population: Popu
     return Breakdown(subgroups=subgroups, p_value=p_value, p_adjusted=p_value)
 
 
-def _interval(estimate: Estimate) -> Interval:
+def as_interval(estimate: Estimate) -> Interval:
     return Interval(**{name: getattr(estimate, name) for name in Interval.model_fields})
 
 
@@ -77,6 +79,8 @@ class FeatureEstimator:
 
     def __call__(self, feature: str, doses: Vector | None) -> Estimated | str:
         """Or the reason that it is not estimable. `doses` are its values, if it is to get a curve."""
+        if not self.design.known(feature).any():
+            return "it has no values"
         with threadpool_limits(1):  # the same numbers on any number of cores
             try:
                 found = self._without_curve(feature)  # its fits are freed before the curve needs memory
@@ -133,7 +137,7 @@ def estimate_features(prepared: Prepared) -> dict[str, Estimated | str]:
         in_parallel(estimate, tasks), "Estimating effects", total=len(wanted), show=options.progress
     )
     return {
-        name: result if each.varies else _constant(each.treatment)
+        name: result if each.varies else each.obstacle or _constant(each.treatment)
         for (name, each), result in zip(wanted.items(), steps, strict=True)
     }
 
@@ -144,3 +148,29 @@ def _constant(treatment: np.ndarray) -> str:
         if (treatment == 1).any()
         else "no text has it (markup and web addresses aside), or all have the same amount"
     )
+
+
+def estimate_again(
+    prepared: Prepared, design: Design, features: Sequence[str], title: str
+) -> dict[str, Estimate]:
+    """The combined estimates under another design, for the features that are estimable there."""
+    options = prepared.options
+    fit = partial(
+        _combined,
+        design,
+        fit_as_in_paper if options.preset else fit_effect,
+        options.chosen_population,
+        options.chosen_seed,
+    )
+    steps = tracked(in_parallel(fit, zip(features)), title, total=len(features), show=options.progress)
+    return {name: each for name, each in zip(features, steps, strict=True) if each}
+
+
+def _combined(
+    design: Design, fit: Callable[..., Fitted], population: Population, seed: int, feature: str
+) -> Estimate | None:
+    with threadpool_limits(1), suppress(NotEstimableError):
+        return _compact(
+            fit(design.lean_sample(feature), population=population, seed=seed).estimate("combined")
+        )
+    return None

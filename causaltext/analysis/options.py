@@ -9,6 +9,7 @@ from causaltext.base.errors import InputError, check_choice, check_seed
 from causaltext.corpus.options import CorpusOptions
 from causaltext.effects.overlap import Population
 from causaltext.effects.paper_procedure import PAPER_SEED
+from causaltext.features.language import check_language
 from causaltext.features.word_lists import read_word_list
 
 
@@ -19,6 +20,8 @@ class AnalysisOptions(CorpusOptions):
     functions: Mapping[str, Callable[[str], float]] | None = None
     word_lists: Mapping[str, Any] | None = None  # each a file, some words, or words with their weights
     discover: bool = False
+    language: str | None = None
+    per_is_result: bool = False
     population: Population | None = None
     topic_model: str | None = None
     preset: Literal["paper"] | None = None
@@ -31,6 +34,13 @@ class AnalysisOptions(CorpusOptions):
         super().__post_init__()
         check_seed(self.chosen_seed)
         check_choice("population", self.chosen_population, ("all", "overlap"))
+        check_language(self.language)
+        if self.per_is_result and not self.per:
+            raise InputError("--per-is-result says something of the --per column. Name one, or leave it out.")
+        if self.per_is_result and str(self.per).casefold() in map(str.casefold, self.adjust):
+            raise InputError(
+                f"{self.per!r} cannot be both a result and held fixed. Leave out --per-is-result or --adjust."
+            )
         if self.preset is not None:
             self._check_preset()
         elif self.min_effect is not None:

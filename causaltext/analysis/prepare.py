@@ -10,10 +10,11 @@ from causaltext.analysis.discovery import held_out, propose
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.base.arrays import Matrix
 from causaltext.base.errors import InputError
+from causaltext.base.escapes import unescape
 from causaltext.base.markup import Prose
 from causaltext.corpus.build import Corpus
 from causaltext.features.builtin import DEFAULTS, PAPER_FEATURES
-from causaltext.features.language import language_warning
+from causaltext.features.language import detect_language
 from causaltext.features.measure import (
     Measured,
     choose_features,
@@ -21,6 +22,7 @@ from causaltext.features.measure import (
     from_function,
     from_scan,
     related_features,
+    unmeasured,
 )
 from causaltext.features.profile import Profile
 from causaltext.features.scan import Scan, scan
@@ -44,7 +46,7 @@ class Prepared:
 
 def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     """Under the paper's preset, its raw counts stand in for the built-ins, each adjusted for the others."""
-    features, raw_counts = options.features, options.preset is not None
+    features, raw_counts = list(map(unescape, options.features)), options.preset is not None
     functions, columns = options.functions or {}, corpus.feature_columns
     requested = [*features, *PAPER_FEATURES] if raw_counts else features
     chosen = choose_features(requested, options.patterns or {}, functions, list(columns), options.word_lists)
@@ -54,24 +56,43 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         }
     own = {name: from_column(name, values) for name, values in columns.items()}
     own |= {name: from_function(name, function, corpus.prose) for name, function in functions.items()}
-    found = scan(list(chosen.values()), corpus.prose, progress=options.progress)
-    measured = {name: from_scan(feature, found) for name, feature in chosen.items()} | own
+    language = detect_language([each.text for each in corpus.prose], options.language)
+    obstacles = {
+        name: language.obstacle(name) for name, each in chosen.items() if not (each.pattern or each.words)
+    }
+    found = scan(
+        [each for name, each in chosen.items() if not obstacles.get(name)],
+        corpus.prose,
+        progress=options.progress,
+    )
+    measured = {
+        name: unmeasured(each, len(corpus.prose), why)
+        if (why := obstacles.get(name))
+        else from_scan(each, found)
+        for name, each in chosen.items()
+    } | own
 
     asked = [
         name for name, each in measured.items() if name in features or each.definition.source != "builtin"
     ]
-    wanted = asked if features else [name for name in measured if name in asked or measured[name].varies]
+    wanted = (
+        asked
+        if features
+        else [name for name in measured if name in asked or measured[name].varies or obstacles.get(name)]
+    )
     if not wanted:
         raise InputError("No built-in feature varies among these texts. Define one with --pattern.")
     constant = [] if features else [name for name in measured if name not in wanted]
     measured = {name: each for name, each in measured.items() if each.varies or name in wanted}
 
     texts = {TOPIC: _topics(found, options)}
+    if language.has_uncounted_words:  # length confounds, although it is no feature here
+        texts["length in characters"] = np.log([[len(each.text)] for each in corpus.prose])
     if corpus.context:
         texts[f"{corpus.context[0]} (text)"] = _second_text(corpus.context[1], options.chosen_seed)
     related = {name: [] for name in measured} if raw_counts else related_features(measured, corpus.prose)
     design = build_design(corpus, measured, texts, related)
-    notes = [*corpus.notes, *filter(None, [language_warning(found.words)])]
+    notes = [*corpus.notes, *filter(None, [language.warning() if any(map(obstacles.get, wanted)) else None])]
     notes += [
         f"{name!r} shares its words or values with {', '.join(map(repr, design.related[name]))}, so neither "
         "is adjusted for the other, and each effect may include the other's."

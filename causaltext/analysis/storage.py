@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+
+import pandas as pd
 
 from causaltext.base.errors import InputError
-from causaltext.base.folders import check_self_contained, check_writable, write_files
+from causaltext.base.folders import Output, check_self_contained, check_writable, locked, stored, write_files
 from causaltext.base.output import to_csv
 from causaltext.base.records import load_record
 from causaltext.report import several_outcomes, tables
@@ -17,9 +18,32 @@ from causaltext.report.page import render_report
 from causaltext.run.design import Design
 from causaltext.run.findings import FORMAT_VERSION, Run
 
-FIRST_OUTPUTS = ("effects.csv", "spec.json", "report.html", "refutations.csv", "calibration.csv")
-OUTPUTS = (*FIRST_OUTPUTS, "memo.md", "curves.csv", "subgroups.csv")
+ALWAYS = ("run.json", "design.parquet", "spec.json", "effects.csv", "report.html")
+OUTPUTS = (*ALWAYS, "memo.md", "curves.csv", "subgroups.csv")
+CALIBRATION, CALIBRATION_HEADER = "calibration.csv", b"run,feature,planted,truth,"
+MODEL_FILES = ("model.json", "checkpoint.safetensors")  # a model there relies on the spec.json beside it
 INDEX, SHARED_OUTPUTS = "outcomes.json", ("effects.csv", "report.html", "memo.md")
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    """Those that the folder's run wrote. A memo.md beside a run of format 1 is the user's own."""
+    run = stored(folder / "run.json", up_to=FORMAT_VERSION)
+    if not {"findings", "comparison", "spec"} <= run.keys():
+        return []
+    calibration = folder / CALIBRATION
+    wrote = dict.fromkeys(ALWAYS, True) | {
+        "spec.json": not any((folder / name).exists() for name in MODEL_FILES),
+        "memo.md": run["format_version"] != 1,
+        "curves.csv": any("curve" in each for each in run["findings"]),
+        "subgroups.csv": "by" in run,
+        "refutations.csv": run.get("refutations") is not None,
+        CALIBRATION: calibration.is_file() and calibration.read_bytes().startswith(CALIBRATION_HEADER),
+    }
+    return [name for name, did in wrote.items() if did]
+
+
+RUN = Output("run", _earlier_files)
+OUTCOMES = Output.marked("analysis of several outcomes", INDEX, "folders", SHARED_OUTPUTS)
 
 
 def _checkable_files(run: Run) -> dict[str, bytes]:
@@ -43,23 +67,55 @@ def _run_files(run: Run, design: Design) -> dict[str, bytes]:
     }
 
 
+def check_destination(folder: Path) -> None:
+    if any((folder / name).exists() for name in MODEL_FILES) and (folder / "spec.json").exists():
+        raise InputError(
+            f"{folder} holds a model, whose spec.json would be overwritten. Name another folder with --out."
+        )
+    RUN.check(folder, OUTPUTS)
+
+
 def save_run(folder: Path, run: Run, design: Design) -> None:
-    check_destination(folder)
-    files = _run_files(run, design)
-    write_files(folder, files, remove=set(_earlier_outputs(folder)) - set(files))
+    check_writable(folder)
+    RUN.write(folder, _run_files(run, design))
 
 
-def save_checks(folder: Path, run: Run) -> None:
+def save_refutations(folder: Path, run: Run) -> None:
     """Also brings up to date the memo of any other outcomes that the run stands beside."""
-    write_files(folder, _checkable_files(run))
+    with locked(folder):
+        tested = {each.feature for each in run.refutations or ()}
+        others = [each for each in _same_run(folder, run).refutations or () if each.feature not in tested]
+        files = _checkable_files(run.model_copy(update={"refutations": (*others, *(run.refutations or ()))}))
+        RUN.check_free(folder, files)
+        write_files(folder, files)
     parent = folder.resolve().parent
-    names = outcome_folders(_stored(parent / INDEX).get("folders", ())).values()
+    names = outcome_folders(stored(parent / INDEX).get("folders", ())).values()
     if folder.resolve().name in names and all((parent / name / "run.json").exists() for name in names):
-        write_files(parent, {"memo.md": render_memo([load_run(parent / name)[0] for name in names]).encode()})
+        with locked(parent):
+            write_files(
+                parent, {"memo.md": render_memo([load_run(parent / name)[0] for name in names]).encode()}
+            )
+
+
+def save_calibration(folder: Path, run: Run, results: pd.DataFrame) -> None:
+    with locked(folder):
+        _same_run(folder, run)
+        RUN.check_free(folder, [CALIBRATION])
+        write_files(folder, {CALIBRATION: to_csv(results)})
+
+
+def _same_run(folder: Path, run: Run) -> Run:
+    """The folder's run, which must be the one that was checked."""
+    found = load_record(Run, folder / "run.json", kind="run", version=FORMAT_VERSION)
+    if found.model_dump(exclude={"refutations"}) != run.model_dump(exclude={"refutations"}):
+        raise InputError(
+            f"{folder} got a new analysis meanwhile, so these checks were not saved. Run them again."
+        )
+    return found
 
 
 def load_run(folder: Path) -> tuple[Run, Design]:
-    if "folders" in _stored(folder / INDEX):
+    if "folders" in stored(folder / INDEX):
         raise InputError(f"{folder} holds a run for each of several outcomes. Name one of the folders in it.")
     if not (folder / "run.json").is_file():
         raise InputError(f"{folder} is not a run. Name the --out folder of `causaltext analyze`.")
@@ -77,41 +133,6 @@ def load_run(folder: Path) -> tuple[Run, Design]:
     return run, design
 
 
-def check_destination(folder: Path) -> None:
-    check_writable(folder)
-    _check_free(folder, set(OUTPUTS) - set(_earlier_outputs(folder)), "run")
-
-
-def _stored(path: Path) -> dict[str, Any]:
-    """Empty unless the file is one of ours."""
-    with suppress(OSError, ValueError):
-        if isinstance(found := json.loads(path.read_bytes()), dict) and "format_version" in found:
-            return found
-    return {}
-
-
-def _earlier_outputs(folder: Path) -> tuple[str, ...]:
-    """Those that the folder's run wrote. A memo.md beside a run of format 1 is the user's own."""
-    if not (folder / "run.json").exists():
-        return ()
-    run = _stored(folder / "run.json")
-    wrote = {
-        "memo.md": run.get("format_version") != 1,
-        "curves.csv": any("curve" in each for each in run.get("findings", ())),
-        "subgroups.csv": "by" in run,
-    }
-    return (*FIRST_OUTPUTS, *(name for name, did in wrote.items() if did))
-
-
-def _check_free(folder: Path, names: Iterable[str], kind: str) -> None:
-    for name in sorted(names):
-        if (folder / name).exists():
-            raise InputError(
-                f"{folder / name} is not part of an earlier {kind}, and would be overwritten. Move that "
-                "file, or name another folder with --out."
-            )
-
-
 def outcome_folders(names: Iterable[str]) -> dict[str, str]:
     """For each outcome, a folder name that is safe on any system."""
     found: dict[str, str] = {}
@@ -124,9 +145,7 @@ def outcome_folders(names: Iterable[str]) -> dict[str, str]:
 
 
 def check_shared_destination(folder: Path, names: Iterable[str]) -> None:
-    check_writable(folder)
-    if "folders" not in _stored(folder / INDEX):
-        _check_free(folder, (INDEX, *SHARED_OUTPUTS), "analysis of several outcomes")
+    OUTCOMES.check(folder, (INDEX, *SHARED_OUTPUTS))
     for name in outcome_folders(names).values():
         check_destination(folder / name)
 
@@ -140,7 +159,11 @@ def save_outcomes(folder: Path, runs: Mapping[str, tuple[Run, Design]]) -> None:
         "memo.md": render_memo(found).encode(),
         INDEX: f"{json.dumps({'format_version': 1, 'folders': folders}, indent=2)}\n".encode(),
     }
-    earlier = {f"{each}/{name}" for each in folders.values() for name in _earlier_outputs(folder / each)}
-    for outcome, (run, design) in runs.items():
-        files |= {f"{folders[outcome]}/{name}": content for name, content in _run_files(run, design).items()}
-    write_files(folder, files, remove=earlier - set(files))
+    with locked(folder), ExitStack() as locks:
+        OUTCOMES.check_free(folder, files)
+        for outcome, (run, design) in runs.items():
+            locks.enter_context(locked(folder / folders[outcome]))
+            RUN.check_free(folder / folders[outcome], own := _run_files(run, design))
+            files |= {f"{folders[outcome]}/{name}": content for name, content in own.items()}
+        earlier = {f"{each}/{name}" for each in folders.values() for name in RUN.earlier(folder / each)}
+        write_files(folder, files, remove=earlier - set(files))

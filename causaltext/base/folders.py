@@ -1,11 +1,97 @@
-"""Output folders: files are written whole or not at all."""
+"""The one rule for output: touch only what this program wrote there, under a lock, whole or not at all."""
 
+import json
 import os
-import tempfile
-from collections.abc import Iterable, Mapping
+import shutil
+import uuid
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from causaltext.base.errors import InputError
+
+LOCK, WAIT_SECONDS = ".causaltext.lock", 10.0
+
+
+@dataclass(frozen=True)
+class Output:
+    """A kind of output. Different kinds may share a folder, but never a file."""
+
+    kind: str
+    earlier: Callable[[Path], Collection[str]] = lambda _: ()  # the files that one of its kind has left there
+
+    @classmethod
+    def marked(cls, kind: str, marker: str, key: str, others: Collection[str]) -> "Output":
+        """One that a JSON file with `key` vouches for."""
+        return cls(kind, lambda folder: (marker, *others) if key in stored(folder / marker) else ())
+
+    def check(self, folder: Path, names: Iterable[str]) -> None:
+        """Refuse, before any long work, what `write` would."""
+        check_writable(folder)
+        if folder.exists():
+            with locked(folder):
+                self.check_free(folder, names)
+
+    def check_free(self, folder: Path, names: Iterable[str]) -> None:
+        for name in sorted(set(names) - set(self.earlier(folder))):
+            if os.path.lexists(folder / name):
+                raise InputError(
+                    f"{folder / name} is not part of an earlier {self.kind}, and would be overwritten. Move "
+                    "that file, or name another place with --out."
+                )
+
+    def write(self, folder: Path, files: Mapping[str, bytes]) -> None:
+        """In place of all the earlier files."""
+        with locked(folder):
+            self.check_free(folder, files)
+            write_files(folder, files, remove=set(self.earlier(folder)) - set(files))
+
+
+def stored(path: Path, *, up_to: int = 1) -> dict[str, Any]:
+    """A JSON file of ours, of a format that this release knows; otherwise empty."""
+    with suppress(OSError, ValueError, RecursionError):
+        if isinstance(found := json.loads(path.read_bytes()), dict) and found.get("format_version") in range(
+            1, up_to + 1
+        ):
+            return found
+    return {}
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Makes the folder, and removes it again if it stays empty."""
+    is_new, path = not folder.exists(), folder / LOCK
+    lock = _acquire(path)
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows refuses while the file is open, and filelock removes it there
+            path.unlink()
+        lock.release()
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def _acquire(path: Path) -> Any:
+    from filelock import FileLock, Timeout  # slow to import
+
+    while True:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("ab") as file:  # held open, so that no new file can take its identity
+                (lock := FileLock(path)).acquire(timeout=WAIT_SECONDS)
+                if path.exists() and os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                    return lock
+            lock.release()  # its holder removed it meanwhile, so it no longer keeps anyone out
+        except Timeout as error:
+            raise InputError(
+                f"Another causaltext command is writing to {path.parent}. Wait for it to end, or name "
+                f"another "
+                "folder with --out."
+            ) from error
 
 
 def check_writable(folder: Path) -> None:
@@ -26,40 +112,60 @@ def check_self_contained(folder: Path, outputs: Iterable[str]) -> None:
             )
 
 
-def write_files(folder: Path, files: Mapping[str, bytes], *, remove: Iterable[str] = ()) -> None:
-    """Write every file aside, and only then move them into place. Other files in `folder` stay."""
-    is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-            moves = {Path(staging) / name.replace("/", "-"): folder / name for name in files}
-            for aside, content in zip(moves, files.values(), strict=True):
-                aside.write_bytes(content)
-            for parent in {path.parent for path in moves.values()}:
-                parent.mkdir(exist_ok=True)
-            stale = [folder / name for name in remove]
-            try:
-                _swap(moves, stale)
-            except KeyboardInterrupt:  # finish the few renames left, so that old and new files never mix
-                _swap(moves, stale)
-                raise
-    finally:
-        if is_new and not any(folder.iterdir()):
-            folder.rmdir()
-
-
-def _swap(moves: Mapping[Path, Path], stale: Iterable[Path]) -> None:
-    for aside in filter(Path.exists, moves):
-        os.replace(aside, moves[aside])
-    for path in stale:
-        path.unlink(missing_ok=True)
-
-
 def check_new_file(path: Path) -> None:
-    if path.exists():
+    if os.path.lexists(path):
         raise InputError(f"{path} exists already. Name a new file with --out.")
     check_writable(path.parent)
 
 
-def write_file(path: Path, content: bytes) -> None:
-    write_files(path.parent, {path.name: content})
+def write_new_file(path: Path, content: bytes) -> None:
+    with locked(path.parent):
+        check_new_file(path)
+        write_files(path.parent, {path.name: content})
+
+
+@contextmanager
+def staging_in(folder: Path) -> Iterator[Path]:
+    """A folder to write aside in. On Windows, files from `tempfile` would stay private to their owner."""
+    (staging := folder / f".writing-{uuid.uuid4().hex[:8]}").mkdir(parents=True)
+    try:
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes], *, remove: Iterable[str] = ()) -> None:
+    """Write every file aside, and only then move them into place. Other files in `folder` stay."""
+    with staging_in(folder) as staging:
+        moves: dict[Path, Path | None] = {}
+        for name, content in files.items():
+            moves[folder / name] = aside = staging / name.replace("/", "-")
+            aside.write_bytes(content)
+        moves |= dict.fromkeys(folder / name for name in remove if (folder / name).exists())
+        backups = {path: staging / f".{number}" for number, path in enumerate(moves) if path.exists()}
+        for path, backup in backups.items():
+            shutil.copy2(path, backup)
+        _swap(moves, backups)
+
+
+def _swap(moves: Mapping[Path, Path | None], backups: Mapping[Path, Path]) -> None:
+    """If one step fails, those before it are undone, so that old and new files never mix."""
+    try:
+        for path, aside in moves.items():
+            path.parent.mkdir(exist_ok=True)
+            if aside:
+                os.replace(aside, path)
+            else:
+                path.unlink()
+    except BaseException as error:
+        for done in (each for each, aside in moves.items() if not (aside or each).exists()):
+            if done in backups:
+                os.replace(backups[done], done)
+            else:
+                done.unlink()
+        if isinstance(error, PermissionError):
+            raise InputError(
+                f"Cannot replace {path}, so nothing was changed. If it is open in another program, such as "
+                "Excel, close it, and run this again."
+            ) from error
+        raise

@@ -1,6 +1,11 @@
 """Terminals and spreadsheets, where users' text must stay text and never act as markup or a formula."""
 
+import codecs
+import os
 import re
+import shlex
+import subprocess
+import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -9,8 +14,44 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from causaltext.base.escapes import without_controls
+
 if TYPE_CHECKING:
     import pandas as pd
+
+
+NARROW = "causaltext"  # names the handler of characters that an encoding lacks
+STAND_INS = {
+    "−": "-",
+    "→": "->",
+    "…": "...",
+    "×": "x",
+    **dict.fromkeys("“”", '"'),
+    **dict.fromkeys("‘’", "'"),
+}
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(STAND_INS.get(each, "?") for each in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error(NARROW, _stand_in)
+
+
+def printable(text: str) -> str:
+    """As standard output can show it. A narrow code page must not turn a minus sign into a question mark."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, NARROW).decode(encoding)
+
+
+def command_line(words: Iterable[str]) -> str:
+    """Quoted for this system's shell."""
+    if os.name != "nt":
+        return shlex.join(words)
+    # A space makes list2cmdline quote a word, which cmd also needs around its own symbols.
+    quoted = (subprocess.list2cmdline([f" {each}"]).replace('" ', '"', 1) for each in words)
+    return " ".join(each[1:-1] if re.fullmatch(r'"[\w./:\\-]+"', each) else each for each in quoted)
 
 
 def listing(items: Sequence[str]) -> str:
@@ -18,7 +59,7 @@ def listing(items: Sequence[str]) -> str:
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "�", text), style=style)
+    return Text(re.sub(r"[\t\r]", " ", without_controls(text)), style=style)
 
 
 def say(console: Console, text: str, style: str = "") -> None:
@@ -44,10 +85,11 @@ def new_table(*, left: tuple[str, ...], right: tuple[str, ...] = (), last: str |
 
 
 def to_csv(table: "pd.DataFrame") -> bytes:
-    """UTF-8 with no cell that a spreadsheet would run as a formula."""
+    """UTF-8 with no control character, and no cell that a spreadsheet would run as a formula."""
 
     def as_text(cell: object) -> object:
-        runs = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{cell}" if runs else cell
+        if not isinstance(cell, str):
+            return cell
+        return "'" * (text := without_controls(cell)).startswith(("=", "+", "-", "@", "\t", "\r")) + text
 
     return table.map(as_text).to_csv(index=False, lineterminator="\n").encode()

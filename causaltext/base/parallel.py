@@ -1,6 +1,8 @@
 """Long work: spread over the cores or a cluster, with a progress bar."""
 
 import gc
+import os
+import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -59,7 +61,11 @@ def in_parallel(
         yield from cluster.map(function, arguments)
         return
     count = 1 if brief else min(cpu_count(), MAX_WORKERS)
-    workers = Parallel(n_jobs=count, return_as="generator", max_nbytes=SHARED_BYTES)
+    sharing: dict[str, Any] = {"max_nbytes": SHARED_BYTES}
+    if not os.environ.get("JOBLIB_TEMP_FOLDER", tempfile.gettempdir()).isascii():
+        # joblib fails on such a path, even unused. It gets another, and arrays are copied and not put there.
+        sharing = {"max_nbytes": None, "temp_folder": os.path.abspath(os.sep)}
+    workers = Parallel(n_jobs=count, return_as="generator", **sharing)
     yield from workers(delayed(function)(*each) for each in arguments)
 
 

@@ -18,6 +18,10 @@ def analyze(
     outcome: options.Outcomes,
     out: Annotated[Path, typer.Option(metavar="RUN", help="The folder for the report, effects and spec.")],
     per: options.Per = None,
+    per_is_result: Annotated[
+        bool,
+        typer.Option("--per-is-result", help="The text affects its --per column, so never hold that fixed."),
+    ] = False,
     scale: options.Scale = "raw",
     within: options.Within = None,
     cluster: options.Cluster = None,
@@ -26,6 +30,12 @@ def analyze(
     context_text: options.ContextText = None,
     where: options.Where = None,
     strip: options.Strip = None,
+    keep_repeats: Annotated[
+        bool, typer.Option("--keep-repeats", help="Count a row once for each file that has it.")
+    ] = False,
+    language: Annotated[
+        str | None, options.option("CODE", "Of the texts, such as en or de. Default: detected.")
+    ] = None,
     by: options.By = None,
     features: options.Features = None,
     patterns: options.Patterns = None,

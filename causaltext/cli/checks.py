@@ -1,6 +1,5 @@
 """`causaltext refute`, `drop` and `calibrate`: what can be done with a finished run."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +7,8 @@ import typer
 from rich.console import Console
 
 import causaltext
-from causaltext.base.folders import check_new_file, check_writable, write_files
-from causaltext.base.output import say, to_csv
+from causaltext.base.folders import check_new_file, write_new_file
+from causaltext.base.output import command_line, say
 from causaltext.cli import options
 
 
@@ -27,15 +26,15 @@ def refute(
 ) -> None:
     """Add four refutation tests per feature to a run."""
 
-    from causaltext.analysis.storage import save_checks
+    from causaltext.analysis.storage import RUN, save_refutations
     from causaltext.report.terminal import print_refutations
 
     analysis, console = causaltext.Analysis.load(run), Console()
-    check_writable(run)
+    RUN.check(run, ["refutations.csv"])
     results = analysis.refute(
         features or (), simulations=simulations, seed=seed or 0, scheduler=scheduler, progress=True
     )
-    save_checks(run, analysis._run)
+    save_refutations(run, analysis._run)
     if results.empty:
         say(console, "The spec is empty, so there is nothing to refute. Name any feature with --feature.")
         return
@@ -43,7 +42,7 @@ def refute(
     failed = list(results.feature[~results.passed].unique())
     say(console, f"Do not rely on: {', '.join(failed)}." if failed else "Every feature passed.")
     if to_drop := [feature.name for feature in analysis.spec.features if feature.name in failed]:
-        command = shlex.join(["causaltext", "drop", str(run), *to_drop, "--out", "checked-spec.json"])
+        command = command_line(["causaltext", "drop", str(run), *to_drop, "--out", "checked-spec.json"])
         say(console, f"spec.json is unchanged. For a spec without them: {command}")
     say(console, f"Report: {run / 'report.html'}")
 
@@ -57,7 +56,7 @@ def drop(
 
     check_new_file(out)
     spec = causaltext.Analysis.load(run).spec_without(features)
-    spec.save(out)
+    write_new_file(out, spec.to_json())
     say(
         Console(),
         f"Wrote {out} with: {', '.join(feature.name for feature in spec.features) or 'no features'}.",
@@ -78,11 +77,12 @@ def calibrate(
 ) -> None:
     """See how often effects planted on a run's texts come back."""
 
+    from causaltext.analysis.storage import CALIBRATION, RUN, save_calibration
     from causaltext.report.terminal import print_calibration
 
     analysis, console = causaltext.Analysis.load(run), Console()
-    check_writable(run)
+    RUN.check(run, [CALIBRATION])
     results = analysis.calibrate(effect=effect, runs=runs, seed=seed or 0, progress=True)
-    write_files(run, {"calibration.csv": to_csv(results)})
+    save_calibration(run, analysis._run, results)
     print_calibration(analysis._run, results, console)
     say(console, f"Every estimate: {run / 'calibration.csv'}")

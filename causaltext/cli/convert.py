@@ -7,7 +7,7 @@ import typer
 
 import causaltext
 from causaltext.base.errors import InputError
-from causaltext.base.folders import check_writable, write_file
+from causaltext.base.folders import check_writable, write_new_file
 
 
 def convert(
@@ -23,7 +23,7 @@ def convert(
         raise InputError(f"--out must name a new file that ends in .parquet, not {out}.")
     check_writable(out.parent)
     table = causaltext.convert(layout, paths)
-    write_file(out, table.to_parquet(index=False))
+    write_new_file(out, table.to_parquet(index=False))
     typer.echo(
         "\n".join([*table.attrs["notes"], f"Wrote {len(table):,} rows to {out}: {', '.join(table.columns)}."])
     )

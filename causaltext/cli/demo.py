@@ -7,7 +7,7 @@ import typer
 from rich.console import Console
 
 from causaltext.base.errors import InputError
-from causaltext.base.folders import write_files
+from causaltext.base.folders import write_new_file
 from causaltext.base.output import new_table, plain, say, to_csv
 
 POSTS = 2000
@@ -28,7 +28,8 @@ def demo(
     check_destination(out)
     if file.exists() and file.read_bytes() != to_csv(posts):
         raise InputError(f"{file} differs from the demo's posts. Move it, or name another folder with --out.")
-    write_files(out, {file.name: to_csv(posts)})
+    if not file.exists():
+        write_new_file(file, to_csv(posts))
     say(console, f"Simulated {POSTS:,} posts with known effects, such as:\n  {posts.text[0]}\n")
     run = analyze(file, text="text", outcome="comments", out=out, progress=True)._run
     print_findings(run, console)

@@ -8,6 +8,7 @@ import typer
 
 from causaltext import __version__
 from causaltext.base.errors import InputError
+from causaltext.base.output import NARROW
 from causaltext.cli.analyze import analyze
 from causaltext.cli.checks import calibrate, drop, refute
 from causaltext.cli.convert import convert
@@ -33,10 +34,11 @@ def options(version: bool = typer.Option(False, "--version", help="Show the vers
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a narrow code page must not cost a finished analysis
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=NARROW)  # a narrow code page must not cost a finished analysis
     try:
-        app()
+        app(windows_expand_args=False)  # a pattern or a draft with * or ? is no list of files
     except (InputError, OSError) as error:
         message = "".join(each if each.isprintable() else " " for each in str(error))
         typer.echo(f"Error: {message}", err=True)

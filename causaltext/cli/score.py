@@ -10,7 +10,7 @@ from rich.console import Console
 
 import causaltext
 from causaltext.base.errors import InputError
-from causaltext.base.folders import check_new_file, write_file
+from causaltext.base.folders import check_new_file, write_new_file
 from causaltext.base.output import say, to_csv
 from causaltext.cli import options
 
@@ -35,7 +35,7 @@ def score(
         check_new_file(out)
     found = causaltext.score(spec, texts or None, file=file, text=text, **reading)
     if out:
-        write_file(out, to_csv(found.table))
+        write_new_file(out, to_csv(found.table))
     if as_json:
         sys.stdout.writelines(f"{json.dumps(each)}\n" for each in found.records)
     else:

@@ -12,16 +12,18 @@ from causaltext.base.errors import InputError
 from causaltext.base.markup import Prose
 from causaltext.corpus.clean import MAX_TEXT_CHARACTERS, TOO_LONG, Cleaner
 from causaltext.corpus.columns import Column, find_column
-from causaltext.corpus.covariates import encode, group_indicators, pattern_indicator
+from causaltext.corpus.covariates import encode, exposure, group_indicators, pattern_indicator
 from causaltext.corpus.grouping import Grouping, group_rows
 from causaltext.corpus.options import CorpusOptions
-from causaltext.corpus.outcome import define_outcome, tail_advice
+from causaltext.corpus.outcome import define_outcome, holds_rates, tail_advice
 from causaltext.corpus.read import Tables
 from causaltext.corpus.roles import Columns
 from causaltext.corpus.rows import Condition, Rows, shared_names
 from causaltext.corpus.subgroups import Levels, read_levels
 
 MIN_ROWS = 100
+
+ROW_ORDER = "row"  # as an --adjust column that the table lacks, each row's place in it
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,16 @@ def build_corpus(
     *,
     conditions: Sequence[Condition] = (),
     carry: Mapping[str, str] | None = None,
+    unescapes: bool = True,
 ) -> Corpus:
-    """`conditions` are a stored spec's, and `carry` names further columns to keep."""
+    """`conditions` and `unescapes` are a stored spec's, and `carry` names further columns to keep."""
+
+    if ROW_ORDER in options.adjust and ROW_ORDER not in map(str.casefold, tables[0][1].columns):
+        starts = np.cumsum([0, *(len(table) for _, table in tables)])
+        tables = [
+            (source, table.assign(**{ROW_ORDER: start + np.arange(len(table))}))
+            for (source, table), start in zip(tables, starts, strict=False)
+        ]
 
     def spelled(name: str) -> str:
         return find_column(tables[0][1], name, tables[0][0])
@@ -65,21 +75,30 @@ def build_corpus(
     _check_roles(columns, context_text, by)
     used = [*columns.names(), *filter(None, (context_text, by)), *carry.values()]
     names = list(dict.fromkeys([*used, *(each.column for each in where), *shared_names(tables)]))
-    rows, cleaner = Rows(tables, names, options.decimal), Cleaner(strip)
+    rows, cleaner = Rows(tables, names, options.decimal), Cleaner(strip, unescapes=unescapes)
     column, notes = rows.column, list[str]()
+    _check_size(rows)
+    rows.drop_summaries(columns.text, columns.outcome)
+    if not options.keep_repeats:
+        rows.drop_repeats(columns.text, columns.outcome, notes)
     prose = _select(rows, columns, where, cleaner)
     _check_texts(prose, columns.text)
     context = (context_text, _prose(column(context_text), cleaner).tolist()) if context_text else None
     notes += _unused_option_notes(rows, dict(zip(strip, cleaner.changed, strict=True)))
 
     outcome = define_outcome(column(columns.outcome), column(columns.per) if columns.per else None, scale)
-    if scale == "raw" and (advice := tail_advice(outcome, columns.outcome, is_rate=bool(columns.per))):
+    is_rate = bool(columns.per) or holds_rates(column(columns.outcome))
+    if scale == "raw" and (advice := tail_advice(outcome, columns.outcome, is_rate=is_rate)):
         notes.append(advice)
-    within = pd.DataFrame({name: column(name).labels() for name in columns.within})
-    cluster = column(columns.cluster).labels() if columns.cluster else None
+    within = pd.DataFrame({name: column(name).ids() for name in columns.within})
+    cluster = column(columns.cluster).ids() if columns.cluster else None
     covariates, categories = {}, []
     for name in columns.adjust:
-        matrix, kind = encode(column(name), notes)
+        matrix, kind = (
+            (exposure(column(name).numbers()), "number")
+            if name == columns.per
+            else encode(column(name), notes)
+        )
         covariates[f"{name} ({kind})"] = matrix
         if kind == "category":
             categories.append(column(name).categories())
@@ -110,8 +129,7 @@ def build_corpus(
 
 def _select(rows: Rows, columns: Columns, where: Sequence[Condition], cleaner: Cleaner) -> list[Prose]:
     """Applies the filters, and returns the texts that remain."""
-    _check_size(rows)
-    rows.drop_totals(columns.outcome, [columns.text])
+
     for condition in where:
         rows.where(condition)
         _check_size(rows)
@@ -128,9 +146,9 @@ def _select(rows: Rows, columns: Columns, where: Sequence[Condition], cleaner: C
 
 
 def _prose(column: Column, cleaner: Cleaner) -> pd.Series:
-    if (long := column.labels().map(len) > MAX_TEXT_CHARACTERS).any():
+    if (long := column.texts().map(len) > MAX_TEXT_CHARACTERS).any():
         raise InputError(f"{column.place(long)}, which {TOO_LONG}. Shorten it, or remove its row.")
-    return column.labels().map(cleaner)
+    return column.texts().map(cleaner)
 
 
 def _unused_option_notes(rows: Rows, stripped: Mapping[str, int]) -> list[str]:

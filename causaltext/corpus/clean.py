@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from causaltext.base.escapes import unescape
 from causaltext.base.markup import Prose, strip_markup
 from causaltext.base.patterns import Pattern
 
@@ -11,7 +12,8 @@ TOO_LONG = f"is over the limit of {MAX_TEXT_CHARACTERS:,} characters for one tex
 
 
 class Cleaner:
-    def __init__(self, strip: Sequence[str] = ()) -> None:
+    def __init__(self, strip: Sequence[str] = (), *, unescapes: bool = True) -> None:
+        self.unescapes = unescapes
         self.patterns = [
             tuple(
                 Pattern(f"--strip {each[:60]!r}", each, cleaned=cleaned, by_line=True)
@@ -24,6 +26,7 @@ class Cleaner:
     def __call__(self, raw: str) -> Prose:
         """A pattern is tried on the cell, so that links and images go with their line, and failing that on
         the cleaned text, so that markup need not be spelled out."""
+        raw = unescape(raw).strip() if self.unescapes else raw
         if not self.patterns:
             return strip_markup(raw)
         raw, unmatched, before = raw.replace("\r\n", "\n"), [], sum(self.changed)

@@ -1,20 +1,24 @@
 """Find a column by name, and read its cells as labels, numbers or dates."""
 
 import re
-import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
 from causaltext.base.errors import InputError, did_you_mean
+from causaltext.base.escapes import unescape
+from causaltext.base.output import command_line
+from causaltext.corpus import dates as calendar
+from causaltext.corpus.numbers import Notation, parse_numbers
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—"}
-TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
-MULTIPLIERS = {"%": 0.01, "k": 1e3, "m": 1e6}
-EPOCH_SECONDS, EXCEL_DAYS = (6e8, 4.1e9), (32_500, 73_000)  # 1989 to 2099
+
+EXACT = 2**53  # beyond it, different ids would be one number
+MOSTLY_DATES = 0.8
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,8 @@ class Column:
     name: str
     source: str  # the file's name, for messages
     cells: pd.Series  # indexed by row number
-    decimal: str | None
-    european: bool = False  # from a file with semicolons, where a point may well group thousands
+    notations: Sequence[Notation] = (Notation(),)  # by file: each file's cells are judged on their own
+    files: pd.Series | None = None  # each row's place in `notations`
 
     def place(self, rows: "pd.Series[bool]") -> str:
         """Where the first of `rows` is and what it holds, for a message."""
@@ -33,126 +37,157 @@ class Column:
             f"Column {self.name!r} holds {str(self.cells[row])[:60]!r} in row {row} of {self.source}{others}"
         )
 
-    def labels(self) -> pd.Series:
-        """Each cell as trimmed text; "" where it is empty."""
-        return self._labels
+    def texts(self) -> pd.Series:
+        """Each cell as it is stored, trimmed; "" where it is empty."""
+        several = self.cells.astype(object).map(
+            lambda cell: isinstance(cell, dict) or (_is_list(cell) and len(cell) > 1)
+        )
+        if several.any():
+            raise InputError(
+                f"{self.place(several)}, which is a list or an object, and not one text. Join its parts, or "
+                "give each a row."
+            )
+        return self._texts
 
-    @cached_property
-    def _labels(self) -> pd.Series:
-        return self.cells.astype(object).map(_as_label).astype(object)
+    def labels(self) -> pd.Series:
+        """The cells as text, without escape codes. A list's items are joined by semicolons."""
+        return self._labels
 
     def categories(self) -> pd.Series:
         """The labels, with "" for the usual spellings of no value. "NA" and "none" may be real names."""
         labels = self.labels()
         return labels.mask(labels.str.lower().isin(MISSING - {"na", "none"}), "")
 
+    def ids(self) -> pd.Series:
+        """The labels, unless different ids have been rounded to one."""
+        rounded = self.labels().str.fullmatch(r"\d(?:[.,]\d{1,14})?[eE]\+\d\d").astype(bool)
+        rounded |= self.cells.astype(object).map(lambda cell: isinstance(cell, float) and abs(cell) > EXACT)
+        if rounded.any():
+            raise InputError(
+                f"{self.place(rounded)}, a long id that was rounded, so different ones may have become the "
+                "same. Export the file again with that column as text."
+            )
+        return self.labels()
+
     def numbers(self) -> pd.Series:
         """Floats, NaN where a cell is missing. Anything else is an error."""
         values, unreadable = self.read_numbers()
         if unreadable.any():
-            raise InputError(
-                f"{self.place(unreadable)}, which is not a number. Correct or empty such cells, "
-                "or choose a numeric column."
+            remedy = (
+                self.skipping(unreadable) if values.count() > unreadable.sum() else "Choose a numeric column."
             )
+            raise InputError(f"{self.place(unreadable)}, which is not a number. {remedy}")
         return values
+
+    def skipping(self, rows: "pd.Series[bool]") -> str:
+        """A sentence on how to do without `rows`."""
+        words = [word for condition in self.conditions_against(rows) for word in ("--where", condition)]
+        return f"Correct or empty such cells, or skip their rows with {command_line(words)}"
+
+    def conditions_against(self, rows: "pd.Series[bool]") -> list[str]:
+        labels = self.labels()[rows].unique()
+        name = f'"{self.name}"' if re.search("[=!~<>]", self.name) else self.name
+        if len(labels) <= 3 and all(re.fullmatch(r"[\w #/?.-]+", each) for each in labels):
+            return [f"{name} != {each}" for each in labels]
+        return [f"{name} !~ ^(?:{'|'.join(map(re.escape, labels[:20]))})$"]
 
     def read_numbers(self) -> tuple[pd.Series, "pd.Series[bool]"]:
         """The values, and which cells are neither a number nor missing."""
+        values, unreadable, ambiguous = self.guess_numbers
+        if ambiguous.any():
+            raise InputError(
+                f"{self.place(ambiguous)}, which could be a decimal or a number in thousands. "
+                "Name the decimal mark: --decimal . or --decimal ,"
+            )
+        return values, unreadable
+
+    @cached_property
+    def guess_numbers(self) -> tuple[pd.Series, "pd.Series[bool]", "pd.Series[bool]"]:
+        """As `read_numbers`, and the cells that could be read another way."""
         cells = self.cells.astype(object)
         typed = cells.map(lambda cell: isinstance(cell, int | float | np.number | np.bool_)).astype(bool)
-        words = self.labels()[~typed].str.replace(
-            r"(?<=\d)\s?m$", " minutes", regex=True
-        )  # only M is a million
-        words = words.str.lower().str.replace("−", "-")
-        words = words[~words.isin(MISSING)].replace(TRUTHS)
-        words = words.str.replace(r"(?<=\d)[\s'’](?=\d{3}\b)|[$€£]|\s(?=[%km]$)", "", regex=True).str.strip()
-        factor = words.str[-1:].map(MULTIPLIERS).fillna(1).astype(float)
-        digits = words.str.replace(r"(?<=\d)[%km]$", "", regex=True)
-        if (factor == MULTIPLIERS["%"]).any():  # beside "5%", a bare 4 could be 4% or 400%
-            factor = factor.where((factor == MULTIPLIERS["%"]) | (digits == "0"))
-        values = pd.Series(np.nan, index=cells.index)
-        values[typed] = cells[typed].astype(float)
-        values[words.index] = self._parse_digits(digits) * factor
-        return values, (values.isna() & values.index.isin(words.index)) | np.isinf(values)
-
-    def _parse_digits(self, digits: pd.Series) -> pd.Series:
-        point, comma = _parse(digits, ".", ","), _parse(digits, ",", ".")
-        if self.decimal:
-            return point if self.decimal == "." else comma
-        if point.count() != comma.count():
-            return point if point.count() > comma.count() else comma
-        differ = point.notna() & (point != comma)
-        if not differ.any():
-            return point
-        # Every separator here has three digits after it. Beside bare whole numbers a comma groups
-        # thousands; with no bare number a point is a fixed-width decimal. The other two cases are open.
-        has_bare = bool((point == comma).any())
-        if not self.european and digits[differ].str.contains("," if has_bare else ".", regex=False).all():
-            return point
-        raise InputError(
-            f"{self.place(differ)}, which could be a decimal or a number in thousands. "
-            "Name the decimal mark: --decimal . or --decimal ,"
-        )
+        values, ambiguous = pd.Series(np.nan, cells.index), pd.Series(False, cells.index)
+        values[typed], words = cells[typed].astype(float), self._filled()
+        words = words[~typed[words.index]]
+        for notation, own in self._by_file(words):
+            values[own.index], ambiguous[own.index] = parse_numbers(own, notation)
+        return values, (values.isna() & values.index.isin(words.index)) | np.isinf(values), ambiguous
 
     def dates(self) -> pd.Series | None:
-        """Timestamps, NaT where a cell is missing, or None if this is not a column of dates."""
-        labels = self.labels()
-        words = labels[~labels.str.lower().isin(MISSING)]
-        if words.empty:
-            return None
-        if words.str.fullmatch(r"[$+-]?\d[\d,]*\.?\d*(?:e[+-]?\d+|[KkM%])?").mean() > 0.5:  # 2024 is no date
-            return self._counted_dates(pd.to_numeric(words.str.replace(",", "."), errors="coerce"))
-        with warnings.catch_warnings(action="ignore"):  # pandas remarks on each guess's day order
-            guesses = [guess_datetime_format(words.iloc[0], dayfirst=first) for first in (False, True)]
-        readings = [pd.to_datetime(words, format=form, errors="coerce", utc=True) for form in guesses if form]
-        iso = pd.to_datetime(words, format="ISO8601", errors="coerce", utc=True)
-        if not readings or iso.notna().all():
-            readings = [iso]
-        best = max(readings, key=pd.Series.count)
-        if best.count() < 0.8 * len(words):
-            return None
-        if best.isna().any():
-            raise InputError(f"{self.place(best.isna())}, unlike its other dates. Write all as YYYY-MM-DD.")
-        for other in readings:
-            if other.notna().all() and (other != best).any():
-                raise InputError(
-                    f"{self.place(other != best)}, where day and month could be either way round. "
-                    "Write the dates as YYYY-MM-DD."
+        """Timestamps, NaT for an empty cell or a word such as "Draft"; None if it holds no dates."""
+        dates, problem = self.guess_dates
+        if problem:
+            raise InputError(problem)
+        return dates
+
+    @cached_property
+    def guess_dates(self) -> tuple[pd.Series | None, str | None]:
+        """The likeliest reading, and any reason not to rely on it."""
+        filled = self._filled()
+        words = filled[filled.str.contains(r"\d").astype(bool)]
+        if len(words) <= len(filled) / 2:
+            return None, None
+        some = words.iloc[:: max(len(words) // 1000, 1)]
+        if some.str.fullmatch(r"[$+-]?\d[\d,]*\.?\d*(?:e[+-]?\d+|[KkM%])?").mean() > 0.5:  # 2024 is no date
+            counts = pd.to_numeric(words.str.replace(",", "."), errors="coerce")
+            dates = calendar.counted_dates(counts, self.name)
+            return None if dates is None else dates.reindex(self.cells.index), None
+        if calendar.like_dates(calendar.tidy(some)).mean() < MOSTLY_DATES:
+            return None, None
+        words = calendar.tidy(words)
+        parts = [own for _, own in self._by_file(words[calendar.like_dates(words)])]
+        orders = [calendar.possible_orders(own) for own in parts]
+        common, problem, readings = set.intersection(*orders), None, []
+        for own, possible in zip(parts, orders, strict=True):
+            possible = common if len(possible) > 1 and common else possible
+            readings.append(calendar.parse_dates(own, max(possible, default="month")))
+            if len(possible) != 1:
+                doubt = "could be either way round" if possible else "come in both orders"
+                problem = (
+                    f"{self.place(own.str.match(r'[^0-9]*[0-9]{1,2}[./-]'))}, where day and month {doubt}."
                 )
-        return best.reindex(labels.index)
+        dates = pd.concat(readings).reindex(words.index)
+        if dates.count() < MOSTLY_DATES * len(words):
+            return None, None
+        if dates.isna().any():
+            problem = f"{self.place(dates.isna())}, unlike its other dates."
+        return dates.reindex(self.cells.index), problem and f"{problem} Write the dates as YYYY-MM-DD."
 
-    def _counted_dates(self, values: pd.Series) -> pd.Series | None:
-        """Seconds or milliseconds since 1970; if its name says date, also YYYYMMDD and Excel's days."""
-        named = re.search(r"(?i)date|day$|created|published|posted", self.name)
-        if values.between(*EPOCH_SECONDS).all() or (values / 1000).between(*EPOCH_SECONDS).all():
-            dates = pd.to_datetime(values, unit="s" if values.max() <= EPOCH_SECONDS[1] else "ms", utc=True)
-        elif named and values.between(*EXCEL_DAYS).all():
-            dates = pd.to_datetime(values, unit="D", origin="1899-12-30", utc=True).dt.round("s")
-        elif named and values.between(19000101, 21001231).all():
-            dates = pd.to_datetime(values.astype(int).astype(str), format="%Y%m%d", errors="coerce", utc=True)
-        else:
-            return None
-        return dates.reindex(self.cells.index) if dates.notna().all() else None
+    def _filled(self) -> pd.Series:
+        return self._labels[~self._labels.str.lower().isin(MISSING)]
+
+    def _by_file(self, cells: pd.Series) -> Iterator[tuple[Notation, pd.Series]]:
+        files = np.zeros(len(cells), dtype=int) if self.files is None else self.files[cells.index].to_numpy()
+        return ((self.notations[file], cells[files == file]) for file in np.unique(files))
+
+    @cached_property
+    def _texts(self) -> pd.Series:
+        return pd.Series(list(map(_as_text, self.cells.astype(object))), self.cells.index, dtype=object)
+
+    @cached_property
+    def _labels(self) -> pd.Series:
+        return self._texts.map(lambda text: unescape(text).strip()).astype(object)
 
 
-def _as_label(cell: object) -> str:
-    if cell is None or cell is pd.NA or cell is pd.NaT or (isinstance(cell, float) and np.isnan(cell)):
-        return ""
+def _is_list(cell: object) -> TypeGuard[Sequence[object]]:
+    return isinstance(cell, list | tuple | np.ndarray)
+
+
+def _as_text(cell: object) -> str:
+    if not isinstance(cell, str):
+        if cell is None or cell is pd.NA or cell is pd.NaT or (isinstance(cell, float) and np.isnan(cell)):
+            return ""
+        if _is_list(cell):
+            return "; ".join(map(_as_text, cell))
+        if isinstance(cell, bytes):
+            return cell.decode(errors="backslashreplace").strip()
     label = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
     return label if label.isascii() else label.encode(errors="ignore").decode()  # JSON can hold half an emoji
 
 
-def _parse(digits: pd.Series, decimal: str, thousands: str) -> pd.Series:
-    whole = rf"(?:[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+|\d*)"
-    valid = digits.str.fullmatch(rf"[+-]?{whole}(?:[{decimal}]\d*)?(?:e[+-]?\d+)?")
-    plain = digits.str.replace(thousands, "", regex=False).str.replace(decimal, ".", regex=False)
-    # Python's own conversion is exact, so a CSV gives the very numbers of the table it was saved from.
-    return plain.where(valid & plain.str.match(r"[+-]?\.?\d")).map(float, na_action="ignore").astype(float)
-
-
 def find_column(table: pd.DataFrame, name: str, source: str) -> str:
     """The table's own spelling of `name`, whose case and padding may differ."""
-    names = [str(each) for each in table.columns]
+    names, name = [str(each) for each in table.columns], unescape(name)
     found = [each for each in names if each == name.strip()] or [
         each for each in names if each.casefold() == name.strip().casefold()
     ]
@@ -165,4 +200,4 @@ def find_column(table: pd.DataFrame, name: str, source: str) -> str:
 
 def column_of(table: pd.DataFrame, name: str, source: str, decimal: str | None = None) -> Column:
     cells = table[find_column(table, name, source)]
-    return Column(name, source, cells, decimal, table.attrs.get("delimiter") == ";")
+    return Column(name, source, cells, [Notation.of(table, decimal)])

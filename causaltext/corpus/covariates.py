@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from causaltext.base.arrays import Codes, Matrix
+from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.base.errors import InputError
 from causaltext.base.patterns import Pattern
-from causaltext.corpus.column_kinds import is_id_name
+from causaltext.corpus.column_kinds import is_id_name, kind_of, running_numbers
 from causaltext.corpus.columns import Column
 
 MAX_CATEGORIES = 200
@@ -18,20 +18,33 @@ FEW_VALUES = 20
 TREND_KNOTS = (0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98)  # the newest posts have had no time to be read
 
 
-def encode(column: Column, notes: list[str]) -> tuple[Matrix, str]:
-    """(rows, columns) for one confounder, and how it was read. A missing value is a category of its own."""
+def encode(column: Column, notes: list[str], *, strict: bool = True) -> tuple[Matrix, str]:
+    """(rows, columns) for one confounder, and how it was read. A missing value is a category of its own.
+
+    Unless `strict`, it takes the likeliest reading of ambiguous cells, and stray ones as missing.
+    """
+    if kind_of(column) == "id" and (order := running_numbers(column)) is not None:
+        return np.column_stack([*_trend(order), order.isna()]), "order"
     if is_id_name(column.name):  # author_id is no quantity
         return _categories(column.categories(), column.name, notes), "category"
-    if (dates := column.dates()) is not None:
+    if (dates := column.dates() if strict else column.guess_dates[0]) is not None:
+        if (words := dates.isna() & (column.categories() != "")).any():
+            notes.append(f"{column.place(words)}, which is no date, so it was adjusted for as a missing one.")
         return _dates(dates), "date"
-    values, unreadable = column.read_numbers()
-    if not unreadable.any():
-        return _numeric(values), "number"
-    if values.nunique() > FEW_VALUES and unreadable.sum() < values.count() / 4:
+    values, unreadable = column.read_numbers() if strict else column.guess_numbers[:2]
+    is_numeric = values.nunique() > FEW_VALUES and unreadable.sum() < values.count() / 4
+    if unreadable.any() and is_numeric and strict:
         raise InputError(
-            f"{column.place(unreadable)}, but is otherwise numeric. Correct or empty such cells."
+            f"{column.place(unreadable)}, but is otherwise numeric. {column.skipping(unreadable)}"
         )
+    if is_numeric or not unreadable.any():
+        return _numeric(values.mask(unreadable)), "number"
     return _categories(column.categories(), column.name, notes), "category"
+
+
+def exposure(denominators: pd.Series) -> Matrix:
+    """The --per column as a confounder. A rate may follow its order of magnitude, or its inverse."""
+    return np.column_stack([*_trend(np.log(denominators)), 1 / denominators])
 
 
 def pattern_indicator(name: str, source: str, texts: Sequence[str], notes: list[str]) -> Matrix:
@@ -84,13 +97,17 @@ def _numeric(values: pd.Series) -> Matrix:
     return np.column_stack(columns)
 
 
+def _trend(values: pd.Series) -> list[Vector]:
+    """A line that may bend."""
+    line = values.fillna(values.median()).to_numpy()
+    knots = np.unique(np.quantile(line, [0, *TREND_KNOTS, 1]))
+    return [line, *(np.interp(line, knots, peak) for peak in np.eye(len(knots)))]
+
+
 def _dates(dates: pd.Series) -> Matrix:
-    """A trend that may bend, the weekday and the hour."""
-    days = (dates - dates.min()).dt.total_seconds() / 86400
-    trend = days.fillna(days.median()).to_numpy()
-    knots = np.unique(np.quantile(trend, [0, *TREND_KNOTS, 1]))
-    hats = [np.interp(trend, knots, peak) for peak in np.eye(len(knots))]
+    """A trend, the weekday and the hour."""
+    trend = _trend((dates - dates.min()).dt.total_seconds() / 86400)
     angle = (dates.dt.hour.fillna(0) * 2 * np.pi / 24).to_numpy()
     hours = [wave(cycles * angle) for wave in (np.sin, np.cos) for cycles in (1, 2)]
     weekdays = _indicators(dates.dt.day_of_week, list(range(7)))
-    return np.column_stack([trend, *hats, weekdays, *hours, dates.isna().to_numpy()])
+    return np.column_stack([*trend, weekdays, *hours, dates.isna().to_numpy()])

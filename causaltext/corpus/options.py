@@ -35,6 +35,7 @@ class CorpusOptions(ReadOptions):
     context_text: str | None = None
     where: Sequence[str] = ()
     strip: Sequence[str] = ()
+    keep_repeats: bool = False
     by: str | None = None
     feature_columns: Sequence[str] = ()
 

@@ -47,6 +47,14 @@ def define_outcome(outcome: Column, per: Column | None, scale: Scale) -> Vector:
     return np.log((values + 0.5) / totals).to_numpy()
 
 
+def holds_rates(column: Column) -> bool:
+    """Percentages or shares, and not counts."""
+    values = column.guess_numbers[0].dropna()
+    return column.labels().str.endswith("%").any() or (
+        values.between(0, 100).all() and (values % 1 != 0).any()
+    )
+
+
 def tail_advice(outcome: Vector, name: str, *, is_rate: bool) -> str | None:
     """Advice when a few rows dominate an outcome on the raw scale."""
     sizes = np.sort(np.abs(outcome))

@@ -1,7 +1,6 @@
 """Signs in an export itself that it will mislead: lines added later, stock labels, and a top-N list."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causaltext.base.arrays import Vector
+from causaltext.base.output import command_line
 
 # To the end of the text, since an addition often runs over several paragraphs; so never from its start.
 LATER_LINES = (
@@ -26,7 +26,7 @@ class Habit:
     option: tuple[str, str]  # mends it
 
     def warning(self) -> str:
-        return f"{self.finding} Add {shlex.join(self.option)}"
+        return f"{self.finding} Add {command_line(self.option)}"
 
 
 def later_lines(texts: Sequence[str]) -> Habit | None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from causaltext.base.errors import InputError, did_you_mean
 from causaltext.corpus.columns import column_of
-from causaltext.corpus.read import read_table
+from causaltext.corpus.read import as_paths, read_table
 
 # From the appendix of "CaM-Gen: Causally-aware Metric-guided Text Generation" (Goyal et al.).
 WEBHOSE_WORDS = (30, 5000)  # both excluded
@@ -23,7 +23,7 @@ def convert(layout: str, paths: str | PathLike[str] | Sequence[str | PathLike[st
     """Read the files or folders of a known layout. `attrs["notes"]` on the result says what was left out."""
     if layout not in LAYOUTS:
         raise InputError(f"There is no layout {layout!r}. {did_you_mean(layout, LAYOUTS)}")
-    given = [Path(paths)] if isinstance(paths, str | PathLike) else [Path(each) for each in paths]
+    given = as_paths(paths)
     for path in given:
         if not path.exists():
             raise InputError(f"There is no file or folder {path}. Check the path.")

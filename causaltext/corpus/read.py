@@ -5,11 +5,11 @@ A new file format joins FORMATS and `read_table`.
 
 import codecs
 import csv
+import glob
 import gzip
 import io
 import json
 import re
-import zipfile
 import zlib
 from collections.abc import Sequence
 from itertools import islice
@@ -18,9 +18,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
+import pyarrow.parquet
 import webencodings
 
 from causaltext.base.errors import InputError, did_you_mean
+from causaltext.base.escapes import unescape
 from causaltext.corpus.options import ReadOptions
 
 DELIMITED = (".csv", ".tsv", ".txt")
@@ -56,7 +58,10 @@ def read_table(path: Path, options: ReadOptions = USUAL, *, lone_column: str | N
         if suffix == ".xlsx":
             return _read_workbook(content, path.name, options.sheet, lone_column)
         if suffix == ".parquet":
-            return number_rows(pd.read_parquet(io.BytesIO(content)))
+            # As objects, since a gap in a column of long ids would otherwise round them all to floats.
+            return number_rows(
+                pyarrow.parquet.read_table(io.BytesIO(content)).to_pandas(integer_object_nulls=True)
+            )
         # A byte-order mark, where there is one, outranks the named encoding.
         text, _ = webencodings.decode(content, webencodings.Encoding(codec, codecs.lookup(codec)), "strict")
         return _read_delimited(text, lone_column) if suffix in DELIMITED else number_rows(_read_json(text))
@@ -73,7 +78,7 @@ def read_table(path: Path, options: ReadOptions = USUAL, *, lone_column: str | N
         ValueError,
         LookupError,
         RecursionError,
-        zipfile.BadZipFile,
+        pyarrow.ArrowException,
         zlib.error,
     ) as error:
         remedy = "Mend it or export it again."
@@ -91,7 +96,7 @@ def number_rows(table: pd.DataFrame) -> pd.DataFrame:
     """A copy whose named index levels are columns, whose names are text and whose rows count from 1."""
     named = [name for name in table.index.names if name is not None and name not in table.columns]
     table = table.reset_index(named) if named else table
-    return table.set_axis(range(1, len(table) + 1)).rename(columns=lambda name: str(name).strip())
+    return table.set_axis(range(1, len(table) + 1)).rename(columns=lambda name: unescape(str(name)).strip())
 
 
 def _read_delimited(text: str, lone_column: str | None) -> pd.DataFrame:
@@ -127,14 +132,12 @@ def _read_delimited(text: str, lone_column: str | None) -> pd.DataFrame:
 
 
 def _read_workbook(content: bytes, name: str, sheet: str | None, lone_column: str | None) -> pd.DataFrame:
-    sheets = pd.read_excel(
-        io.BytesIO(content),
-        sheet_name=None,
-        header=None,
-        dtype=object,
-        keep_default_na=False,
-        engine="openpyxl",
-    )
+    try:
+        sheets = pd.read_excel(
+            io.BytesIO(content), None, header=None, dtype=object, keep_default_na=False, engine="openpyxl"
+        )
+    except Exception as error:  # openpyxl passes on whatever its XML parser or its own type checks raise
+        raise ValueError(f"the workbook is damaged ({str(error).strip()[:200]})") from error
     filled = [title for title, cells in sheets.items() if not cells.empty]
     if sheet is None and len(filled) > 1:
         raise InputError(f"{name} has the sheets {', '.join(map(repr, filled))}. Pick one with --sheet.")
@@ -162,7 +165,7 @@ def _find_header(rows: list[list[Any]], lone_column: str | None) -> int:
 
 
 def _below_header(rows: list[list[Any]], header: int) -> pd.DataFrame:
-    names = [str(name).strip() for name in rows[header]]
+    names = [unescape(str(name)).strip() for name in rows[header]]
     filled = {
         number: row[: len(names)]
         for number, row in enumerate(rows[header + 1 :], start=header + 2)
@@ -212,7 +215,7 @@ def read_source(source: Source, options: ReadOptions = USUAL) -> Tables:
     """Each table with its name for messages. A file's name also becomes a column."""
     if isinstance(source, pd.DataFrame):
         return [("the table", number_rows(source))]
-    paths = [Path(source)] if isinstance(source, str | PathLike) else [Path(each) for each in source]
+    paths = as_paths(source)
     if not paths or len({path.resolve() for path in paths}) < len(paths):
         raise InputError("Name at least one file, and each file once.")
     tables = [read_table(path, options) for path in paths]
@@ -223,3 +226,10 @@ def read_source(source: Source, options: ReadOptions = USUAL) -> Tables:
         for name, table in zip(names, tables, strict=True):
             table[column] = name
     return list(zip(names, tables, strict=True))
+
+
+def as_paths(given: str | PathLike[str] | Sequence[str | PathLike[str]]) -> list[Path]:
+    """With wildcards and ~ expanded, which the shells of Windows leave to the program."""
+    paths = [Path(each).expanduser() for each in ([given] if isinstance(given, str | PathLike) else given)]
+    found = ([] if path.exists() else sorted(map(Path, glob.glob(str(path)))) for path in paths)
+    return [each for path, matches in zip(paths, found, strict=True) for each in matches or [path]]

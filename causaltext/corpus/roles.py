@@ -31,10 +31,10 @@ class Columns(Record):
 
 
 class RowFilter(Record):
-    """A row is analysed if its cell is `present`, is `not_total` of the others, and meets each `where`."""
+    """A row counts if it is `present`, `not_total` of others, `not_repeated` and meets each `where`."""
 
     column: str
-    rule: Literal["present", "not_total", "where"]
+    rule: Literal["present", "not_total", "not_repeated", "where"]
     left_out: int
     operator: Literal["==", "!=", "<", "<=", ">", ">=", "~", "!~"] | None = added(None)
     value: str | None = added(None)
@@ -42,7 +42,12 @@ class RowFilter(Record):
     def describe(self) -> str:
         rows = "1 row was" if self.left_out == 1 else f"{self.left_out:,} rows were"
         if self.rule == "not_total":
-            return f"{rows} left out as a totals row."
+            return (
+                f"{rows} left out as "
+                f"{'a total or average' if self.left_out == 1 else 'totals or averages'} of other rows."
+            )
+        if self.rule == "not_repeated":
+            return f"{rows} in more than one file, and counted once."
         if self.rule == "where":
             return f"{rows} left out for not meeting {self.column} {self.operator} {self.value or repr('')}."
         return f"{rows} left out for having no {self.column!r}."

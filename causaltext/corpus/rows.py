@@ -1,4 +1,4 @@
-"""Which rows of a table count: not a totals row, not one that --where excludes, and none with a gap."""
+"""Which rows of a table count: no summary, no copy, none that --where excludes, none with a gap."""
 
 import operator
 import re
@@ -11,17 +11,17 @@ import pandas as pd
 
 from causaltext.base.errors import InputError
 from causaltext.base.patterns import Pattern
-from causaltext.corpus.columns import Column, find_column
-from causaltext.corpus.read import Tables
+from causaltext.corpus.column_kinds import is_id_name
+from causaltext.corpus.columns import EXACT, Column, find_column
+from causaltext.corpus.numbers import Notation
+from causaltext.corpus.read import FILE_COLUMNS, Tables
 from causaltext.corpus.roles import RowFilter
+from causaltext.corpus.summary_rows import summary_rows
 
 ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 SPELLINGS = {"=": "==", "=~": "~", "~=": "~", "<>": "!="}
 _OPERATOR = r"==|!=|<>|>=|<=|!~|=~|~=|[=~<>]"
 _QUOTED = r"""(?:"[^"]*"|'[^']*'|`[^`]*`)"""
-EXACT = 2**53  # beyond it, different ids would be one number
-
-TOTAL = r"(?i)(?:grand )?totals?:?"
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Condition:
         labels = column.labels() if self.value else column.categories()
         same, number = labels.map(str.casefold) == self.value.casefold(), self._number(column)
         if abs(number) < EXACT and not re.match(r"0\d", self.value) and not labels.str.match(r"0\d").any():
-            same |= column.read_numbers()[0] == number
+            same |= column.guess_numbers[0] == number
         return same.astype(bool)
 
     def _ordered(self, column: Column) -> "pd.Series[bool]":
@@ -87,7 +87,9 @@ class Condition:
 
     def _number(self, column: Column) -> float:
         """With a decimal point whatever the file has, so that a stored condition keeps its meaning."""
-        return float(Column(column.name, "--where", pd.Series([self.value]), ".").read_numbers()[0].iloc[0])
+        return float(
+            Column(column.name, "--where", pd.Series([self.value]), [Notation(".")]).read_numbers()[0].iloc[0]
+        )
 
 
 def _unquoted(text: str) -> str:
@@ -116,19 +118,25 @@ class Rows:
         self.table = pd.concat(parts)
         self.read = len(self.table)
         sizes = [len(table) for _, table in self.tables]
-        self._files = pd.Series(np.repeat([source for source, _ in self.tables], sizes), self.table.index)
+        self._files = pd.Series(np.repeat(range(len(sizes)), sizes), self.table.index)
+        self._notations = [
+            Notation.of(table, self.decimal, is_stacked=len(sizes) > 1) for _, table in self.tables
+        ]
 
     @property
     def source(self) -> str:
         return self.tables[0][0] + (f" and {len(self.tables) - 1} more" if len(self.tables) > 1 else "")
 
     def column(self, name: str) -> Column:
-        european = any(table.attrs.get("delimiter") == ";" for _, table in self.tables)
-        return Column(name, self.source, self.table[name], self.decimal, european)
+        return Column(name, self.source, self.table[name], self._notations, self._files)
+
+    def positions(self) -> pd.Series:
+        """Each row's place among all that were read."""
+        return pd.Series(range(self.read), self._files.index)[self.table.index]
 
     def files(self) -> list[str]:
         """Each row's."""
-        return self._files[self.table.index].tolist()
+        return [self.tables[file][0] for file in self._files[self.table.index]]
 
     def require(self, name: str, present: "pd.Series[bool]") -> None:
         self._keep(present, column=name, rule="present")
@@ -139,24 +147,50 @@ class Rows:
             kept, column=condition.column, rule="where", operator=condition.operator, value=condition.value
         )
 
-    def drop_totals(self, outcome: str | None, labelled: Sequence[str]) -> None:
-        """A file's first or last row, if its outcome is the sum of the many others or if one of the
-        `labelled` columns says "Total". Call it before any other filter."""
-        is_total = np.zeros(self.read, dtype=bool)
-        values = (
-            self.column(outcome).read_numbers()[0].fillna(0).to_numpy() if outcome else np.zeros(self.read)
+    def drop_summaries(self, text: str, outcome: str | None) -> None:
+        """Totals, subtotals and averages. Call it before any other filter."""
+        labels, files = self.column(text).labels(), self._files[self.table.index].to_numpy()
+        values = self.column(outcome).guess_numbers[0].to_numpy() if outcome else np.full(len(labels), np.nan)
+        found = pd.Series(False, self.table.index)
+        for own in (files == file for file in np.unique(files)):
+            found[own] = summary_rows(labels[own], values[own])
+        if found.any():
+            self._keep(~found, column=outcome or text, rule="not_total")
+
+    def drop_repeats(self, text: str, outcome: str, notes: list[str]) -> None:
+        """Rows that another file has too, as when the periods of two exports overlap."""
+        if len(self.tables) < 2:
+            return
+        files, values = self._files[self.table.index], self.column(outcome).guess_numbers[0]
+        labels = {name: self._comparable(name) for name in self.names if name not in (outcome, *FILE_COLUMNS)}
+        facts = pd.DataFrame({name: each for name, each in labels.items() if each is not None})
+        facts[text] = self.column(text).labels()
+        has_id = any(  # or a web address, or the moment of publishing
+            name != text and not pd.concat([facts[name], files], axis=1).duplicated().any() for name in facts
         )
-        ends = np.cumsum([len(table) for _, table in self.tables])
-        for start, end in zip([0, *ends], ends, strict=False):
-            for row in {start, end - 1} if end > start else ():
-                others = np.delete(values[start:end], row - start)
-                is_sum = np.count_nonzero(others) > 10 and abs(others.sum()) > 2 * np.abs(others).max()
-                says_so = self.table.iloc[row][list(labelled)].map(str).str.strip().str.fullmatch(TOTAL).any()
-                is_total[row] = says_so or (is_sum and np.isclose(values[row], others.sum(), rtol=1e-4))
-        if is_total.any():
-            self._keep(
-                pd.Series(~is_total, self.table.index), column=outcome or labelled[0], rule="not_total"
+        post = facts.groupby(list(facts), sort=False, dropna=False).ngroup()
+        # With an id, a post is the same although its count has grown, and the larger count is the later one.
+        key = post if has_id else post.groupby([post, values], dropna=False).ngroup()
+        order = values.sort_values(ascending=False, kind="stable").index if has_id else values.index
+        repeated = _in_an_earlier_file(key[order], files[order])[self.table.index]
+        self._keep(~repeated, column=text, rule="not_repeated")
+        again = _in_an_earlier_file(post[~repeated], files[~repeated])
+        if again.mean() > 0.02:
+            notes.append(
+                f"{again.sum():,} texts are in more than one file, with different values of {outcome!r}, and "
+                "count once for each. If they are the same posts, exported twice, keep only the later "
+                "export's."
             )
+
+    def _comparable(self, name: str) -> pd.Series | None:
+        """A column in a form that is the same in any file; None for a number, which may have changed."""
+        column = self.column(name)
+        if not is_id_name(name):
+            if (dates := column.guess_dates[0]) is not None:
+                return dates
+            if column.guess_numbers[0].count() > column.guess_numbers[1].sum():
+                return None
+        return column.categories()
 
     def _keep(self, kept: "pd.Series[bool]", **described: str) -> None:
         kept = kept[self.table.index].astype(bool)
@@ -172,3 +206,10 @@ def shared_names(tables: Tables) -> list[str]:
         for name in tables[0][1].columns
         if name and all(each.count(name.casefold()) == 1 for each in folded)
     ]
+
+
+def _in_an_earlier_file(keys: pd.Series, files: pd.Series) -> "pd.Series[bool]":
+    """None, if such rows are no commoner than they would be by chance, to judge by each file's own twins."""
+    twins = keys.groupby([keys, files]).cumcount()
+    found = pd.DataFrame({"key": keys, "twin": twins}).duplicated()
+    return found & (found.sum() > files.nunique() * (twins > 0).sum())

@@ -41,12 +41,13 @@ def average_effect(
     """
     check_choice("population", population, ("all", "overlap"))
     check_seed(seed)
-    sample = _as_sample(outcome, treatment, covariates, clusters)
+    notes: list[str] = []
+    sample = _as_sample(outcome, treatment, _filled(covariates, notes), clusters)
     try:
         fitted = fit_effect(sample, population=population, seed=seed)
     except NotEstimableError as reason:
-        notes = (f"The treatment's effect is not estimable: {reason}.",)
-        result = AverageEffect(np.nan, np.nan, np.nan, np.nan, np.nan, 0, notes)
+        notes.append(f"The treatment's effect is not estimable: {reason}.")
+        result = AverageEffect(np.nan, np.nan, np.nan, np.nan, np.nan, 0, tuple(notes))
     else:
         scores = fitted.scores["combined"]
         found = fitted.estimate("combined")
@@ -58,11 +59,23 @@ def average_effect(
             found.ci_high,
             found.p_value,
             int(np.count_nonzero(scores.weights)),
-            (warning,) if warning else (),
+            tuple(filter(None, [*notes, warning])),
         )
     for message in result.warnings:
         warnings.warn(message.replace("--population overlap", 'population="overlap"'), stacklevel=2)
     return result
+
+
+def _filled(covariates: ArrayLike, notes: list[str]) -> np.ndarray:
+    """As in `analyze`: a missing value becomes the median, and being missing a covariate of its own."""
+    table = pd.DataFrame(_numbers("covariates", covariates, may_lack=True))
+    if not (gaps := table.isna()).any(axis=None):
+        return table.to_numpy()
+    notes.append(
+        f"{gaps.any(axis=1).sum():,} rows lack a covariate. Each gap was adjusted for as a value of its own, "
+        "which leaves any confounding by the missing values themselves."
+    )
+    return np.hstack([table.fillna(table.median()).fillna(0), gaps])
 
 
 def _as_sample(
@@ -86,16 +99,17 @@ def _as_sample(
     return Sample(y[:, 0], t[:, 0] == 1, standardize(x), labels, labels)
 
 
-def _numbers(name: str, values: ArrayLike) -> np.ndarray:
+def _numbers(name: str, values: ArrayLike, *, may_lack: bool = False) -> np.ndarray:
     """`values` as finite floats, shaped (rows, columns)."""
     try:
-        numbers = np.asarray(values, dtype=float)
+        given = np.asarray(values)
+        numbers = np.where(pd.isna(given), np.nan, given).astype(float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be numeric ({error}). Encode categories as 0/1 columns.") from error
     if numbers.ndim not in (1, 2):
         raise InputError(f"{name} must have one or two dimensions, not {numbers.ndim}.")
     numbers = numbers[:, None] if numbers.ndim == 1 else numbers
-    bad = np.flatnonzero(~np.isfinite(numbers).all(axis=1))
+    bad = np.flatnonzero((np.isinf(numbers) if may_lack else ~np.isfinite(numbers)).any(axis=1))
     if len(bad):
         raise InputError(f"{name} is missing or infinite at index {bad[0]}. Drop or fill such rows.")
     return numbers

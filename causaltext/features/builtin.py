@@ -100,6 +100,14 @@ DEFAULTS: tuple[Feature, ...] = (
 
 BUILT_IN: dict[str, Feature] = {feature.name: feature for feature in (*DEFAULTS, *_COUNTS)}
 
+
+# Those that need no English word list or tagger.
+ANY_LANGUAGE = frozenset(
+    "word_count sentence_count paragraph_count image_count link_count word_length question exclamation "
+    "number "
+    "quotation".split()
+)
+
 PAPER_FEATURES = (
     "word_count",
     "sentence_count",

@@ -1,5 +1,6 @@
 """What a feature is, and where a number is cut into "has it" and "lacks it"."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
@@ -36,8 +37,12 @@ class Feature:
             return self.label
         if cut == 0 and self.label_at_zero:
             return self.label_at_zero
-        label = self.label.replace("{cut}", f"{cut:g}").replace("{percent}", f"{100 * cut:g}%")
+        label = self.label.replace("{cut}", readable_cut(cut)).replace("{percent}", f"{100 * cut:.3g}%")
         return label.replace("(s)", "" if cut == 1 else "s")
+
+
+def readable_cut(cut: float) -> str:
+    return f"{cut:,.0f}" if abs(cut) >= 1000 else f"{cut:.4g}"
 
 
 def counting(name: str, kind: Kind, find: Finder, label: str, label_at_zero: str | None = None) -> Feature:
@@ -68,8 +73,10 @@ def choose_cut(values: Vector, kind: Kind) -> float:
 
     best = distinct[imbalance(distinct[:-1]).argmin()]
     tolerated = imbalance(np.array([best]))[0] + 0.02
-    for digits in range(2, 16):
-        cut = float(f"{best:.{digits}g}")
+    # Rounded down, a share such as 1/12 would lose all the texts that tie with it, so up is tried too.
+    for digits, up in ((2, 0), (3, 0), (2, 1), (3, 1), *((digits, 0) for digits in range(4, 16))):
+        step = 10.0 ** (math.floor(math.log10(abs(best) or 1)) + 1 - digits)
+        cut = float(f"{best + up * step / 2:.{digits}g}")
         if distinct[0] <= cut < distinct[-1] and imbalance(np.array([cut]))[0] <= tolerated:
             return cut
     return float(best)

@@ -13,7 +13,7 @@ from causaltext.base.markup import Prose
 from causaltext.features.builtin import BUILT_IN, DEFAULTS
 from causaltext.features.definition import Definition
 from causaltext.features.document import Document
-from causaltext.features.feature import Feature, Kind, choose_cut, pattern_feature
+from causaltext.features.feature import Feature, Kind, choose_cut, pattern_feature, readable_cut
 from causaltext.features.lexicon import Span
 from causaltext.features.scan import Scan
 from causaltext.features.word_lists import WordList
@@ -32,6 +32,7 @@ class Measured:
     values: Vector  # NaN where a column or function has none
     feature: Feature | None = None  # None for a column or a function
     triggers: tuple[tuple[str, int], ...] = ()  # the commonest, each with the rows that have it
+    obstacle: str | None = None  # why it could not be measured
 
     def spans(self, prose: Prose) -> list[Span]:
         return self.feature.find(Document(prose)) if self.feature and self.feature.find else []
@@ -86,10 +87,19 @@ def from_scan(feature: Feature, found: Scan) -> Measured:
     return Measured(definition, feature.kind, values, feature, triggers)
 
 
+def unmeasured(feature: Feature, rows: int, obstacle: str) -> Measured:
+    plain = feature.label if feature.kind == "presence" else f"a higher {feature.name.replace('_', ' ')}"
+    label = feature.label_at_zero if feature.name.endswith("_words") else None
+    definition = Definition(
+        name=feature.name, label=label or plain, source="builtin", version=feature.version, cut=0
+    )
+    return Measured(definition, feature.kind, np.full(rows, np.nan), obstacle=obstacle)
+
+
 def from_column(name: str, values: Vector) -> Measured:
     cut = choose_cut(values, "count")
     is_flag = set(values[~np.isnan(values)]) <= {0, 1}
-    label = name if is_flag else f"{name} above {cut:g}"
+    label = name if is_flag else f"{name} above {readable_cut(cut)}"
     definition = Definition(name=name, label=label, source="column", version=1, cut=cut)
     return Measured(definition, "presence" if is_flag else "count", values)
 

@@ -9,11 +9,13 @@ import numpy as np
 from pydantic import Field
 
 from causaltext.base.arrays import Codes
-from causaltext.base.records import Record
+from causaltext.base.records import Record, added
 from causaltext.features.document import Document
 
 COMMON_WORDS, MIN_TEXTS = 2000, 5
 TAIL = 0.005  # the share of the analysed texts beyond each limit
+
+MIN_REPEATED = 0.4  # share of words; any text may repeat a few
 
 
 class Profile(Record):
@@ -21,6 +23,7 @@ class Profile(Record):
     most_words: int
     common_words: str = Field(description="The words that the most texts have, separated by spaces.")
     least_common_share: float = Field(description="Nearly every text has this share of common words.")
+    most_repeated_share: float = added(0.75, "Hardly any text repeats a larger share of its words.")
 
     @classmethod
     def of(cls, words: Sequence[Sequence[str]], lengths: Codes) -> Self:
@@ -34,6 +37,7 @@ class Profile(Record):
             fewest_words=int(np.quantile(lengths, TAIL, method="lower")),
             most_words=int(np.quantile(lengths, 1 - TAIL, method="higher")),
             common_words=" ".join(common),
+            most_repeated_share=np.quantile(list(map(_repeated, words)), 1 - TAIL, method="higher"),
             least_common_share=np.quantile([_share(each, safe) for each in words], TAIL, method="lower"),
         )
 
@@ -44,9 +48,10 @@ class Profile(Record):
                 f"it has {words:,} word{'s' * (words != 1)}, where nearly all have {self.fewest_words:,} to "
                 f"{self.most_words:,}"
             )
-        if (
-            share := _share([token.word for token in document.tokens], self._common)
-        ) < self.least_common_share:
+        tokens = [token.word for token in document.tokens]
+        if (repeats := _repeated(tokens)) > max(self.most_repeated_share, MIN_REPEATED):
+            yield f"{repeats:.0%} of its words repeat an earlier one"
+        if (share := _share(tokens, self._common)) < self.least_common_share:
             yield (
                 f"{share:.0%} of its words are common in them, where nearly all have "
                 f"{self.least_common_share:.0%} or more"
@@ -59,3 +64,7 @@ class Profile(Record):
 
 def _share(words: Sequence[str], common: Container[str]) -> float:
     return sum(map(common.__contains__, words)) / max(len(words), 1)
+
+
+def _repeated(words: Sequence[str]) -> float:
+    return 1 - len(set(words)) / len(words) if words else 0.0

@@ -1,6 +1,5 @@
 """`inspect`: the columns, their suggested roles, and the command that follows from them."""
 
-import shlex
 from dataclasses import asdict, dataclass
 from itertools import count
 from os import PathLike
@@ -12,15 +11,18 @@ import pandas as pd
 from causaltext.base.arguments import keywords_of
 from causaltext.base.errors import InputError
 from causaltext.base.markup import strip_markup
+from causaltext.base.output import command_line
 from causaltext.corpus.build import MIN_ROWS
 from causaltext.corpus.clean import MAX_TEXT_CHARACTERS, TOO_LONG
+from causaltext.corpus.column_kinds import kind_of
 from causaltext.corpus.options import ReadOptions
-from causaltext.corpus.outcome import tail_advice
+from causaltext.corpus.outcome import holds_rates, tail_advice
 from causaltext.corpus.pitfalls import later_lines, stock_labels, top_list_warning
 from causaltext.corpus.read import FILE_COLUMNS, Source, read_source
 from causaltext.corpus.rows import Rows, shared_names
+from causaltext.features.language import detect_language
 from causaltext.inspection.column_profile import Profile
-from causaltext.inspection.suggest_roles import suggest_roles
+from causaltext.inspection.suggest_roles import Roles
 
 OPTIONS = ("text", "outcome", "per", "within", "cluster", "adjust", "context-text")
 READ_TEXTS = 3000
@@ -52,16 +54,14 @@ def inspect(data: Source, **keywords: Any) -> Inspection:
     rows = Rows(tables, names, reading.decimal)
     if not (rows.read and names):
         raise InputError(f"{rows.source} has no rows below its header. Export it again.")
-    rows.drop_totals(None, names)
-    profiles = {name: Profile.of(rows.column(name)) for name in names}
-    if len(tables) == 1:
-        profiles = {
-            name: each
-            for name, each in profiles.items()
-            if name not in FILE_COLUMNS or each.kind != "constant"
-        }
-    roles = suggest_roles(list(profiles.values())).chosen
-    notes += [each.problem for each in profiles.values() if each.problem]
+    found = _roles(rows)
+    if found.text and found.outcome:  # summaries and copies would distort every column
+        rows.drop_summaries(found.text.name, found.outcome.name)
+        rows.drop_repeats(found.text.name, found.outcome.name, notes)
+        found = _roles(rows) if len(rows.table) < rows.read else found
+    profiles, roles = {each.name: each for each in found.profiles}, found.chosen
+    notes += [each.describe() for each in rows.filters if each.left_out]
+    notes += [*found.notes, *(each.problem for each in found.profiles if each.problem)]
     if len(rows.table) < MIN_ROWS:
         notes.append(f"An analysis needs at least {MIN_ROWS} rows, and small effects take thousands.")
 
@@ -77,11 +77,16 @@ def inspect(data: Source, **keywords: Any) -> Inspection:
         options += [(f"--{name}", value) for name, value in asdict(reading).items() if value]
         command = _command(data, options)
     described = [
-        (name, each.kind or "unreadable", each.filled, each.distinct, each.describe(), *roles[name])
+        (name, each.kind, each.filled, each.distinct, each.describe(), *roles[name])
         for name, each in profiles.items()
     ]
     table = pd.DataFrame(described, columns=["column", "kind", "filled", "distinct", "values", "role", "why"])
     return Inspection(rows.source, len(rows.table), table, command, tuple(notes))
+
+
+def _roles(rows: Rows) -> Roles:
+    profiles = (Profile(column, kind_of(column)) for column in map(rows.column, rows.names))
+    return Roles([each for each in profiles if each.name not in FILE_COLUMNS or each.kind != "constant"])
 
 
 def _outcome_options(
@@ -90,14 +95,24 @@ def _outcome_options(
     known = outcome.values.notna()
     values, files = outcome.values[known].to_numpy(), pd.Series(rows.files(), known.index)[known].tolist()
     notes.extend(filter(None, [top_list_warning(outcome.name, values, files)]))
+    options = [
+        ("--where", condition)
+        for each in filter(None, (outcome, per))
+        if (stray := each.column.guess_numbers[1]).any()
+        for condition in each.column.conditions_against(stray)
+    ]
     if per:
-        return [("--where", f"{per.name} > 0")] if (per.values <= 0).any() else []
-    if values.min() >= 0 and tail_advice(values, outcome.name, is_rate=False):
+        return options + [("--where", f"{per.name} > 0")] * bool((per.values <= 0).any())
+    if (
+        values.min() >= 0
+        and not holds_rates(outcome.column)
+        and tail_advice(values, outcome.name, is_rate=False)
+    ):
         notes.append(
             f"A few rows hold much of {outcome.name!r}, so the log scale describes a typical text better."
         )
-        return [("--scale", "log")]
-    return []
+        options.append(("--scale", "log"))
+    return options
 
 
 def _some_texts(text: Profile) -> list[str]:
@@ -109,6 +124,7 @@ def _some_texts(text: Profile) -> list[str]:
 
 def _text_options(text: Profile, second: Profile | None, notes: list[str]) -> list[tuple[str, str]]:
     texts = _some_texts(text)
+    notes.extend(filter(None, [detect_language(texts).warning()]))
     later = later_lines(texts) or later_lines(_some_texts(second) if second else [])
     habits = [*filter(None, [later]), *(habit for _, habit in stock_labels(texts))]
     notes.extend(f"{habit.finding} Hence {habit.option[0]}." for habit in habits)
@@ -122,6 +138,6 @@ def _command(data: Source, options: list[tuple[str, str]]) -> str:
     files = [f"./{each}" if str(each).startswith("-") else str(each) for each in given]
     folders = (f"run-{number}" if number > 1 else "run" for number in count(1))
     out = next(folder for folder in folders if not Path(folder).exists())
-    return shlex.join(
+    return command_line(
         ["causaltext", "analyze", *files, *(word for pair in options for word in pair), "--out", out]
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from causaltext.base.escapes import without_controls
 from causaltext.base.output import listing
 from causaltext.report import sentences
 from causaltext.report.units import Units
@@ -13,7 +14,7 @@ MOST_FINDINGS, MOST_NUANCES, MOST_WARNINGS = 8, 3, 4  # what fits a page
 
 def as_markdown(text: str) -> str:
     """Text that is neither markup nor a link. An underscore inside a word is harmless."""
-    text = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    text = " ".join("".join(each if each.isprintable() else " " for each in without_controls(text)).split())
     return re.sub(
         r"[\\`*\[\]<>|~$&#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=\bwww)\.|^[-+=]", r"\\\g<0>", text
     )
@@ -48,11 +49,8 @@ def _findings(run: Run, outcomes: int) -> Iterator[str]:
         yield _bullets(lines)
     if not run.spec.features:
         yield as_markdown(sentences.empty_spec_sentence(run, units).replace(", so the spec is empty", ""))
-    elif rest := len(ranked) - len(clear):
-        yield (
-            f"No clear effect was found for {rest} of the {len(ranked)} features, which does not show "
-            "that they have none."
-        )
+    elif tally := sentences.tally_sentence(run):
+        yield tally
 
 
 def _first(lines: list[str], count: int, others: str) -> list[str]:

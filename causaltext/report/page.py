@@ -2,6 +2,7 @@
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from causaltext.base.escapes import without_controls
 from causaltext.base.output import listing
 from causaltext.report import figures, sentences
 from causaltext.report.units import Units, p_value, percent, readable
@@ -13,6 +14,7 @@ def templates(*packages: str) -> Environment:
     return Environment(
         loader=ChoiceLoader([PackageLoader(package) for package in ("causaltext.report", *packages)]),
         autoescape=True,
+        finalize=lambda value: without_controls(value) if type(value) is str else value,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

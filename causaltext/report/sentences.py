@@ -23,6 +23,8 @@ def finding_sentence(finding: Finding, units: Units) -> str:
     label, effect = finding.definition.label, finding.effect
     if effect is None:
         return f"The effect of having {label} cannot be estimated: {finding.reason}."
+    if finding.is_withheld:
+        return dependence_sentence(finding, units)
     size, share = (
         text.lstrip("+−")
         for text in (units.amount(effect.estimate, finding), units.share(effect.estimate, finding))
@@ -44,9 +46,54 @@ def finding_sentence(finding: Finding, units: Units) -> str:
     return f"{opening} {f'about {share}: ' if share else ''}{size} {units.name} ({interval})."
 
 
+def verdict_words(finding: Finding) -> str:
+    if finding.depends_on and finding.is_withheld:
+        return f"depends on {finding.depends_on.column}"
+    return finding.verdict.replace("_", " ")
+
+
+def dependence_sentence(finding: Finding, units: Units) -> str:
+    found, unit = finding.depends_on, "" if units.log else f", in {units.name}"
+    assert found is not None and finding.effect is not None
+    held = f"it is {units.stated(found.held, finding)}" if found.held else "it cannot be estimated"
+    return (
+        f"The {'verdict on' if finding.is_withheld else 'size of the effect of'} having "
+        f"{finding.definition.label} depends on {found.column}. "
+        f"Over all texts the effect is {units.stated(finding.effect, finding)}{unit}; among texts of like "
+        f"{found.column}, {held}."
+    )
+
+
+def tally_sentence(run: Run) -> str | None:
+    """Of the features without a clear effect."""
+    unclear = sum(each.verdict == "unclear" and not each.is_withheld for each in run.findings)
+    impossible, parts = sum(each.effect is None for each in run.findings), []
+    if unclear:
+        parts.append(
+            f"No clear effect was found for {unclear} of the {len(run.findings)} features, which does not "
+            f"show that "
+            "they have none."
+        )
+    if impossible:
+        parts.append(f"{'Another ' * bool(unclear)}{impossible} could not be estimated.")
+    return " ".join(parts) or None
+
+
+def reason_sentences(run: Run) -> list[str]:
+    """Why features are not estimable, with those that share a reason together."""
+    names: dict[str, list[str]] = {}
+    for finding in run.findings:
+        if finding.reason:
+            names.setdefault(finding.reason, []).append(repr(finding.definition.name))
+    return [
+        f"{listing(some)} {'are' if some[1:] else 'is'} not estimable: {reason}."
+        for reason, some in names.items()
+    ]
+
+
 def raw_contrast(finding: Finding, units: Units) -> str | None:
     """A remark when the raw comparison tells another story."""
-    if finding.effect is None:
+    if finding.effect is None or finding.is_withheld:
         return None
     raw, adjusted = finding.effects["naive"], finding.effect
     shown = units.brief(raw.estimate, finding)
@@ -85,6 +132,8 @@ def empty_spec_sentence(run: Run, units: Units) -> str:
     )
     if not detectable:
         return "No feature's effect could be estimated, so the spec is empty."
+    if any(each.is_withheld for each in run.findings):
+        return f"No verdict is settled until you say what {run.spec.columns.per} is, so the spec is empty."
     best, typical = (
         units.brief(size, finding).lstrip("+")
         for size, finding in (detectable[0], detectable[len(detectable) // 2])
@@ -200,8 +249,20 @@ def curve_sentence(finding: Finding, units: Units) -> str:
             "and clearly "
             f"{ends} at both {low} and {high}. A single cut hides that."
         )
-    change = "ends up neither clearly higher nor lower" if curve.shape == "unclear" else curve.shape
-    return f"As {name} goes from {low} to {high}, the outcome {change}, and shows no clear turn."
+    span, is_clear = f"{name} goes from {low} to {high}", finding.verdict in ("raises", "lowers")
+    if curve.shape == "unclear" and is_clear:
+        return (
+            f"As {span}, the curve is too uncertain to say how much is best. The verdict is surer, since it "
+            "pools all texts on each side of one cut."
+        )
+    if curve.shape == "unclear":
+        return f"As {span}, the outcome ends up neither clearly higher nor lower, and shows no clear turn."
+    if finding.contradicts_curve:
+        return f"As {span}, the outcome {curve.shape} from end to end, against the verdict on its single cut."
+    beyond = (
+        "" if is_clear else " The single cut is too coarse to confirm that, so it is a lead and no finding."
+    )
+    return f"As {span}, the outcome {curve.shape}, and shows no clear turn.{beyond}"
 
 
 def breakdown_sentence(finding: Finding, units: Units, column: str) -> str:
@@ -258,7 +319,8 @@ def discovery_sentences(run: Run) -> list[str]:
 def clear_ones(run: Run, units: Units) -> list[str]:
     """What a reader of the single effects would miss."""
     differing = [each for each in run.findings if each.breakdown and each.breakdown.differs]
-    lines = discovery_sentences(run) + [breakdown_sentence(each, units, run.by or "") for each in differing]
+    lines = [dependence_sentence(each, units) for each in run.findings if each.depends_on]
+    lines += discovery_sentences(run) + [breakdown_sentence(each, units, run.by or "") for each in differing]
     if run.by and not differing:
         tested = sum(bool(each.breakdown and each.breakdown.p_value is not None) for each in run.findings)
         lines.append(
@@ -270,5 +332,5 @@ def clear_ones(run: Run, units: Units) -> list[str]:
     return lines + [
         curve_sentence(each, units)
         for each in run.findings
-        if each.curve and each.curve.shape in ("peak", "dip")
+        if each.curve and (each.curve.shape in ("peak", "dip") or each.contradicts_curve)
     ]

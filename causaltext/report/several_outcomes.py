@@ -48,7 +48,10 @@ def print_outcomes(runs: Sequence[Run], console: Console) -> None:
     table = new_table(left=("Having", *(run.spec.columns.outcome for run in runs)))
     for label, findings in aligned(runs):
         cells = (
-            plain(f"{Units(run).brief(each.effect.estimate, each)} {each.verdict}", STYLES[each.verdict])
+            plain(
+                f"{Units(run).brief(each.effect.estimate, each)} {sentences.verdict_words(each)}",
+                STYLES[each.verdict],
+            )
             if each and each.effect
             else plain("not estimable" if each else "not tested", "dim")
             for run, each in zip(runs, findings, strict=True)

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from causaltext.run.findings import Diagnostics, Effect, Interval, Point, Refutation, Run
+from causaltext.report.sentences import verdict_words
+from causaltext.run.findings import Diagnostics, Effect, Finding, Interval, Point, Refutation, Run
 
 CHECKS = (
     "effective_treated",
@@ -31,7 +32,7 @@ def effects_table(run: Run) -> pd.DataFrame:
                     "label": finding.definition.label,
                     "cut": finding.definition.cut,
                     "prevalence": finding.prevalence,
-                    "reason": finding.reason or np.nan,
+                    "reason": finding.reason or _withheld(finding) or np.nan,
                     **(_checks(finding.diagnostics, estimator) if finding.diagnostics else {}),
                 }
             )
@@ -39,6 +40,10 @@ def effects_table(run: Run) -> pd.DataFrame:
     return pd.DataFrame(
         rows, columns=["feature", "estimator", *Effect.model_fields, *described, *CHECKS, *ERRORS]
     )
+
+
+def _withheld(finding: Finding) -> str | None:
+    return f"the verdict {verdict_words(finding)}" if finding.is_withheld else None
 
 
 def _checks(diagnostics: Diagnostics, estimator: str) -> dict[str, object]:

@@ -38,11 +38,16 @@ def print_findings(run: Run, console: Console) -> None:
                 units.share(effect.estimate, finding),
                 units.interval(finding),
             ]
-        verdict = plain(finding.verdict.replace("_", " "), STYLES[finding.verdict])
+        verdict = plain(
+            sentences.verdict_words(finding), "yellow" if finding.is_withheld else STYLES[finding.verdict]
+        )
         table.add_row(plain(finding.definition.label), *map(plain, cells), verdict)
     console.print("", table, "", sep="\n")
     if any(
-        each.verdict == "unclear" and each.effect and each.effect.ci_low * each.effect.ci_high > 0
+        each.verdict == "unclear"
+        and not each.is_withheld
+        and each.effect
+        and each.effect.ci_low * each.effect.ci_high > 0
         for each in run.findings
     ):
         say(
@@ -51,11 +56,8 @@ def print_findings(run: Run, console: Console) -> None:
         )
     if run.by:
         _print_subgroups(run, units, console)
-    for sentence in sentences.clear_ones(run, units):
+    for sentence in (*sentences.clear_ones(run, units), *sentences.reason_sentences(run)):
         say(console, sentence)
-    for finding in run.findings:
-        if finding.reason:
-            say(console, f"{finding.definition.name!r} is not estimable: {finding.reason}.")
     warn(console, run.warnings)
     if run.spec.features:
         say(console, f"In the spec: {', '.join(feature.name for feature in run.spec.features)}.")

@@ -83,6 +83,9 @@ class Units(OutcomeUnits):
         """The form in which intervals are given: a percentage on the log scale, else an amount."""
         return self.share(effect, finding) if self.log else self.amount(effect, finding)
 
+    def stated(self, effect: Effect | Interval, finding: Finding) -> str:
+        return f"{self.brief(effect.estimate, finding)} (95% interval {self.span(effect, finding)})"
+
     def interval(self, finding: Finding, estimator: str = "combined") -> str:
         return self.span(finding.effects[estimator], finding)
 

@@ -49,7 +49,10 @@ class Design:
             treatments={**self.treatments, **{name: each.treatment for name, each in features.items()}},
             blocks={name: block for name, block in scaled.items() if block.shape[1]},
             related=related,
-            discovered={name: each.definition.degree(each.values) for name, each in found.items()},
+            discovered={
+                **self.discovered,
+                **{name: each.definition.degree(each.values) for name, each in found.items()},
+            },
         )
 
     def take(self, rows: Mask) -> "Design":

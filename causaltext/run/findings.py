@@ -7,7 +7,7 @@ from causaltext.effects.significance import ALPHA
 from causaltext.features.definition import Definition
 from causaltext.spec import Spec
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 Verdict: TypeAlias = Literal["raises", "lowers", "unclear", "not_estimable"]
 Refuter: TypeAlias = Literal["placebo_treatment", "dummy_outcome", "random_common_cause", "data_subset"]
@@ -109,6 +109,19 @@ class Breakdown(Record):
         return self.p_adjusted is not None and self.p_adjusted < ALPHA
 
 
+class Dependence(Record):
+    """What the effect would be with the --per column held fixed."""
+
+    column: str
+    verdict: Verdict  # without it
+    held_verdict: Verdict
+    held: Interval | None  # None if not estimable
+
+    @property
+    def changes_verdict(self) -> bool:
+        return self.verdict != self.held_verdict
+
+
 class Finding(Record):
     definition: Definition
     prevalence: float
@@ -121,6 +134,19 @@ class Finding(Record):
     reason: str | None  # why it is not estimable
     curve: Curve | None = added(None)
     breakdown: Breakdown | None = added(None)
+    depends_on: Dependence | None = added(None)
+
+    @property
+    def is_withheld(self) -> bool:
+        """Its verdict depends on a choice that only the user can make."""
+        return self.depends_on is not None and self.depends_on.changes_verdict
+
+    @property
+    def contradicts_curve(self) -> bool:
+        return self.curve is not None and (self.verdict, self.curve.shape) in (
+            ("raises", "falls"),
+            ("lowers", "rises"),
+        )
 
     @property
     def effect(self) -> Effect | None:
@@ -176,7 +202,7 @@ class Refutation(Record):
 
 
 class Run(Record):
-    format_version: Literal[1, 2, 3]
+    format_version: Literal[1, 2, 3, 4]
     source: str
     rows_read: int
     preset: Literal["paper"] | None

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from causaltext.base.output import printable
 from causaltext.report.units import OutcomeUnits, percent, readable
 from causaltext.spec import Spec
 
@@ -27,6 +28,8 @@ class Wording:
         return readable(self.units.level(change), signed=True, like=self._like)
 
     def estimate(self, gap: Record) -> str:
+        if not self.spec.features:
+            return ""
         if gap["ci_low"] is None:
             return f"about {self.amount(gap['change'])}, untested"
         return f"{self.amount(gap['change'])} ({self.amount(gap['ci_low'])} to {self.amount(gap['ci_high'])})"
@@ -48,10 +51,16 @@ class Wording:
     def as_text(view: Record) -> str:
         """`view` is what scores.html shows: a heading, drafts with their lines, and closing sentences."""
         drafts = (
-            "\n".join([title, f"   {estimate}", *(f"   {kind + ':':<6} {line}" for kind, line in lines)])
+            "\n".join(
+                [
+                    title,
+                    *[f"   {estimate}"] * bool(estimate),
+                    *(f"   {kind + ':':<6} {line}" for kind, line in lines),
+                ]
+            )
             for title, estimate, lines in view["drafts"]
         )
-        return "\n\n".join([view["heading"], *drafts, "\n".join(view["closing"])]).strip()
+        return printable("\n\n".join([view["heading"], *drafts, "\n".join(view["closing"])]).strip())
 
     @staticmethod
     def as_html(view: Record) -> str:
@@ -99,12 +108,35 @@ class Wording:
             )
         elif len(records) > 1 and (unlike := sum(bool(each["unlike"]) for each in records)):
             yield f"Drafts unlike the analysed texts: {unlike:,} of {len(records):,}."
+        yield from self._against_the_report(records)
         within = " and ".join(self.spec.columns.within)
         design = f"comparisons within {within}" if within else "an observational analysis"
         yield (
             f"The effects come from {design}. They are averages over texts with these features: any one text "
             "can do much better or worse. Make an edit only where it stays true."
         )
+
+    def _against_the_report(self, records: Sequence[Record]) -> Iterator[str]:
+        """Why a feature has one size in the report, and the draft's total or its own line another."""
+        shown = {each["feature"] for record in records for each in (*record["helps"], *record["hurts"])}
+        features = [
+            each for each in zip(self.spec.features, self.spec.index.weights, strict=True) if not each[0].ramp
+        ]
+        if own := [each for each, _ in features if each.name in shown]:
+            usual = max(own, key=lambda each: each.prevalence * abs(each.effect))
+            yield (
+                "A Helps or Hurts line is against a text without that feature, as in the report. A draft's "
+                "total is "
+                f"against the average text, and {percent(usual.prevalence, signed=False)} of texts have "
+                f"{usual.label} already."
+            )
+        for each, weight in features:
+            if each.name in shown and abs(weight - each.effect) > each.std_error:
+                yield (
+                    f"The report gives {self.amount(each.effect)} for {each.label}. Here it is "
+                    f"{self.amount(weight)}, since "
+                    "the features are fitted together, so that what they share counts once."
+                )
 
 
 class Scores:

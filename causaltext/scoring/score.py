@@ -19,12 +19,12 @@ from causaltext.corpus.read import number_rows, read_table
 from causaltext.features.document import Document
 from causaltext.scoring.reasons import Reasons, explain, gaps
 from causaltext.scoring.result import Scores
-from causaltext.spec import Spec, degrees_of, measure_documents, read_texts
+from causaltext.spec import HasSpec, Spec, as_spec, degrees_of, measure_documents, read_texts
 
 
 @keywords_of(ReadOptions)
 def score(
-    spec: Spec | str | PathLike[str],
+    spec: Spec | HasSpec | str | PathLike[str],
     texts: str | Iterable[str] | None = None,
     *,
     file: pd.DataFrame | str | PathLike[str] | None = None,
@@ -36,7 +36,7 @@ def score(
 
     A feature that text alone cannot give comes from `given`, or else from the file's column of its name.
     """
-    spec, given = spec if isinstance(spec, Spec) else Spec.load(spec), dict(given or {})
+    spec, given = as_spec(spec), dict(given or {})
     reading = ReadOptions(**keywords)
     if isinstance(texts, pd.DataFrame) and file is None:
         texts, file = None, texts
@@ -49,7 +49,7 @@ def score(
     else:
         source, table = _read(file, text or spec.columns.text, reading)
         column = partial(column_of, table, source=source, decimal=reading.decimal)
-        drafts = column(text or spec.columns.text).labels().tolist()
+        drafts = column(text or spec.columns.text).texts().tolist()
         places, columns = [f"Row {row} of {source}" for row in table.index], set(map(str.casefold, table))
     for feature in needed:
         if feature.name.casefold() not in columns:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from contextlib import chdir
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -50,8 +51,9 @@ class FastTextJudge:
 
         order = np.random.default_rng(0).permutation(len(texts))  # fastText reads its file in order
         lines = (f"__label__{labels[row]} {' '.join(fasttext_terms(texts[row])[:-1])}\n" for row in order)
-        with tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder) / "texts.txt").write_bytes("".join(lines).encode())
+        # By a relative name, since on Windows fastText cannot open a path that is not ASCII.
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            (file := Path("texts.txt")).write_bytes("".join(lines).encode())
             model = fasttext.train_supervised(
                 str(file), dim=32, epoch=epochs, lr=0.2, minCount=3, thread=1, verbose=0
             )

@@ -9,7 +9,7 @@ import pytest
 from tables import corpus_of, prepared_of
 
 import causaltext
-from causaltext.checks.input_warnings import input_warnings
+from causaltext.checks.input_warnings import input_warnings, other_metrics
 from causaltext.checks.unused_columns import unused_column_warnings
 from causaltext.effects.estimators import fit_effect
 
@@ -35,6 +35,7 @@ def look(table, feature="question", adjust=(), **options):
     prepared = prepared_of(table, outcome="score", adjust=adjust, **options)
     corpus, design = prepared.corpus, prepared.design
     warnings = [
+        *(warning for *_, warning in other_metrics(corpus)),
         *input_warnings(corpus, patterns=options.get("adjust_patterns", {}).values()),
         *unused_column_warnings(corpus, design, [feature]),
     ]
@@ -165,3 +166,35 @@ def test_a_clean_file_draws_no_warning(analysis, rng):
             created=rng.integers(16e8, 17e8, ROWS),
         )
         assert look(table)[0] == look(table, adjust=("followers",))[0] == []
+
+
+@pytest.mark.parametrize("clock", ["id", "Nr", "post", "row", "sent"])
+def test_a_trend_is_found_whatever_shows_the_order(clock, rng):
+    time = np.linspace(0, 1, ROWS)
+    asks = rng.random(ROWS) < 0.15 + 0.7 * time
+    table = pd.DataFrame({"text": marked(lines(rng), asks), "score": rng.normal(3 * time)})
+    columns = {
+        "id": 10**18 + np.cumsum(rng.integers(1, 10**6, ROWS)),
+        "Nr": np.arange(ROWS, 0, -1),
+        "post": [f"post-{each}" for each in range(ROWS)],
+        "sent": [*pd.date_range("2022-01-01", periods=ROWS - 1).strftime("%m/%d/%y"), "Draft"],
+    }
+    if clock in columns:
+        table[clock] = columns[clock]
+    table = table.sample(frac=1, random_state=0) if clock in ("id", "post", "sent") else table
+    warnings, estimate = look(table)
+    assert advice(warnings) == ["--adjust", clock] and not covers(estimate, 0)
+    warnings, estimate = look(table, adjust=(clock,))
+    assert warnings == [] and covers(estimate, 0)
+
+
+def test_a_file_sorted_by_a_result_shows_no_trend(rng):
+    asks = rng.random(ROWS) < 0.5
+    table = pd.DataFrame({"text": marked(lines(rng), asks), "score": rng.normal(1.0 * asks)})
+    assert (
+        look(table.sort_values("score"))[0]
+        == look(table.sort_values("score").assign(id=range(ROWS)))[0]
+        == []
+    )
+    table["likes"] = rng.normal(table.score + asks)
+    assert look(table.sort_values("likes"))[0] == []

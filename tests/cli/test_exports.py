@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 import causaltext
 from causaltext import Analysis, InputError, Spec
-from causaltext.analysis.storage import save_checks
+from causaltext.analysis.storage import save_refutations
 from causaltext.report.memo import as_markdown
 from causaltext.run.findings import Refutation
 from causaltext_generators.data.splits import read_data
@@ -69,7 +69,7 @@ def test_each_outcome_gets_a_whole_run_and_all_stand_side_by_side(both):
     effects = pd.read_csv(folder / "effects.csv").query("estimator == 'combined' and feature == 'question'")
     assert dict(zip(effects.outcome, effects.verdict, strict=True)) == {
         "score": "raises",
-        f"'{HOSTILE}": "lowers",
+        f"'{HOSTILE[:-4]}": "lowers",
     }
     with pytest.raises(InputError, match="several outcomes"):
         Analysis.load(folder)
@@ -79,7 +79,7 @@ def test_each_outcome_gets_a_whole_run_and_all_stand_side_by_side(both):
 
 def test_filters_are_stored_and_honoured_by_scoring_and_training(both, export):
     spec = Spec.load(both[1] / "score")
-    assert spec.format_version == 3 and spec.measure("A wok.\n\nEdit: why?").question[0] == 0
+    assert spec.format_version == 4 and spec.measure("A wok.\n\nEdit: why?").question[0] == 0
     data = read_data(export, spec)
     assert len(data.rows) == spec.provenance.rows < 950 and not data.rows.text.str.contains("Edit").any()
 
@@ -119,7 +119,7 @@ def test_a_memo_beside_a_run_of_format_1_is_the_users_own(analysis, tmp_path):
 def test_refuting_one_outcome_updates_the_shared_memo(both, tmp_path):
     folder = shutil.copytree(both[1], tmp_path / "runs")
     failed = Refutation(feature="question", refuter="data_subset", passed=False, expected=0, simulations=2)
-    save_checks(folder / "score", both[0]["score"]._run.model_copy(update={"refutations": (failed,)}))
+    save_refutations(folder / "score", both[0]["score"]._run.model_copy(update={"refutations": (failed,)}))
     assert (folder / "memo.md").read_text("utf-8").count("failed a refutation") == 1
 
 

@@ -123,7 +123,7 @@ def test_a_stock_text_in_every_cluster_does_not_collapse_the_folds():
 
 def test_confounders_are_read_by_kind_and_a_missing_value_is_a_category():
     table = TABLE.assign(
-        size=np.where(ROWS == 0, np.nan, ROWS),
+        size=np.where(ROWS == 0, np.nan, ROWS * 7 % 400),
         desk=np.array(["news", "sport", None])[ROWS % 3],
         day=pd.date_range("2024-01-01", periods=400, freq="25h").astype(str),
     )
@@ -138,8 +138,8 @@ def test_confounders_are_read_by_kind_and_a_missing_value_is_a_category():
 @pytest.mark.parametrize(
     ("columns", "roles", "message"),
     [
-        ({"id": [f"x{row}" for row in ROWS]}, {"adjust": ("id",)}, "400 different values"),
-        ({"size": ["lots", *ROWS[1:]]}, {"adjust": ("size",)}, "'lots' in row 1"),
+        ({"id": [f"x{row:x}" for row in ROWS]}, {"adjust": ("id",)}, "400 different values"),
+        ({"size": ["lots", *ROWS[1:] * 7 % 400]}, {"adjust": ("size",)}, "'lots' in row 1"),
         ({"id": ROWS}, {"within": ("id",)}, "Only 0 rows share"),
         ({"site": ROWS % 2}, {"cluster": "site"}, "only 2 values"),
         ({}, {"adjust": ("clicks",)}, "is the outcome"),

@@ -7,6 +7,7 @@ from tables import corpus_of
 
 from causaltext import InputError
 from causaltext.corpus.columns import Column
+from causaltext.corpus.numbers import Notation
 from causaltext.corpus.read import read_table
 from causaltext.corpus.roles import Columns
 
@@ -114,7 +115,7 @@ def test_a_totals_row_is_left_out_and_counted():
         pd.concat([table, pd.DataFrame({"text": ["Total"], "score": [table.score.sum()], "id": ["x"]})])
     )
     assert read.data_hash == corpus(table).data_hash
-    assert "totals row" in read.rows.filters[0].describe()
+    assert "a total or average" in read.rows.filters[0].describe()
     average = pd.DataFrame({"text": ["Total"], "score": [table.score.mean()], "id": ["x"]})
     assert corpus(pd.concat([average, table])).data_hash == corpus(table).data_hash
 
@@ -150,7 +151,7 @@ def test_a_broken_file_gets_a_message(name, content, message, tmp_path):
 
 
 def column(cells, decimal=None):
-    return Column("date", "posts.csv", pd.Series(cells, index=range(2, len(cells) + 2)), decimal)
+    return Column("date", "posts.csv", pd.Series(cells, index=range(2, len(cells) + 2)), [Notation(decimal)])
 
 
 @pytest.mark.parametrize(
@@ -159,7 +160,9 @@ def column(cells, decimal=None):
         (["1,234", "987", "1,234,567"], [1234, 987, 1234567]),
         (["1,234", "987"], [1234, 987]),
         (["1.234,5", "0,25"], [1234.5, 0.25]),
-        (["1.250", "2.500"], [1.25, 2.5]),
+        (["1.250", "0.500"], [1.25, 0.5]),
+        (["0:03:20", "12:05", ""], [200, 725, np.nan]),
+        (["PT1M5S", "PT2H"], [65, 7200]),
         (["0.125", "3", "1e-05"], [0.125, 3, 1e-5]),
         (["2M", "1.2K", "$3", "−4", "1\u00a0234"], [2e6, 1200, 3, -4, 1234]),
         (["12%", "0"], [0.12, 0]),
@@ -171,7 +174,8 @@ def test_numbers_are_read_as_people_write_them(cells, values):
 
 
 @pytest.mark.parametrize(
-    ("cells", "decimal", "first"), [(["1.234", "987"], ",", 1234), (["1,234", "2,500"], ",", 1.234)]
+    ("cells", "decimal", "first"),
+    [(["1.234", "987"], ",", 1234), (["1,234", "2,500"], ",", 1.234), (["1.250", "2.500"], ".", 1.25)],
 )
 def test_an_ambiguous_number_is_refused_until_the_decimal_mark_is_named(cells, decimal, first):
     with pytest.raises(InputError, match=r"row 2 .*--decimal"):

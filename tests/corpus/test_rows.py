@@ -22,7 +22,7 @@ CELLS = {
 
 
 def column(name, cells):
-    return Column(name, "posts.csv", pd.Series(cells, dtype=object), None)
+    return Column(name, "posts.csv", pd.Series(cells, dtype=object))
 
 
 def kept(written):

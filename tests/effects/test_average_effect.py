@@ -87,3 +87,14 @@ def test_lalonde_with_cps_controls_warns_and_is_not_confidently_wrong(data):
     with pytest.warns(UserWarning, match="carry little weight"):
         found = average_effect(*arrays, population="overlap")
     assert -1000 < found.ci_low < 1794 < found.ci_high < 4500  # the experiment's; the raw gap is -8,500
+
+
+def test_missing_covariates_are_adjusted_for_and_counted():
+    outcome, treated, covariates = arrays()
+    table = pd.DataFrame(covariates).astype("Float64")
+    table.iloc[:20, -1] = pd.NA
+    with pytest.warns(UserWarning, match="20 rows lack a covariate"):
+        found = average_effect(outcome, treated, table)
+    assert found.estimate == pytest.approx(
+        average_effect(outcome, treated, covariates).estimate, abs=found.std_error / 2
+    )

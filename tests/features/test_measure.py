@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 from tables import prepared_of
+from tiny import save_gpt2
 
 from causaltext import InputError
+from causaltext.base.encoder import DEFAULT_ENCODER, Encoder
 from causaltext.base.markup import strip_markup
 from causaltext.features.builtin import BUILT_IN, DEFAULTS
 from causaltext.features.document import Document
-from causaltext.features.feature import pattern_feature
-from causaltext.features.language import language_warning
+from causaltext.features.feature import choose_cut, pattern_feature
 from causaltext.features.scan import scan
 from causaltext.features.topics import content_words, encoded_topics
 from causaltext.run.design import TOPIC
@@ -127,14 +128,20 @@ def test_a_function_that_misbehaves_is_named(posts, function, message):
         prepared_of(posts, functions={"mine": function})
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Warum die Mieten in der Stadt so stark steigen",
-        "Cómo viajar a la playa sin gastar",
-        "Почему растут цены",
-    ],
-)
-def test_only_other_languages_draw_the_warning(text, posts):
-    assert "do not look like English" in language_warning([text.lower().split()])
-    assert language_warning([each.lower().split() for each in posts.text[:20]]) is None
+def test_an_encoder_reads_the_end_of_a_long_text():
+    opening = "word " * 300
+    pets, tax, dog = Encoder(DEFAULT_ENCODER, "").encode(
+        [opening + "puppy " * 200, opening + "tax " * 200, "dog"]
+    )
+    assert pets @ dog > tax @ dog + 0.01  # cut short, the two would be one
+
+
+def test_an_encoder_needs_no_pad_token(tmp_path):
+    encoder = Encoder(str(save_gpt2(tmp_path)), "")
+    assert encoder.encode(["wok", "The wok is ideal"])[0] == pytest.approx(
+        encoder.encode(["wok"])[0], abs=1e-5
+    )
+
+
+def test_a_cut_among_ties_is_rounded_up():
+    assert choose_cut(np.repeat([0, 1 / 12, 0.5], [30, 20, 50]), "coarse") == 0.084

@@ -7,10 +7,12 @@ import pytest
 from rich.console import Console
 
 import causaltext
+from causaltext.report.memo import render_memo
 from causaltext.report.page import render_report
-from causaltext.report.sentences import finding_sentence
+from causaltext.report.sentences import curve_sentence, design_sentence, finding_sentence
 from causaltext.report.terminal import print_findings
 from causaltext.report.units import Units
+from causaltext.run.findings import Curve, Point
 
 HOSTILE = "=[red]<script>x</script>\x1b[2J{{7*7}}"
 
@@ -86,3 +88,24 @@ def test_disagreement_between_the_estimators_is_shown(analysis, change, agree):
     effects = finding.effects | {"neural": finding.effects["neural"].model_copy(update=change)}
     run = analysis._run.model_copy(update={"findings": (finding.model_copy(update={"effects": effects}),)})
     assert ("estimators disagree" in render_report(run)) != agree
+
+
+def test_the_memo_and_the_page_count_alike_and_name_the_second_text(posts):
+    table = posts[:400].assign(body=list(posts.text[400:800]))
+    features = ["question", "demonstrative", "image_count"]
+    run = causaltext.analyze(
+        table, text="text", outcome="comments", features=features, context_text="body"
+    )._run
+    for page in (render_memo([run]), render_report(run)):
+        assert "for 1 of the 3 features" in page and "Another 1 could not be estimated" in page
+    assert "body (text)" in design_sentence(run)
+
+
+@pytest.mark.parametrize(
+    ("shape", "said"), [("falls", "against the verdict"), ("unclear", "verdict is surer")]
+)
+def test_a_curve_that_differs_from_its_verdict_says_so(shape, said, analysis):
+    points = tuple(Point(value=each, estimate=0, ci_low=-1, ci_high=1) for each in range(3))
+    finding = next(each for each in analysis._run.findings if each.verdict == "raises")
+    finding = finding.model_copy(update={"curve": Curve(reference=1, shape=shape, points=points)})
+    assert said in curve_sentence(finding, Units(analysis._run))

@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from scipy import stats
 from causaltext import InputError, Spec, score
 from causaltext.simulate.posts import simulate_posts
 from causaltext.spec import SpecFeature
+from causaltext_generators.data.writable_features import without_features
 
 PLAIN = "The wok is useful for dinner. We compared the pan with several others. Read more on soup."
 ASKING = PLAIN.replace("The wok is useful for dinner.", "Is the wok useful for dinner?")
@@ -134,3 +137,30 @@ def test_with_few_clusters_the_allowance_for_many_rivals_follows_the_t_distribut
     features = tuple(each.model_copy(update={"ci_low": -width, "ci_high": width}) for each in spec.features)
     found = score(spec.model_copy(update={"features": features}), ["Why 3?", "Why?", "Top 3", "So."]).records
     assert found[1]["behind_leader"]["ci_high"] == pytest.approx(-1 + stats.t.isf(0.025 / 3, 4))
+
+
+def test_an_analysis_scores_as_its_spec_and_says_why_the_total_is_not_the_effect(analysis):
+    assert score(analysis, "Why?").records == score(analysis.spec, "Why?").records
+    assert "of texts have a question mark already" in repr(score(analysis, "Why?"))
+    with pytest.raises(InputError, match="is no spec"):
+        score({"comments": analysis}, "Why?")
+
+
+def test_an_empty_spec_gives_no_number(analysis):
+    empty = without_features(analysis.spec, [each.name for each in analysis.spec.features])
+    assert not any(map(str.isdigit, repr(score(empty, "Why?")).partition("Warning")[0]))
+
+
+def test_a_draft_stuffed_with_one_word_is_unlike_the_corpus(analysis, posts):
+    stuffed, real = score(analysis, ["not " * 30, posts.text[0]]).records
+    assert "repeat an earlier one" in stuffed["unlike"][0] and real["unlike"] == []
+
+
+def test_a_narrow_code_page_keeps_the_minus_sign(analysis, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert b"Hurts: -2" in repr(score(analysis, "It is not.")).encode("cp1252")
+
+
+def test_an_older_spec_measures_escape_codes_as_it_always_did(analysis):
+    older = analysis.spec.model_copy(update={"format_version": 3})
+    assert [each.measure("Wok_x000D_").number[0] for each in (older, analysis.spec)] == [1, 0]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from causaltext.base.folders import check_new_file, write_file
+from causaltext.base.folders import check_new_file, write_new_file
 from causaltext.base.output import new_table, plain, say, to_csv
 from causaltext.cli import options
 
@@ -49,7 +49,7 @@ def read_ratings(
         check_new_file(out)
     found, notes = rating_results.read_ratings(key, sheets, ReadOptions(encoding=encoding, sheet=sheet))
     if out:
-        write_file(out, to_csv(found))
+        write_new_file(out, to_csv(found))
     console = Console()
     table = new_table(left=("Measure", "Target"), right=("Estimate (95% interval)", "Answers"))
     for row in found.astype(object).where(found.notna(), None).to_dict("records"):

@@ -1,7 +1,6 @@
 """`causaltext train`."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +9,7 @@ from rich.console import Console
 
 import causaltext_generators
 from causaltext.base.errors import InputError
-from causaltext.base.output import say
+from causaltext.base.output import command_line, say
 from causaltext.cli import options
 from causaltext_generators.cli.options import given
 
@@ -52,7 +51,7 @@ def train(
     flags["settings"] = _parse_settings(settings or [])
     causaltext_generators.train(source=flags.pop("files"), **flags.pop("reading"), **flags, progress=True)
     if os.environ.get("RANK", "0") == "0":
-        command = shlex.join(
+        command = command_line(
             ["causaltext", "generate", str(out), "--target", "high", "--keywords", "one, two"]
         )
         say(Console(), f"Model: {out}\nWrite with it: {command}")

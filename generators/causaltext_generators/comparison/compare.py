@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from causaltext.base.arguments import keywords_of
 from causaltext.base.errors import InputError
-from causaltext.base.folders import write_files
+from causaltext.base.folders import Output
 from causaltext.spec import Spec
 from causaltext.toolkit import ReadOptions, Source
 from causaltext_generators.comparison.measures import against, measure_prompts
@@ -23,6 +23,9 @@ from causaltext_generators.model.storage import Contents
 from causaltext_generators.model.trained import TEMPERATURE, Model
 
 FORMAT_VERSION = 1
+
+FILES = ("comparison.json", "comparison.html")
+COMPARISON = Output.marked("comparison", FILES[0], "models", FILES)
 
 
 @keywords_of(ReadOptions)
@@ -39,7 +42,9 @@ def compare(
     **reading: Any,
 ) -> dict[str, Any]:
     """Measure each model against those named before it. Returns what comparison.json holds."""
-    check_request(prompts, temperature, seed, out)
+    check_request(prompts, temperature, seed)
+    if out is not None:
+        COMPARISON.check(Path(out), FILES)
     folders = named([models] if isinstance(models, str | PathLike) else models)
     loaded = {name: Model.load(folder) for name, folder in folders.items()}
     contents = {name: model._contents for name, model in loaded.items()}
@@ -103,7 +108,7 @@ def compare(
         }
     )
     if out is not None:
-        write_files(
+        COMPARISON.write(
             Path(out), {"comparison.json": to_json(found), "comparison.html": render_page(found).encode()}
         )
     return found

@@ -1,7 +1,6 @@
 """Sheets for people to rate a comparison's samples blind, and the key that says which model wrote each."""
 
 import io
-import json
 from itertools import combinations, cycle
 from pathlib import Path
 from typing import Any, Literal
@@ -14,7 +13,7 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from causaltext.base.errors import InputError, check_seed
-from causaltext.base.folders import check_writable, write_files
+from causaltext.base.folders import Output, check_writable, stored
 from causaltext.base.records import Record
 
 KEY, RATINGS, PAIRS = "key.json", "ratings.xlsx", "pairs.xlsx"
@@ -73,19 +72,18 @@ def export_sheets(comparison: Path, out: Path, *, prompts: int, seed: int) -> Ke
         RATINGS: _workbook(rating, ["id", "text", "rating"], singles, SCALE),
         PAIRS: _workbook(choice, ["id", "A", "B", "preferred"], pairs, CHOICES),
     }
-    write_files(out, files | {KEY: key.to_json()})
+    Output("export").write(out, files | {KEY: key.to_json()})
     return key
 
 
 def _read_comparison(folder: Path) -> dict[str, Any]:
     path = folder / "comparison.json" if folder.is_dir() else folder
-    try:
-        found = json.loads(path.read_bytes())
-        return {name: found[name] for name in ("models", "targets", "samples")}
-    except (OSError, ValueError, LookupError, TypeError) as error:
+    if not {"models", "targets", "samples"} <= (found := stored(path)).keys():
         raise InputError(
-            f"{folder} holds no comparison. Name the --out folder of `causaltext compare`."
-        ) from error
+            f"{folder} holds no comparison of format 1. Name the --out folder of `causaltext compare`, or "
+            "upgrade causaltext if a newer one wrote it."
+        )
+    return found
 
 
 def _workbook(question: str, headings: list[str], rows: list[list[str]], answers: tuple[str, ...]) -> bytes:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causaltext.base.errors import InputError
-from causaltext.spec import Spec
+from causaltext.spec import Spec, unescapes
 from causaltext.toolkit import (
     Condition,
     CorpusOptions,
@@ -49,6 +49,7 @@ def read_data(
 ) -> Data:
     own = {role: name for role, name in (("topic", topic_column), ("keywords", keywords_column)) if name}
     roles = spec.columns.model_dump(exclude={"adjust", "features"})
+    roles["keep_repeats"] = all(each.rule != "not_repeated" for each in spec.row_filters)
     options = CorpusOptions(
         **roles, **asdict(reading or ReadOptions()), scale=spec.outcome.scale, strip=spec.strip
     )
@@ -56,7 +57,9 @@ def read_data(
         Condition(each.column, each.operator, each.value or "") for each in spec.row_filters if each.operator
     ]
     carry = own | ({"story": pairs} if pairs else {})
-    corpus = build_corpus(read_source(source, options), options, conditions=where, carry=carry)
+    corpus = build_corpus(
+        read_source(source, options), options, conditions=where, carry=carry, unescapes=unescapes(spec)
+    )
     notes = [each.describe() for each in corpus.rows.filters if each.left_out]
     texts = [prose.text.replace("\n", "\n\n") for prose in corpus.prose]
     grouping, value = corpus.grouping, corpus.outcome

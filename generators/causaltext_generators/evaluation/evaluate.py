@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from causaltext.base.arguments import keywords_of
-from causaltext.base.folders import write_files
+from causaltext.base.folders import Output
 from causaltext.toolkit import ReadOptions, Source
 from causaltext_generators.evaluation import measures
 from causaltext_generators.evaluation.page import render_page
@@ -20,6 +20,9 @@ from causaltext_generators.judges import judge_accuracies, judge_warnings
 from causaltext_generators.model.trained import TEMPERATURE, Model
 
 FORMAT_VERSION = 1
+
+FILES = ("evaluation.json", "evaluation.html")
+EVALUATION = Output.marked("evaluation", FILES[0], "control", FILES)
 
 
 @keywords_of(ReadOptions)
@@ -37,7 +40,9 @@ def evaluate(
     **reading: Any,
 ) -> dict[str, Any]:
     """Measure a model on the texts of `source` that it has not met. Returns what evaluation.json holds."""
-    check_request(prompts, temperature, seed, out)
+    check_request(prompts, temperature, seed)
+    if out is not None:
+        EVALUATION.check(Path(out), FILES)
     model = model if isinstance(model, Model) else Model.load(model)
     contents = model._contents
     card, judges = contents.card, contents.judges
@@ -84,7 +89,7 @@ def evaluate(
     )
     found["warnings"] = [*notes, *judge_warnings(accuracies), *findings_to_warn_of(found)]
     if out is not None:
-        write_files(
+        EVALUATION.write(
             Path(out), {"evaluation.json": to_json(found), "evaluation.html": render_page(found).encode()}
         )
     return found

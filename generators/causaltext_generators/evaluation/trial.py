@@ -1,15 +1,12 @@
 """The texts that a model writes for held-out prompts: one for every prompt and target."""
 
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from causaltext.base.arrays import Codes
 from causaltext.base.errors import InputError, check_count, check_seed
-from causaltext.base.folders import check_writable
 from causaltext.toolkit import ReadOptions, Source
 from causaltext_generators.data.prompts import Examples, Prompt
 from causaltext_generators.data.splits import classed, possible_targets, read_data, subsample
@@ -71,13 +68,10 @@ def held_out_rows(
     return data.source, rows, notes
 
 
-def check_request(
-    prompts: int | None, temperature: float, seed: int, out: str | PathLike[str] | None
-) -> None:
+def check_request(prompts: int | None, temperature: float, seed: int) -> None:
     check_seed(seed)
     check_temperature(temperature)
-    if out is not None:
-        check_writable(Path(out))
+
     if prompts is not None:
         check_count("prompts", prompts, MIN_PROMPTS)
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +10,7 @@ import pandas as pd
 from safetensors import SafetensorError, numpy, torch
 
 from causaltext.base.errors import InputError
-from causaltext.base.folders import check_self_contained
+from causaltext.base.folders import check_self_contained, staging_in
 from causaltext.base.records import Record, load_record
 from causaltext.spec import Spec
 from causaltext_generators.adapter import Writer, find_adapter
@@ -71,9 +70,7 @@ class Contents:
 def save_model(contents: Contents, folder: Path, spec_file: bytes) -> None:
     judges = contents.judges
     tables = contents.prompter.words, judges.metric.table, judges.topic.table, judges.independent.table
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as name:
-        staging = Path(name)
+    with staging_in(folder) as staging:
         (staging / "spec.json").write_bytes(spec_file)
         (staging / CARD).write_bytes(contents.card.to_json())
         (staging / "adapter").mkdir()

@@ -40,6 +40,7 @@ class Stage:
     share: float  # of the time that is left when the stage starts
     validations: int
     decay: float | None = None  # multiplies the learning rate after each validation with no gain
+    threshold: float = 1  # the stage goes on while validations take the best loss below this share of it
 
 
 class _Diverged(Exception):
@@ -155,8 +156,11 @@ class Trainer:
         return min((done + 1 / stage.steps) / WARM_UP, 1) * (1 - (1 - FINAL_RATE) * done)
 
     def _has_stopped_improving(self, stage: Stage) -> bool:
-        recent = [each.kept for each in self.at.history[-PATIENCE:]]
-        return stage.name == "likelihood" and recent == [False] * PATIENCE
+        losses = np.log([each.perplexity for each in self.at.history])
+        if stage.name != "likelihood" or len(losses) <= PATIENCE:
+            return False
+        gains = losses[1:] < stage.threshold * np.minimum.accumulate(losses)[:-1]
+        return not gains[-PATIENCE:].any()
 
     def _validation_is_due(self, stage: Stage, before: float, done: float) -> bool:
         """Under a time budget, validation gets a fifth of the time at most."""

@@ -18,6 +18,7 @@ class Settings(Record):
     epochs: float | None = Field(None, gt=0)
     batch_size: int | None = Field(None, ge=1)
     learning_rate_decay: float | None = Field(None, gt=0, le=1)  # None: a straight line down
+    improvement_threshold: float = Field(1, gt=0, le=1)  # a gain takes the best loss below this share of it
     likelihood_share: float = Field(0.27, gt=0, lt=1)  # of a time budget, at most, when feedback follows
     feedback_steps: int = Field(300, ge=0)
     feedback_prompts: int | None = Field(None, ge=1)

@@ -45,6 +45,7 @@ def plan_stages(
         share=settings.likelihood_share if has_feedback or has_regularizer else 1,
         validations=max(math.ceil(epochs), LIKELIHOOD_VALIDATIONS),
         decay=settings.learning_rate_decay,
+        threshold=settings.improvement_threshold,
     )
     if not (has_feedback or has_regularizer):
         return [first]

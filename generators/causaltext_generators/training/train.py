@@ -4,6 +4,7 @@ import hashlib
 import math
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -15,8 +16,8 @@ from pydantic import BaseModel
 from causaltext import __version__
 from causaltext.base.arguments import as_names, keywords_of
 from causaltext.base.errors import InputError, check_seed
-from causaltext.base.folders import check_writable
-from causaltext.spec import Spec, spec_path
+from causaltext.base.folders import check_writable, locked
+from causaltext.spec import HasSpec, Spec, as_spec, spec_path
 from causaltext.toolkit import ReadOptions, Source
 from causaltext_generators.adapter import Adapter, Rewriter, Setup, Writer, find_adapter
 from causaltext_generators.data import splits
@@ -50,7 +51,7 @@ def train(
     adapter: str,
     source: Source,
     *,
-    spec: Spec | str | PathLike[str],
+    spec: Spec | HasSpec | str | PathLike[str],
     out: str | PathLike[str],
     base: str | PathLike[str] | None = None,
     minutes: float | None = None,
@@ -83,14 +84,19 @@ def train(
     )  # fmt: skip
     accelerator = new_accelerator()
     recipe = job.recipe(accelerator.num_processes)
-    with Display(show=progress and accelerator.is_main_process) as display, seeded(seed):
+    is_main = accelerator.is_main_process
+    with (
+        locked(folder) if is_main else nullcontext(),
+        Display(show=progress and is_main) as display,
+        seeded(seed),
+    ):
         if is_finished(folder, recipe, minutes):
             display.say(f"{folder} holds this model already.")
             return Model.load(folder)
         contents = job.run(recipe, open_checkpoint(folder, recipe, spec_file), accelerator, display)
-    if accelerator.is_main_process:
-        storage.save_model(contents, folder, spec_file)
-        (folder / storage.CHECKPOINT).unlink(missing_ok=True)
+        if is_main:
+            storage.save_model(contents, folder, spec_file)
+            (folder / storage.CHECKPOINT).unlink(missing_ok=True)
     accelerator.wait_for_everyone()
     return Model(contents)
 
@@ -230,10 +236,9 @@ class _Job:
         display.warn(training_warnings(stages, state.position, settings))
 
 
-def _read_spec(spec: Spec | str | PathLike[str]) -> tuple[Spec, bytes]:
-    if isinstance(spec, Spec):
-        return spec, spec.to_json()
-    return Spec.load(spec), spec_path(spec).read_bytes()
+def _read_spec(spec: Spec | HasSpec | str | PathLike[str]) -> tuple[Spec, bytes]:
+    loaded = as_spec(spec)
+    return loaded, spec_path(spec).read_bytes() if isinstance(spec, str | PathLike) else loaded.to_json()
 
 
 def _base_label(base: str) -> str:

@@ -148,3 +148,9 @@ def test_intervals_cover_for_clustered_texts_only_when_told_the_units():
 
     assert 0.92 <= coverage(units) <= 0.98 and coverage(np.arange(300)) < 0.85
     assert 0.8 < intervals.share(np.ones(300), units).ci_low < 0.95
+
+
+def test_a_users_file_is_not_overwritten(model, lines, tmp_path):
+    (tmp_path / "evaluation.html").write_text("mine")
+    with pytest.raises(InputError, match="would be overwritten"):
+        evaluate(model, lines, out=tmp_path)

@@ -19,6 +19,7 @@ from causaltext import InputError
 from causaltext.features.builtin import BUILT_IN
 from causaltext.simulate.posts import true_spec
 from causaltext_generators import Model, Sample, evaluate, train
+from causaltext_generators.adapters.cvae.adapter import CVAE
 from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
 from causaltext_generators.data.writable_features import without_features
 from causaltext_generators.training import loop
@@ -255,3 +256,27 @@ def test_a_strangers_model_opens_nothing_outside_its_folder(model_folder, saved_
     (model_folder / "words.parquet").symlink_to(saved_model / "words.parquet")
     with pytest.raises(InputError, match="is a link to something outside"):
         Model.load(model_folder)
+
+
+def test_a_second_training_cannot_enter_a_folder_in_use(brief, tmp_path, monkeypatch):
+    monkeypatch.setattr("causaltext.base.folders.WAIT_SECONDS", 0.05)
+    run = loop.Trainer.run
+
+    def with_a_rival(self, stages):
+        with pytest.raises(InputError, match="Another causaltext command"):
+            brief(seed=1)
+        run(self, stages)
+
+    monkeypatch.setattr(loop.Trainer, "run", with_a_rival)
+    brief()
+    assert card(tmp_path / "model")["recipe"]["seed"] == 0
+
+
+@pytest.mark.parametrize(("threshold", "validations"), [(1, 6), (0.996, 3)])
+def test_the_papers_threshold_stops_at_gains_too_small(threshold, validations, brief, tmp_path, monkeypatch):
+    perplexities = iter(10 - 0.01 * np.arange(9))
+    monkeypatch.setattr(training, "perplexity", lambda *_: next(perplexities))
+    brief(settings={"epochs": 6, "feedback_steps": 0, "improvement_threshold": threshold})
+    assert len(card(tmp_path / "model")["history"]) == validations
+    assert resolve(CVAE, ["paper"], {})[0].improvement_threshold == 0.996
+    assert resolve(ConditionedGPT2, ["paper"], {})[0].drift_weight == 0

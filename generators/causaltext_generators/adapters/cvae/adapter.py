@@ -66,7 +66,7 @@ class CVAE(Adapter):
         "baseline": {"variant": "baseline", **NO_FEEDBACK},
         "metric": {"variant": "metric", "causal_target_weight": 0, "causal_reference_weight": 0},
         "causal": {"variant": "causal"},
-        "paper": NO_FEEDBACK,
+        "paper": {**NO_FEEDBACK, "improvement_threshold": 0.996},
     }
     perplexity_is_bound = True
 

@@ -74,7 +74,7 @@ class ConditionedGPT2(Adapter):
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "baseline": {"embedding": False, "query": False, "layer_norm": False, **NO_FEEDBACK},
         "paper": {
-            **{"coverage": False, "rank": 0, "epochs": 3, "batch_size": 2},
+            **{"coverage": False, "rank": 0, "epochs": 3, "batch_size": 2, "drift_weight": 0.0},
             **{"learning_rate": 5e-5, "feedback_learning_rate": 1e-5},
             **NO_FEEDBACK,
             **{f"{name}_weight": 1.0 for name in PAPER_LOSSES},
