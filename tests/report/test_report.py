@@ -46,7 +46,7 @@ def test_users_text_stays_text_everywhere(posts, tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "&lt;script&gt;x&lt;/script&gt;" in page
     assert not re.search("<script|<img", page)
-    assert set(pd.read_csv(tmp_path / "effects.csv").feature) == {f"'{HOSTILE}"}
+    assert set(pd.read_csv(tmp_path / "effects.csv").feature) == {f"'{HOSTILE}".replace("\x1b[2J", "")}
     print_findings(found._run, Console(file=(screen := io.StringIO()), width=200))
     assert "[red]<script>" in screen.getvalue()
     assert "\x1b" not in screen.getvalue()
