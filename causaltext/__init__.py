@@ -14,11 +14,22 @@ if TYPE_CHECKING:
     from causaltext.corpus.public_datasets import convert
     from causaltext.effects.average_effect import average_effect
     from causaltext.inspection.inspect import inspect
+    from causaltext.ranking.rank import rank
     from causaltext.scoring.score import score
     from causaltext.spec import Spec
 
 __version__ = "0.1.0"
-__all__ = ["Analysis", "InputError", "Spec", "analyze", "average_effect", "convert", "inspect", "score"]
+__all__ = [
+    "Analysis",
+    "InputError",
+    "Spec",
+    "analyze",
+    "average_effect",
+    "convert",
+    "inspect",
+    "rank",
+    "score",
+]
 
 _HOMES = {
     "Analysis": "analysis.result",
@@ -28,6 +39,7 @@ _HOMES = {
     "average_effect": "effects.average_effect",
     "convert": "corpus.public_datasets",
     "inspect": "inspection.inspect",
+    "rank": "ranking.rank",
     "score": "scoring.score",
 }
 

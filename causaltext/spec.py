@@ -1,6 +1,6 @@
 """The causal spec: all that a writer or a generator learns from an analysis.
 
-Loading a spec runs no code from it, and using one imports neither torch nor EconML.
+Loading a spec runs no code from it. Using one never imports EconML, and imports torch only for a concept.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -182,6 +182,8 @@ def measure_documents(
     for definition in spec.features:
         if feature := definition.feature():
             values[definition.name] = np.array([feature.measure(each) for each in documents], dtype=float)
+        elif definition.concept:
+            values[definition.name] = definition.concept.measure([each.text for each in documents])
         else:
             values[definition.name] = _given_values(definition, given, len(documents))
     return pd.DataFrame(values, index=range(len(documents)))

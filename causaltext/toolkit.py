@@ -5,7 +5,8 @@ from causaltext.corpus.columns import column_of
 from causaltext.corpus.options import CorpusOptions, ReadOptions
 from causaltext.corpus.read import Source, read_source
 from causaltext.corpus.rows import Condition
-from causaltext.effects.groups import demean, demeaned, group_sizes, link, recode
+from causaltext.effects.groups import demean, group_sizes, link, recode
+from causaltext.effects.sparse_ridge import sparse_ridge
 from causaltext.features.builtin import find_quotations
 from causaltext.features.document import Document, write_out
 from causaltext.features.lexicon import NEGATIONS, valences
@@ -19,7 +20,7 @@ from causaltext.simulate.posts import simulate_posts, true_spec
 
 __all__ = [
     "NEGATIONS", "Axis", "Condition", "CorpusOptions", "Document", "ReadOptions", "Source", "Wording",
-    "build_corpus", "column_of", "demean", "demeaned", "excerpt", "find_quotations", "gaps", "group_sizes",
-    "link", "may_be_name", "read_source", "recode", "score", "simulate_posts", "tag_of", "templates",
-    "true_spec", "valences", "write_out",
+    "build_corpus", "column_of", "demean", "excerpt", "find_quotations", "gaps", "group_sizes",
+    "link", "may_be_name", "read_source", "recode", "score", "simulate_posts", "sparse_ridge", "tag_of",
+    "templates", "true_spec", "valences", "write_out",
 ]  # fmt: skip

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, overload
 
 import pyarrow
+from threadpoolctl import threadpool_limits
 
 from causaltext.analysis.build_run import build_run
+from causaltext.analysis.meaning import Reading, describe_topics, with_concepts
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.prepare import prepare, with_discovered
 from causaltext.analysis.result import Analysis
@@ -18,6 +20,7 @@ from causaltext.base.errors import InputError
 from causaltext.base.parallel import working_on
 from causaltext.corpus.build import Corpus, build_corpus
 from causaltext.corpus.read import Source, read_source
+from causaltext.ranking.fit import fit_ranker
 
 
 @overload
@@ -41,9 +44,9 @@ def analyze(
         raise InputError("Name at least one outcome.")
     options = AnalysisOptions(text=text, outcome=outcomes[0], **keywords)
     if out is not None and outcomes[1:]:
-        check_shared_destination(Path(out), outcomes)
+        check_shared_destination(Path(out), outcomes, meaning=options.meaning)
     elif out is not None:
-        check_destination(Path(out))
+        check_destination(Path(out), meaning=options.meaning)
 
     tables = read_source(data, options)
     # All of them first, so that a bad outcome is refused before any fit.
@@ -59,16 +62,25 @@ def analyze(
             for name, corpus in corpora.items()
         }
     if out is not None and outcomes[1:]:
-        save_outcomes(Path(out), {name: (each._run, each._design) for name, each in analyses.items()})
+        save_outcomes(
+            Path(out), {name: (each._run, each._design, each._ranker) for name, each in analyses.items()}
+        )
     elif out is not None:
         analyses[outcomes[0]].save(out)
     return analyses[outcome] if isinstance(outcome, str) else analyses
 
 
 def _analyze(corpus: Corpus, options: AnalysisOptions) -> Analysis:
-    prepared = prepare(corpus, options)
+    prepared, ranker, described = prepare(corpus, options), None, {}
     if options.discover:
         prepared = with_discovered(prepared)
+    if options.meaning or options.concepts:
+        prepared = with_concepts(prepared, reading := Reading.of(prepared))
+        if options.meaning:
+            encoder, seed = reading.encoder.identity(), options.chosen_seed
+            with threadpool_limits(1):  # the same numbers on any number of cores
+                ranker, forecasting = fit_ranker(corpus, prepared.design, reading.vectors, encoder, seed=seed)
+            described = {"topics": describe_topics(prepared, reading), "forecasting": forecasting}
     prepared = replace(prepared, words=[])  # frees them
     pyarrow.default_memory_pool().release_unused()  # and what reading the table left behind
-    return Analysis(build_run(prepared), prepared.design)
+    return Analysis(build_run(prepared).model_copy(update=described), prepared.design, ranker)

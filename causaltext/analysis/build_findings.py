@@ -61,6 +61,7 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
                 reason=result if isinstance(result, str) else None,
                 curve=curves.get(name),
                 breakdown=breakdowns.get(name),
+                concept_check=prepared.concept_checks.get(name),
             )
         )
     return findings

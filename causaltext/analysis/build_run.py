@@ -14,7 +14,7 @@ from causaltext.checks.unused_columns import unused_column_warnings
 from causaltext.corpus.subgroups import Levels
 from causaltext.effects.groups import count_distinct, group_sizes, is_nested
 from causaltext.effects.paper_procedure import PAPER_WARNING
-from causaltext.run.design import TOPIC, Design
+from causaltext.run.design import SUBJECT, TOPIC, Design
 from causaltext.run.findings import Comparison, Histogram, Run
 
 HISTOGRAM_BINS = 40
@@ -60,7 +60,9 @@ def build_run(prepared: Prepared) -> Run:
 
 def _describe_comparison(prepared: Prepared) -> Comparison:
     design = prepared.design
-    others = [name for name in design.blocks if name != TOPIC and name not in design.treatments]
+    others = [
+        name for name in design.blocks if name not in (TOPIC, SUBJECT) and name not in design.treatments
+    ]
     rivals = None if design.groups is None else design.groups[group_sizes(design.groups) > 1]
     return Comparison(
         groups=None if rivals is None else count_distinct(rivals),

@@ -60,7 +60,7 @@ def spec_feature(finding: Finding) -> SpecFeature:
     assert finding.effect is not None
     return SpecFeature(
         **dict(finding.definition),
-        from_text=finding.definition.feature() is not None,
+        from_text=finding.definition.source not in ("column", "function"),
         prevalence=finding.prevalence,
         effect=finding.effect.estimate,
         **finding.effect.model_dump(include={"std_error", "ci_low", "ci_high", "p_adjusted"}),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, Literal
 
 from causaltext.base.errors import InputError, check_choice, check_seed
@@ -10,6 +11,7 @@ from causaltext.corpus.options import CorpusOptions
 from causaltext.effects.overlap import Population
 from causaltext.effects.paper_procedure import PAPER_SEED
 from causaltext.features.language import check_language
+from causaltext.features.named_concepts import read_concepts
 from causaltext.features.word_lists import read_word_list
 
 
@@ -20,6 +22,9 @@ class AnalysisOptions(CorpusOptions):
     functions: Mapping[str, Callable[[str], float]] | None = None
     word_lists: Mapping[str, Any] | None = None  # each a file, some words, or words with their weights
     discover: bool = False
+    meaning: bool = False
+    concepts: Mapping[str, Any] | str | PathLike[str] | None = None  # a file, or descriptions by name
+    encoder: str | PathLike[str] | None = None
     language: str | None = None
     per_is_result: bool = False
     population: Population | None = None
@@ -47,6 +52,9 @@ class AnalysisOptions(CorpusOptions):
             raise InputError("--min-effect belongs to --preset paper. Add the preset, or leave it out.")
         lists = {name: read_word_list(name, source) for name, source in (self.word_lists or {}).items()}
         object.__setattr__(self, "word_lists", lists)
+        object.__setattr__(self, "concepts", read_concepts(self.concepts))
+        if self.encoder and not (self.meaning or self.concepts):
+            raise InputError("--encoder serves --meaning and concepts. Add one of them, or leave it out.")
 
     @property
     def chosen_seed(self) -> int:
@@ -63,6 +71,8 @@ class AnalysisOptions(CorpusOptions):
             raise InputError(f"The paper's procedure has no groups. Leave out {option} or --preset paper.")
         if (size := self.min_effect) is not None and not 0 <= size < math.inf:
             raise InputError(f"--min-effect is a size in standard deviations, such as 0.1, not {size}.")
+        if self.meaning or self.concepts:
+            raise InputError("The paper's procedure has no concepts. Leave them out, or --preset paper.")
         if self.discover:
             raise InputError(
                 "The paper's procedure has no discovery. Leave out --discover or --preset paper."

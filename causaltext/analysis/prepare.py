@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from causaltext.base.escapes import unescape
 from causaltext.base.markup import Prose
 from causaltext.corpus.build import Corpus
 from causaltext.features.builtin import DEFAULTS, PAPER_FEATURES
-from causaltext.features.language import detect_language
+from causaltext.features.language import Language, detect_language
 from causaltext.features.measure import (
     Measured,
     choose_features,
@@ -24,10 +24,12 @@ from causaltext.features.measure import (
     related_features,
     unmeasured,
 )
+from causaltext.features.named_concepts import read_concepts
 from causaltext.features.profile import Profile
 from causaltext.features.scan import Scan, scan
 from causaltext.features.topics import content_words, encoded_topics, topic_vectors
 from causaltext.run.design import TOPIC, Design, as_covariate, build_design
+from causaltext.run.findings import ConceptCheck
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Prepared:
     notes: list[str]
     profile: Profile
     words: list[tuple[str, ...]]  # each text's tokens
+    language: Language
+    concept_checks: Mapping[str, ConceptCheck] = field(default_factory=dict)
     discovery_rows: int | None = None  # those left to estimate what discovery proposed
 
 
@@ -49,7 +53,13 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     features, raw_counts = list(map(unescape, options.features)), options.preset is not None
     functions, columns = options.functions or {}, corpus.feature_columns
     requested = [*features, *PAPER_FEATURES] if raw_counts else features
-    chosen = choose_features(requested, options.patterns or {}, functions, list(columns), options.word_lists)
+    chosen = choose_features(
+        requested,
+        options.patterns or {},
+        [*functions, *read_concepts(options.concepts)],
+        list(columns),
+        options.word_lists,
+    )
     if raw_counts:
         chosen = {
             name: each for name, each in chosen.items() if name in requested or each.pattern or each.words
@@ -80,7 +90,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         if features
         else [name for name in measured if name in asked or measured[name].varies or obstacles.get(name)]
     )
-    if not wanted:
+    if not (wanted or options.concepts or options.meaning):
         raise InputError("No built-in feature varies among these texts. Define one with --pattern.")
     constant = [] if features else [name for name in measured if name not in wanted]
     measured = {name: each for name, each in measured.items() if each.varies or name in wanted}
@@ -100,7 +110,9 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         if measured[name].definition.source != "builtin" and design.related[name]
     ]
     profile = Profile.of([found.words[row] for row in found.firsts], found.lengths[found.firsts])
-    return Prepared(options, corpus, design, measured, wanted, constant, notes, profile, found.words)
+    return Prepared(
+        options, corpus, design, measured, wanted, constant, notes, profile, found.words, language
+    )
 
 
 def with_discovered(prepared: Prepared) -> Prepared:

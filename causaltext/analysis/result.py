@@ -1,22 +1,32 @@
 """An analysis in hand, and its folder on disk."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from causaltext.analysis.build_spec import fit_index
+from causaltext.analysis.meaning import named_label
 from causaltext.analysis.storage import load_run, save_run
 from causaltext.base.arguments import as_names
 from causaltext.base.errors import InputError, check_seed, did_you_mean
 from causaltext.base.parallel import working_on
 from causaltext.checks.calibration import estimate_worlds
 from causaltext.checks.refutations import SIMULATIONS, econml_estimate, refute_features
+from causaltext.ranking.ranker import Ranker
 from causaltext.report.page import render_report
-from causaltext.report.tables import curves_table, effects_table, refutations_table, subgroups_table
+from causaltext.report.tables import (
+    curves_table,
+    effects_table,
+    refutations_table,
+    subgroups_table,
+    topics_table,
+)
 from causaltext.run.design import Design
 from causaltext.run.findings import Run
 from causaltext.simulate.outcomes import noise_size, plant
@@ -26,7 +36,8 @@ from causaltext.spec import Spec
 class Analysis:
     """What `analyze` found. Get one from `analyze` or `Analysis.load`."""
 
-    def __init__(self, run: Run, design: Design) -> None:
+    def __init__(self, run: Run, design: Design, ranker: Ranker | None = None) -> None:
+        self._ranker = ranker
         self._run = run
         self._design = design
 
@@ -44,6 +55,11 @@ class Analysis:
     def subgroups(self) -> pd.DataFrame:
         """One row per feature and subgroup, as in `subgroups.csv`. Empty without `by`."""
         return subgroups_table(self._run)
+
+    @property
+    def topics(self) -> pd.DataFrame:
+        """One row per topic with its mean outcome, as in `topics.csv`. Empty without `meaning`."""
+        return topics_table(self._run)
 
     @property
     def spec(self) -> Spec:
@@ -99,6 +115,31 @@ class Analysis:
         selection = spec.selection.model_copy(update={"dropped": names})
         return spec.model_copy(update={"features": kept, "index": index, "selection": selection})
 
+    def rename(self, concept: str, name: str) -> None:
+        """Give a concept a name of your own, in the findings and the spec. No number changes."""
+        _check_among([concept], list(self._design.concepts), "This run has no concept")
+        if (
+            not re.fullmatch(r"\w[\w -]*", name)
+            or name in self._design.treatments
+            or name in self._design.blocks
+        ):
+            raise InputError(
+                f"{name!r} cannot name a concept. Use letters, digits and spaces, and a new name."
+            )
+        run = self._run.model_dump()
+        for definition in (*(each["definition"] for each in run["findings"]), *run["spec"]["features"]):
+            if definition["name"] == concept:
+                definition.update(name=name, label=named_label(name))
+        checks = [each["diagnostics"] for each in run["findings"] if each["diagnostics"]]
+        mentions: list[tuple[dict[str, Any], str]] = [(each, "feature") for each in run["refutations"] or ()]
+        mentions += [(each["sensitivity"], "strongest_covariate") for each in checks]
+        for holder, key in (*mentions, *((row, "covariate") for each in checks for row in each["balance"])):
+            holder[key] = name if holder[key] == concept else holder[key]
+        self._design = self._design.renamed(concept, name)
+        run["comparison"]["related"] = self._design.related
+        run["warnings"] = [each.replace(repr(concept), repr(name)) for each in run["warnings"]]
+        self._run = Run.model_validate(run)
+
     def calibrate(
         self, *, effect: float | None = None, runs: int = 20, seed: int = 0, progress: bool = False
     ) -> pd.DataFrame:
@@ -108,9 +149,9 @@ class Analysis:
         if not 0 < size < np.inf or runs < 1:
             raise InputError(f"--effect and --runs must be above zero, not {size:g} and {runs}.")
         check_seed(seed)
-        # What is planted on a found feature is not held fixed for the others, and would blur their truth.
+        # A found feature or a concept is not held fixed for the others, so its effect would blur theirs.
         estimated = (each.definition for each in self._run.findings if each.effect)
-        features = [each.name for each in estimated if not each.discovered]
+        features = [each.name for each in estimated if not (each.discovered or each.concept)]
         if not features:
             raise InputError(
                 "No feature is estimable in this run, so there is nothing to calibrate. Add texts."
@@ -137,7 +178,7 @@ class Analysis:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the run, replacing an earlier one. If writing fails, the earlier one stays."""
-        save_run(Path(folder), self._run, self._design)
+        save_run(Path(folder), self._run, self._design, self._ranker)
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> "Analysis":

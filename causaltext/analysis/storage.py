@@ -4,25 +4,29 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from causaltext.base.errors import InputError
-from causaltext.base.folders import Output, check_self_contained, check_writable, locked, stored, write_files
+from causaltext.base.folders import Output, check_writable, locked, stored, write_files
 from causaltext.base.output import to_csv
-from causaltext.base.records import load_record
+from causaltext.ranking.rank import FILE as RANKER
+from causaltext.ranking.rank import load_ranker
+from causaltext.ranking.ranker import Ranker
 from causaltext.report import several_outcomes, tables
 from causaltext.report.memo import render_memo
 from causaltext.report.page import render_report
 from causaltext.run.design import Design
-from causaltext.run.findings import FORMAT_VERSION, Run
+from causaltext.run.findings import FORMAT_VERSION, INDEX, Run, read_run
 
 ALWAYS = ("run.json", "design.parquet", "spec.json", "effects.csv", "report.html")
 OUTPUTS = (*ALWAYS, "memo.md", "curves.csv", "subgroups.csv")
+MEANING_OUTPUTS = ("topics.csv", RANKER)
 CALIBRATION, CALIBRATION_HEADER = "calibration.csv", b"run,feature,planted,truth,"
 MODEL_FILES = ("model.json", "checkpoint.safetensors")  # a model there relies on the spec.json beside it
-INDEX, SHARED_OUTPUTS = "outcomes.json", ("effects.csv", "report.html", "memo.md")
+SHARED_OUTPUTS = ("effects.csv", "report.html", "memo.md")
 
 
 def _earlier_files(folder: Path) -> list[str]:
@@ -36,6 +40,8 @@ def _earlier_files(folder: Path) -> list[str]:
         "memo.md": run["format_version"] != 1,
         "curves.csv": any("curve" in each for each in run["findings"]),
         "subgroups.csv": "by" in run,
+        "topics.csv": "topics" in run,
+        RANKER: "forecasting" in run,
         "refutations.csv": run.get("refutations") is not None,
         CALIBRATION: calibration.is_file() and calibration.read_bytes().startswith(CALIBRATION_HEADER),
     }
@@ -56,28 +62,33 @@ def _checkable_files(run: Run) -> dict[str, bytes]:
     return files
 
 
-def _run_files(run: Run, design: Design) -> dict[str, bytes]:
-    extra = {"curves.csv": tables.curves_table(run), "subgroups.csv": tables.subgroups_table(run)}
+def _run_files(run: Run, design: Design, ranker: Ranker | None) -> dict[str, bytes]:
+    extra = {
+        "curves.csv": tables.curves_table(run),
+        "subgroups.csv": tables.subgroups_table(run),
+        "topics.csv": tables.topics_table(run),
+    }
     return {
         "effects.csv": to_csv(tables.effects_table(run)),
         "spec.json": run.spec.to_json(),
         "design.parquet": design.to_parquet(),
         **{name: to_csv(table) for name, table in extra.items() if len(table)},
+        **({RANKER: ranker.to_parquet()} if ranker else {}),
         **_checkable_files(run),
     }
 
 
-def check_destination(folder: Path) -> None:
+def check_destination(folder: Path, *, meaning: bool = False) -> None:
     if any((folder / name).exists() for name in MODEL_FILES) and (folder / "spec.json").exists():
         raise InputError(
             f"{folder} holds a model, whose spec.json would be overwritten. Name another folder with --out."
         )
-    RUN.check(folder, OUTPUTS)
+    RUN.check(folder, OUTPUTS + MEANING_OUTPUTS * meaning)
 
 
-def save_run(folder: Path, run: Run, design: Design) -> None:
+def save_run(folder: Path, run: Run, design: Design, ranker: Ranker | None) -> None:
     check_writable(folder)
-    RUN.write(folder, _run_files(run, design))
+    RUN.write(folder, _run_files(run, design, ranker))
 
 
 def save_refutations(folder: Path, run: Run) -> None:
@@ -93,7 +104,7 @@ def save_refutations(folder: Path, run: Run) -> None:
     if folder.resolve().name in names and all((parent / name / "run.json").exists() for name in names):
         with locked(parent):
             write_files(
-                parent, {"memo.md": render_memo([load_run(parent / name)[0] for name in names]).encode()}
+                parent, {"memo.md": render_memo([read_run(parent / name) for name in names]).encode()}
             )
 
 
@@ -106,7 +117,7 @@ def save_calibration(folder: Path, run: Run, results: pd.DataFrame) -> None:
 
 def _same_run(folder: Path, run: Run) -> Run:
     """The folder's run, which must be the one that was checked."""
-    found = load_record(Run, folder / "run.json", kind="run", version=FORMAT_VERSION)
+    found = read_run(folder)
     if found.model_dump(exclude={"refutations"}) != run.model_dump(exclude={"refutations"}):
         raise InputError(
             f"{folder} got a new analysis meanwhile, so these checks were not saved. Run them again."
@@ -114,13 +125,8 @@ def _same_run(folder: Path, run: Run) -> Run:
     return found
 
 
-def load_run(folder: Path) -> tuple[Run, Design]:
-    if "folders" in stored(folder / INDEX):
-        raise InputError(f"{folder} holds a run for each of several outcomes. Name one of the folders in it.")
-    if not (folder / "run.json").is_file():
-        raise InputError(f"{folder} is not a run. Name the --out folder of `causaltext analyze`.")
-    check_self_contained(folder, ("run.json", "design.parquet"))
-    run = load_record(Run, folder / "run.json", kind="run", version=FORMAT_VERSION)
+def load_run(folder: Path) -> tuple[Run, Design, Ranker | None]:
+    run = read_run(folder)
     path, comparison = folder / "design.parquet", run.comparison
     try:
         design = Design.from_parquet(
@@ -130,7 +136,16 @@ def load_run(folder: Path) -> tuple[Run, Design]:
         raise InputError(f"{path} is missing or damaged ({error}). Run the analysis again.") from error
     if len(design.outcome) != run.spec.provenance.rows or set(design.treatments) != set(comparison.related):
         raise InputError(f"{path} belongs to another run. Run the analysis again.")
-    return run, design
+    definitions = (each.definition for each in run.findings)
+    concepts = {each.name: each.is_automatic_concept for each in definitions if each.concept}
+    return run, replace(design, concepts=concepts), load_ranker(folder, run)
+
+
+def save_renamed(folder: Path, before: Run, run: Run, design: Design, ranker: Ranker | None) -> None:
+    with locked(folder):
+        _same_run(folder, before)
+        RUN.check_free(folder, files := _run_files(run, design, ranker))
+        write_files(folder, files)
 
 
 def outcome_folders(names: Iterable[str]) -> dict[str, str]:
@@ -144,15 +159,15 @@ def outcome_folders(names: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def check_shared_destination(folder: Path, names: Iterable[str]) -> None:
+def check_shared_destination(folder: Path, names: Iterable[str], *, meaning: bool) -> None:
     OUTCOMES.check(folder, (INDEX, *SHARED_OUTPUTS))
     for name in outcome_folders(names).values():
-        check_destination(folder / name)
+        check_destination(folder / name, meaning=meaning)
 
 
-def save_outcomes(folder: Path, runs: Mapping[str, tuple[Run, Design]]) -> None:
+def save_outcomes(folder: Path, runs: Mapping[str, tuple[Run, Design, Ranker | None]]) -> None:
     """All of them or none."""
-    folders, found = outcome_folders(runs), [run for run, _ in runs.values()]
+    folders, found = outcome_folders(runs), [run for run, *_ in runs.values()]
     files = {
         "effects.csv": to_csv(several_outcomes.effects_table(found)),
         "report.html": several_outcomes.render_page(found, list(folders.values())).encode(),
@@ -161,9 +176,9 @@ def save_outcomes(folder: Path, runs: Mapping[str, tuple[Run, Design]]) -> None:
     }
     with locked(folder), ExitStack() as locks:
         OUTCOMES.check_free(folder, files)
-        for outcome, (run, design) in runs.items():
+        for outcome, stored_run in runs.items():
             locks.enter_context(locked(folder / folders[outcome]))
-            RUN.check_free(folder / folders[outcome], own := _run_files(run, design))
+            RUN.check_free(folder / folders[outcome], own := _run_files(*stored_run))
             files |= {f"{folders[outcome]}/{name}": content for name, content in own.items()}
         earlier = {f"{each}/{name}" for each in folders.values() for name in RUN.earlier(folder / each)}
         write_files(folder, files, remove=earlier - set(files))

@@ -36,7 +36,7 @@ class Pretrained:
 
     name: str | Path
     option: str  # the flag that names it, for messages
-    revision: str | None = None  # of a stored model's base, which opens in whatever form it was trained on
+    revision: str | None = None  # on the hub, as something stored has pinned it
 
     def config(self) -> Any:
         from transformers import AutoConfig
@@ -50,6 +50,7 @@ class Pretrained:
 
     def model(self, kind: Any, **options: Any) -> Any:
         """`kind` is a class of transformers."""
+        # A stored model's base opens in whatever form it was trained on.
         guards = GUARDS | ({"use_safetensors": None} if self.revision else {})
         model, found = self._load(kind, output_loading_info=True, **guards, **options)
         # transformers fills missing weights with random numbers. An encoder has no use for its pooler.
@@ -66,9 +67,11 @@ class Pretrained:
         from sentence_transformers import SentenceTransformer
 
         with self._failing_clearly():
-            encoder = SentenceTransformer(str(self.name), trust_remote_code=False, model_kwargs=dict(GUARDS))
+            encoder = SentenceTransformer(
+                str(self.name), revision=self.revision, trust_remote_code=False, model_kwargs=dict(GUARDS)
+            )
         if (inner := encoder.transformers_model) is not None:  # that library overlooks missing weights
-            Pretrained(str(inner.name_or_path), self.option).model(type(inner))
+            Pretrained(str(inner.name_or_path), self.option, self.revision).model(type(inner))
         return encoder
 
     def commit(self) -> str:

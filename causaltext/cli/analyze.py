@@ -44,6 +44,21 @@ def analyze(
     discover: Annotated[
         bool, typer.Option("--discover", help="Also look for words and phrases that matter, and test them.")
     ] = False,
+    meaning: Annotated[
+        bool, typer.Option("--meaning", help="Also find concepts and topics, and fit the forecast for rank.")
+    ] = False,
+    concept: Annotated[
+        list[str] | None,
+        options.option(
+            "NAME=DESCRIPTION", "A feature of meaning: 'fear=makes the reader afraid'. May repeat."
+        ),
+    ] = None,
+    concepts: Annotated[
+        Path | None, options.option("FILE", "Concepts with yes and no examples, as TOML or JSON.")
+    ] = None,
+    encoder: Annotated[
+        str | None, options.option("NAME", "The sentence encoder for meaning, or its folder.")
+    ] = None,
     population: options.Population = None,
     topic_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="A sentence encoder for richer topic vectors.")
@@ -73,6 +88,7 @@ def analyze(
         "patterns": options.parse_patterns(patterns),
         "word_lists": options.parse_word_lists(word_lists),
     }
+    flags["concepts"] = options.parse_concepts(flags.pop("concept"), concepts)
     found = causaltext.analyze(flags.pop("files"), **flags.pop("reading"), **flags, progress=True)
     console, runs = Console(), [each._run for each in found.values()]
     if runs[1:]:

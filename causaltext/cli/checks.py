@@ -1,4 +1,4 @@
-"""`causaltext refute`, `drop` and `calibrate`: what can be done with a finished run."""
+"""`causaltext refute`, `drop`, `rename` and `calibrate`: what can be done with a finished run."""
 
 from pathlib import Path
 from typing import Annotated
@@ -61,6 +61,21 @@ def drop(
         Console(),
         f"Wrote {out} with: {', '.join(feature.name for feature in spec.features) or 'no features'}.",
     )
+
+
+def rename(
+    run: options.RunFolder,
+    concept: Annotated[str, typer.Argument(metavar="CONCEPT", help="Its name in the report.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name to give it.")],
+) -> None:
+    """Give one of a run's concepts a name of your own."""
+    from causaltext.analysis.storage import save_renamed
+
+    analysis = causaltext.Analysis.load(run)
+    before = analysis._run
+    analysis.rename(concept, name)
+    save_renamed(run, before, analysis._run, analysis._design, analysis._ranker)
+    say(Console(), f"{concept!r} is now {name!r}. Report: {run / 'report.html'}")
 
 
 def calibrate(

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -60,7 +60,12 @@ Population = Annotated[
 ]
 Seed = Annotated[int | None, option("N", "The same seed gives the same numbers. Default: 0.")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Of a Dask cluster to work on. Default: this machine.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, with each text's score.")]
+DraftTexts = Annotated[
+    list[str] | None, typer.Argument(metavar="TEXT...", help="One draft, or rivals, each in quotes.")
+]
+DraftFile = Annotated[Path | None, option("FILE", "A table of drafts.", "--file")]
+DraftColumn = Annotated[str | None, option("COL", "Its column of drafts. Default: the analysed one's name.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, one for each text.")]
 Encoding = Annotated[str | None, option("NAME", "Of a text file, such as cp1252. Default: utf-8.")]
 Sheet = Annotated[str | None, option("NAME", "Of a workbook with several.")]
 Decimal = Annotated[str | None, option(".|,", "The decimal mark, where a file leaves it open.")]
@@ -98,3 +103,19 @@ def parse_patterns(definitions: list[str] | None, *, named: bool = True) -> dict
             raise InputError(f"Two patterns are called {name!r}. Give each its own name.")
         patterns[name.strip()] = pattern
     return patterns
+
+
+def parse_concepts(definitions: list[str] | None, file: Path | None) -> dict[str, Any]:
+    from causaltext.features.named_concepts import read_concepts
+
+    concepts: dict[str, Any] = dict(read_concepts(file))
+    for definition in definitions or []:
+        name, equals, description = (part.strip() for part in definition.partition("="))
+        if not equals:
+            raise InputError(
+                f"--concept {definition!r} must be NAME=DESCRIPTION, such as 'fear=makes the reader afraid'."
+            )
+        if name in concepts:
+            raise InputError(f"Two concepts are called {name!r}. Give each its own name.")
+        concepts[name] = description
+    return concepts

@@ -1,4 +1,4 @@
-"""`causaltext score`."""
+"""`causaltext score` and `rank`."""
 
 import json
 import sys
@@ -11,31 +11,53 @@ from rich.console import Console
 import causaltext
 from causaltext.base.errors import InputError
 from causaltext.base.folders import check_new_file, write_new_file
-from causaltext.base.output import say, to_csv
+from causaltext.base.output import say, to_csv, warn
 from causaltext.cli import options
 
 
 @options.reads_tables
 def score(
     spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The spec.json of an analysis.")],
-    texts: Annotated[
-        list[str] | None, typer.Argument(metavar="TEXT...", help="One draft, or rivals, each in quotes.")
-    ] = None,
-    file: Annotated[Path | None, options.option("FILE", "A table of drafts.", "--file")] = None,
-    text: Annotated[str | None, options.option("COL", "Its column of drafts. Default: the spec's.")] = None,
+    texts: options.DraftTexts = None,
+    file: options.DraftFile = None,
+    text: options.DraftColumn = None,
     out: Annotated[Path | None, options.option("CSV", "A new file for all the scores.")] = None,
     as_json: options.Json = False,
     **reading: Any,
 ) -> None:
     """Say what a draft's features are expected to do, and what to change."""
 
-    if text and not file:
-        raise InputError("--text names a column of --file. Give a draft itself without it, in quotes.")
+    _check_column(text, file)
     if out:
         check_new_file(out)
     found = causaltext.score(spec, texts or None, file=file, text=text, **reading)
     if out:
         write_new_file(out, to_csv(found.table))
+    _show(found, as_json)
+
+
+@options.reads_tables
+def rank(
+    run: options.RunFolder,
+    texts: options.DraftTexts = None,
+    file: options.DraftFile = None,
+    text: options.DraftColumn = None,
+    as_json: options.Json = False,
+    **reading: Any,
+) -> None:
+    """Forecast which draft will do best. It needs an analysis with --meaning."""
+    _check_column(text, file)
+    found = causaltext.rank(run, texts or None, file=file, text=text, progress=file is not None, **reading)
+    warn(Console(stderr=True), found.warnings if as_json else ())
+    _show(found, as_json)
+
+
+def _check_column(text: str | None, file: Path | None) -> None:
+    if text and not file:
+        raise InputError("--text names a column of --file. Give a draft itself without it, in quotes.")
+
+
+def _show(found: Any, as_json: bool) -> None:
     if as_json:
         sys.stdout.writelines(f"{json.dumps(each)}\n" for each in found.records)
     else:

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator
 
 from causaltext.base.arrays import Codes, Matrix, Vector
 
@@ -48,12 +47,3 @@ def link(*partitions: Codes) -> Codes:
 def is_nested(inner: Codes, outer: Codes) -> bool:
     """Whether every `inner` label lies within one `outer` label."""
     return count_distinct(inner * (outer.max() + 1) + outer) == count_distinct(inner)
-
-
-def demeaned(columns: sparse.csr_array, groups: Codes | None) -> LinearOperator:
-    """The columns less their groups' means, which as a matrix would no longer be sparse."""
-    return LinearOperator(
-        columns.shape,
-        matvec=lambda weights: demean(columns @ weights, groups),
-        rmatvec=lambda errors: columns.T @ demean(errors, groups),
-    )

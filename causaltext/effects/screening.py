@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import lsqr
 
 from causaltext.base.arrays import Codes, Matrix, Vector
-from causaltext.effects.groups import demean, demeaned, group_sizes, recode
+from causaltext.effects.groups import demean, group_sizes, recode
 from causaltext.effects.linear import ridge
+from causaltext.effects.sparse_ridge import sparse_ridge
 
 PENALTIES = (10, 30, 100, 300, 1000)
 OUTLIER = 4.0  # standard deviations
@@ -54,8 +54,8 @@ def best_mix(
     """A ridge regression on all the columns, with the penalty that predicts held-out folds best."""
 
     def fit(rows: np.ndarray, penalty: float) -> Vector:
-        centred = demeaned(columns[rows], None if groups is None else groups[rows])
-        return lsqr(centred, residuals[rows], damp=np.sqrt(penalty), atol=1e-4, btol=1e-4)[0]
+        labels = None if groups is None else groups[rows]
+        return sparse_ridge(columns[rows], residuals[rows], labels, penalty, tolerance=1e-4)
 
     def held_out_z(penalty: float) -> float:
         predicted = np.empty(len(residuals))

@@ -1,11 +1,14 @@
 """A feature as it is stored: enough to measure it again, and no code."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from causaltext.base.arrays import Vector
+from causaltext.base.arrays import Matrix, Vector
+from causaltext.base.encoder import EncoderId
+from causaltext.base.errors import InputError
 from causaltext.base.records import Record, added
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.feature import Feature, pattern_feature
@@ -26,11 +29,34 @@ class Ramp(Record):
         return self
 
 
+class Concept(Record):
+    """A direction in an encoder's space. A text's value is the product of its vector with the weights."""
+
+    description: str | None = Field(description="The user's. Null for a concept that nobody named.")
+    encoder: EncoderId
+    weights: tuple[float, ...]
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.description is None
+
+    def measure(self, texts: Sequence[str]) -> Vector:
+        return self.values(self.encoder.load().encode(texts))
+
+    def values(self, vectors: Matrix) -> Vector:
+        if vectors.shape[1] != len(self.weights):
+            raise InputError(
+                "A concept's weights do not fit its encoder. Restore the spec, or analyze again."
+            )
+        return vectors @ np.array(self.weights)
+
+
 class Definition(Record):
     name: str
     label: str = Field(description="What a text that has the feature has, in plain words.")
-    source: Literal["builtin", "pattern", "words", "column", "function"] = Field(
-        description="Text alone gives a builtin, a pattern or words, but not a column or a function."
+    source: Literal["builtin", "pattern", "words", "concept", "column", "function"] = Field(
+        description="Text alone gives a builtin, a pattern, words or a concept, but not a column or a "
+        "function."
     )
     version: int = Field(description="The version of the rule that measures it.")
     pattern: str | None = None
@@ -38,6 +64,11 @@ class Definition(Record):
     words: dict[str, float] | None = added(None, "A word list: the value sums the weights of those present.")
     ramp: Ramp | None = added(None)
     discovered: bool = added(False, "Whether it was proposed on some rows, and estimated on the others.")
+    concept: Concept | None = added(None)
+
+    @property
+    def is_automatic_concept(self) -> bool:
+        return self.concept is not None and self.concept.is_automatic
 
     def degree(self, values: Vector) -> Vector:
         """What the feature's weight in the index is multiplied by: 0 or 1, or on a ramp anything between."""
@@ -46,7 +77,7 @@ class Definition(Record):
         return np.clip((values - self.ramp.low) / (self.ramp.high - self.ramp.low), 0, 1)
 
     def feature(self) -> Feature | None:
-        """How to measure it, or None when text alone cannot give it."""
+        """How to measure it in one text. None for a concept, and when text alone cannot give it."""
         if self.pattern is not None:
             return pattern_feature(self.name, self.pattern)
         if self.words:
@@ -59,6 +90,8 @@ class Definition(Record):
             raise ValueError(f"{self.name!r} must have a pattern exactly when its source is 'pattern'")
         if (self.source == "words") != bool(self.words):
             raise ValueError(f"{self.name!r} must have words exactly when its source is 'words'")
+        if (self.source == "concept") != (self.concept is not None):
+            raise ValueError(f"{self.name!r} must have a concept exactly when its source is 'concept'")
         if self.source == "builtin" and self.name not in BUILT_IN:
             raise ValueError(f"this causaltext has no built-in feature {self.name!r}; upgrading may add it")
         if (feature := self.feature()) and feature.version != self.version:

@@ -50,7 +50,7 @@ class Measured:
 def choose_features(
     requested: Sequence[str],
     patterns: Mapping[str, str],
-    functions: Iterable[str],
+    functions: Iterable[str],  # and concepts
     columns: Sequence[str],
     word_lists: Mapping[str, WordList] | None = None,
 ) -> dict[str, Feature]:

@@ -34,6 +34,10 @@ def word_classes(words: list[str]) -> list[str]:
     return classes
 
 
+def is_known_word(word: str) -> bool:
+    return word in _lexicon() or word.title() in _lexicon()
+
+
 def may_be_name(word: str, *, certain: bool) -> bool:
     """A lower-case word that the lexicon lacks. Unless `certain`, also one such as "bush" that names too."""
     tag, names = _lexicon().get(word.rpartition("-")[2]), _lexicon().get(word.title(), "").startswith("NNP")

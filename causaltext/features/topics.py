@@ -7,11 +7,11 @@ from itertools import chain
 
 import numpy as np
 from sklearn.decomposition import PCA, TruncatedSVD
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, TfidfVectorizer
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from causaltext.base.arrays import Matrix
+from causaltext.base.arrays import Mask, Matrix
 from causaltext.base.encoder import load_encoder
 
 MAX_DIMENSIONS, MAX_ENCODED_DIMENSIONS = 50, 100
@@ -60,5 +60,26 @@ def encoded_topics(words: Sequence[Sequence[str]], model: str, *, progress: bool
     texts = [" ".join(each) for each in words]
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     vectors = load_encoder(model, "--topic-model").encode(list(rows), progress=progress)
-    dimensions = min(MAX_ENCODED_DIMENSIONS, max(len(rows) // ROWS_PER_DIMENSION, 5), *vectors.shape)
-    return PCA(dimensions, svd_solver="full").fit_transform(vectors)[[rows[text] for text in texts]]
+    return main_components(vectors, MAX_ENCODED_DIMENSIONS)[[rows[text] for text in texts]]
+
+
+def main_components(vectors: Matrix, most: int = MAX_DIMENSIONS) -> Matrix:
+    dimensions = min(most, max(len(vectors) // ROWS_PER_DIMENSION, 5), *vectors.shape)
+    return PCA(dimensions, svd_solver="full").fit_transform(vectors.astype(float))
+
+
+def distinctive_words(words: Sequence[Sequence[str]], sets: Mask, count: int = 3) -> list[list[str]]:
+    """For each 0/1 column of (texts, sets), the words that most set its texts apart from the others."""
+    counter = CountVectorizer(analyzer=list, binary=True)
+    if not any(words):
+        return [[] for _ in sets.T]
+    has, vocabulary, found = counter.fit_transform(words), counter.get_feature_names_out(), []
+    for inside in sets.T.astype(float):
+        own, other = ((each @ has + 0.5) / (each.sum() + 1) for each in (inside, 1 - inside))
+        merit = own * np.log((own + 0.002) / (other + 0.002)) * (inside @ has >= 2)
+        stems: dict[str, str] = {}  # "kid" would add nothing to "kids"
+        for column in np.argsort(-merit, kind="stable")[: 4 * count]:
+            if merit[column] > 0 and not (word := vocabulary[column])[0].isdigit():
+                stems.setdefault(word.removesuffix("s")[:5], word)
+        found.append(list(stems.values())[:count])
+    return found

@@ -76,6 +76,11 @@ def inspect(data: Source, **keywords: Any) -> Inspection:
         options += _text_options(chosen["--text"], chosen.get("--context-text"), notes)
         options += [(f"--{name}", value) for name, value in asdict(reading).items() if value]
         command = _command(data, options)
+        notes.append(
+            "Add --meaning to find concepts and topics, and to rank new drafts. It downloads a language "
+            "model the first "
+            "time, and takes about three times as long."
+        )
     described = [
         (name, each.kind, each.filled, each.distinct, each.describe(), *roles[name])
         for name, each in profiles.items()

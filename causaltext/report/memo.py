@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from causaltext.base.escapes import without_controls
 from causaltext.base.output import listing
-from causaltext.report import sentences
+from causaltext.report import meaning, sentences
 from causaltext.report.units import Units
 from causaltext.run.findings import Run
 
@@ -51,6 +51,13 @@ def _findings(run: Run, outcomes: int) -> Iterator[str]:
         yield as_markdown(sentences.empty_spec_sentence(run, units).replace(", so the spec is empty", ""))
     elif tally := sentences.tally_sentence(run):
         yield tally
+    if run.topics:
+        yield as_markdown(meaning.topics_sentence(run, units))
+    if run.forecasting:
+        yield as_markdown(
+            f"A forecast for new drafts, which is a prediction and no effect, is ready. "
+            f"{meaning.accuracy_sentence(run.forecasting)}"
+        )
 
 
 def _first(lines: list[str], count: int, others: str) -> list[str]:

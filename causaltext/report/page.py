@@ -4,7 +4,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from causaltext.base.escapes import without_controls
 from causaltext.base.output import listing
-from causaltext.report import figures, sentences
+from causaltext.report import figures, meaning, sentences
 from causaltext.report.units import Units, p_value, percent, readable
 from causaltext.run.findings import Run
 
@@ -30,7 +30,7 @@ def report_templates() -> Environment:
         "readable": readable,
         "listing": listing,
     }
-    environment.globals |= {"say": sentences, "figures": figures}
+    environment.globals |= {"say": sentences, "meaning": meaning, "figures": figures}
     return environment
 
 

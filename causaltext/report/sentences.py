@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from causaltext.base.output import listing
+from causaltext.report.meaning import found_sentences, measurement_sentence
 from causaltext.report.units import Units, p_value, percent, readable
 from causaltext.run.findings import Finding, Run
 
@@ -320,7 +321,16 @@ def clear_ones(run: Run, units: Units) -> list[str]:
     """What a reader of the single effects would miss."""
     differing = [each for each in run.findings if each.breakdown and each.breakdown.differs]
     lines = [dependence_sentence(each, units) for each in run.findings if each.depends_on]
-    lines += discovery_sentences(run) + [breakdown_sentence(each, units, run.by or "") for each in differing]
+    lines += [
+        measurement_sentence(each)
+        for each in run.findings
+        if each.concept_check and not each.definition.is_automatic_concept
+    ]
+    lines += (
+        found_sentences(run)
+        + discovery_sentences(run)
+        + [breakdown_sentence(each, units, run.by or "") for each in differing]
+    )
     if run.by and not differing:
         tested = sum(bool(each.breakdown and each.breakdown.p_value is not None) for each in run.findings)
         lines.append(

@@ -96,3 +96,11 @@ def subgroups_table(run: Run) -> pd.DataFrame:
     ]
     last = ("n", "p_difference", "p_difference_adjusted", "reason")
     return pd.DataFrame(rows, columns=["feature", "by", "level", *Interval.model_fields, *last])
+
+
+def topics_table(run: Run) -> pd.DataFrame:
+    rows = [
+        {"topic": ", ".join(each.words), **dict(each.outcome), "n": each.rows, "example": each.examples[0]}
+        for each in run.topics
+    ]
+    return pd.DataFrame(rows, columns=["topic", *Interval.model_fields, "n", "example"])

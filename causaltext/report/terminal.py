@@ -1,6 +1,7 @@
 """A run's findings, refutations and calibration in the terminal."""
 
 import math
+from itertools import filterfalse
 
 import pandas as pd
 from rich.console import Console
@@ -8,7 +9,7 @@ from scipy import stats
 
 from causaltext.base.output import new_table, plain, say, warn
 from causaltext.checks.calibration import rates
-from causaltext.report import sentences
+from causaltext.report import meaning, sentences
 from causaltext.report.units import Units, percent, readable
 from causaltext.run.findings import Run
 
@@ -30,7 +31,7 @@ def print_findings(run: Run, console: Console) -> None:
     ):
         say(console, sentence)
     table = new_table(left=("Having",), right=("Effect", "%", "95% interval"), last="Verdict")
-    for finding in sentences.ranked(run):
+    for finding in filterfalse(meaning.is_background, sentences.ranked(run)):
         cells = ["", "", ""]
         if effect := finding.effect:
             cells = [
@@ -58,11 +59,29 @@ def print_findings(run: Run, console: Console) -> None:
         _print_subgroups(run, units, console)
     for sentence in (*sentences.clear_ones(run, units), *sentences.reason_sentences(run)):
         say(console, sentence)
+    _print_meaning(run, units, console)
     warn(console, run.warnings)
     if run.spec.features:
         say(console, f"In the spec: {', '.join(feature.name for feature in run.spec.features)}.")
     else:
         say(console, sentences.empty_spec_sentence(run, units))
+
+
+def _print_meaning(run: Run, units: Units, console: Console) -> None:
+    for finding in run.findings:
+        if finding.concept_check and not finding.definition.is_automatic_concept:
+            table = new_table(left=(f"Is this {finding.definition.name!r}?", ""))
+            for title, texts in meaning.check_rows(finding):
+                table.add_row(plain(title), plain("\n".join(text[:100] for text in texts[:2])))
+            console.print("", table, "", sep="\n")
+    if run.topics:
+        say(console, meaning.topics_sentence(run, units))
+    if run.forecasting:
+        say(
+            console,
+            f"`causaltext rank` gives a forecast, which is a prediction and no effect. "
+            f"{meaning.accuracy_sentence(run.forecasting)}",
+        )
 
 
 def _print_subgroups(run: Run, units: Units, console: Console) -> None:

@@ -32,22 +32,22 @@ class OutcomeUnits:
         self.outcome = f"{columns.outcome} per {columns.per}" if columns.per else columns.outcome
         mean = math.exp(outcome.mean) if self.log else abs(outcome.mean)
         self._offset = 1 if self.log and not columns.per else 0
-        self._factor, self.name = 1, self.outcome
+        self.factor, self.name = 1, self.outcome
         if columns.per and 0 < mean < 1:
-            self._factor = 10 ** max(2, math.ceil(-math.log10(mean)))
-            self.name = f"{columns.outcome} per {self._factor:,} {columns.per}"
+            self.factor = 10 ** max(2, math.ceil(-math.log10(mean)))
+            self.name = f"{columns.outcome} per {self.factor:,} {columns.per}"
         elif outcome.binary:
-            self._factor, self.name = 100, f"percentage points of {columns.outcome}"
+            self.factor, self.name = 100, f"percentage points of {columns.outcome}"
         if columns.per:
             self.outcome = f"the rate of {columns.outcome}"
 
     def level(self, value: float) -> float:
         """An outcome on the analysed scale, in `name` units."""
-        return (math.exp(value) - self._offset if self.log else value) * self._factor
+        return (math.exp(value) - self._offset if self.log else value) * self.factor
 
     def on_scale(self, level: float) -> float:
         """The inverse of `level`."""
-        return math.log(level / self._factor + self._offset) if self.log else level / self._factor
+        return math.log(level / self.factor + self._offset) if self.log else level / self.factor
 
 
 class Units(OutcomeUnits):

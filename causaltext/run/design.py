@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,8 @@ from causaltext.effects.sample import Joined, Sample, in_mixed_group, standardiz
 from causaltext.features.measure import Measured
 
 TOPIC = "topic (vector)"  # no feature's name can hold brackets, unless a column is named so
+
+SUBJECT = "topic (without the concepts' words)"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Design:
     related: Mapping[str, Sequence[str]]  # each feature's parts and wholes
     # For each discovered feature, its degree in the index; NaN in the rows that proposed it.
     discovered: Mapping[str, Vector] = field(default_factory=dict)
+    concepts: Mapping[str, bool] = field(default_factory=dict)  # whether each is automatic
 
     def extended(
         self,
@@ -43,12 +46,22 @@ class Design:
     ) -> "Design":
         """With further features to estimate, and further or other covariates."""
         scaled = {**self.blocks, **{name: _scaled(block) for name, block in blocks}}
-        found = {name: each for name, each in features.items() if each.definition.discovered}
+        found = {
+            name: each
+            for name, each in features.items()
+            if each.definition.discovered or each.definition.ramp
+        }
+        concepts = {
+            name: each.definition.is_automatic_concept
+            for name, each in features.items()
+            if each.definition.concept
+        }
         return replace(
             self,
             treatments={**self.treatments, **{name: each.treatment for name, each in features.items()}},
             blocks={name: block for name, block in scaled.items() if block.shape[1]},
             related=related,
+            concepts={**self.concepts, **concepts},
             discovered={
                 **self.discovered,
                 **{name: each.definition.degree(each.values) for name, each in found.items()},
@@ -65,15 +78,38 @@ class Design:
             blocks=each(self.blocks), discovered=each(self.discovered),
         )  # fmt: skip
 
-    def moving(self, features: Iterable[str]) -> set[str]:
-        """What cannot stay fixed while `features` change."""
-        return {name for feature in features for name in (feature, *self.related[feature])}
+    def moving(self, features: Sequence[str]) -> set[str]:
+        """What cannot stay fixed while `features` change.
 
-    def confounders(self, features: Iterable[str]) -> dict[str, Matrix]:
+        A topic vector would encode a concept, and adjust it away. So a named concept's topic lacks the words
+        that express it, and an automatic one's is all the other concepts. A concept is a result of the
+        wording, so it is not held fixed for a feature of wording.
+        """
+        own = {name for feature in features for name in (feature, *self.related[feature])}
+        kinds = {self.concepts[name] for name in features if name in self.concepts}
+        if not kinds:
+            return own | {SUBJECT, *self.concepts}
+        if True in kinds:
+            return own | {TOPIC, SUBJECT}
+        return own | {TOPIC, *(name for name, is_automatic in self.concepts.items() if is_automatic)}
+
+    def renamed(self, old: str, new: str) -> "Design":
+        def keys(values: Mapping[str, Any]) -> dict[str, Any]:
+            return {new if name == old else name: each for name, each in values.items()}
+
+        related = {
+            name: [new if each == old else each for each in parts] for name, parts in self.related.items()
+        }
+        return replace(
+            self, treatments=keys(self.treatments), blocks=keys(self.blocks), related=keys(related),
+            discovered=keys(self.discovered), concepts=keys(self.concepts),
+        )  # fmt: skip
+
+    def confounders(self, features: Sequence[str]) -> dict[str, Matrix]:
         moving = self.moving(features)
         return {name: block for name, block in self.blocks.items() if name not in moving}
 
-    def covariates(self, features: Iterable[str]) -> Joined:
+    def covariates(self, features: Sequence[str]) -> Joined:
         return Joined(list(self.confounders(features).values()), np.arange(len(self.outcome)))
 
     def thinned(self, rows: Mask, seed: int) -> Mask:

@@ -1,13 +1,20 @@
 """What an analysis found, as stored in `run.json`. Every table and page is drawn from these records."""
 
+from pathlib import Path
 from typing import Literal, TypeAlias
 
-from causaltext.base.records import Record, added
+from causaltext.base.encoder import EncoderId
+from causaltext.base.errors import InputError
+from causaltext.base.folders import check_self_contained, stored
+from causaltext.base.records import Record, added, load_record
 from causaltext.effects.significance import ALPHA
 from causaltext.features.definition import Definition
+from causaltext.features.named_concepts import Agreement
 from causaltext.spec import Spec
 
 FORMAT_VERSION = 4
+
+INDEX = "outcomes.json"  # of a folder of several outcomes' runs
 
 Verdict: TypeAlias = Literal["raises", "lowers", "unclear", "not_estimable"]
 Refuter: TypeAlias = Literal["placebo_treatment", "dummy_outcome", "random_common_cause", "data_subset"]
@@ -122,6 +129,16 @@ class Dependence(Record):
         return self.verdict != self.held_verdict
 
 
+class ConceptCheck(Record):
+    """Texts from which the user can tell whether a concept is what they meant."""
+
+    most: tuple[str, ...]
+    just_above: tuple[str, ...]  # the cut
+    just_below: tuple[str, ...]
+    far_below: tuple[str, ...]
+    agreement: Agreement | None
+
+
 class Finding(Record):
     definition: Definition
     prevalence: float
@@ -135,6 +152,7 @@ class Finding(Record):
     curve: Curve | None = added(None)
     breakdown: Breakdown | None = added(None)
     depends_on: Dependence | None = added(None)
+    concept_check: ConceptCheck | None = added(None)
 
     @property
     def is_withheld(self) -> bool:
@@ -201,6 +219,41 @@ class Refutation(Record):
     simulations: int
 
 
+class Topic(Record):
+    """A description, and no effect."""
+
+    words: tuple[str, ...]
+    rows: int
+    outcome: Interval  # its mean
+    examples: tuple[str, ...]
+
+
+class Accuracy(Record):
+    """The share of held-out pairs whose better text was picked, a tie counting half."""
+
+    pairs: int
+    share: float
+    ci_low: float
+    ci_high: float
+    baseline: float  # by length alone
+    slope: float  # the log-odds of winning, per unit of forecast
+
+
+class Forecasting(Record):
+    """What the ranker forecasts, and how well."""
+
+    encoder: EncoderId
+    is_log: bool  # then forecasts are in log points, and otherwise in the outcome's units
+    rows: int
+    among_rivals: bool
+    all_pairs: Accuracy | None
+    clear_pairs: Accuracy | None  # whose counts differ at p < 0.05
+
+    @property
+    def has_skill(self) -> bool:
+        return self.all_pairs is not None and self.all_pairs.ci_low > 0.5
+
+
 class Run(Record):
     format_version: Literal[1, 2, 3, 4]
     source: str
@@ -215,7 +268,18 @@ class Run(Record):
     refutations: tuple[Refutation, ...] | None = None  # None until `refute` has run
     by: str | None = added(None)
     discovery_rows: int | None = added(None)  # with --discover: the rows that estimated what it proposed
+    topics: tuple[Topic, ...] = added(())
+    forecasting: Forecasting | None = added(None)
 
     @property
     def estimators(self) -> tuple[str, ...]:
         return ("naive", "neural", *(() if self.preset else ("econml",)), "combined")
+
+
+def read_run(folder: Path) -> Run:
+    if "folders" in stored(folder / INDEX):
+        raise InputError(f"{folder} holds a run for each of several outcomes. Name one of the folders in it.")
+    if not (folder / "run.json").is_file():
+        raise InputError(f"{folder} is not a run. Name the --out folder of `causaltext analyze`.")
+    check_self_contained(folder, ("run.json", "design.parquet"))
+    return load_record(Run, folder / "run.json", kind="run", version=FORMAT_VERSION)

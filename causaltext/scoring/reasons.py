@@ -55,6 +55,8 @@ class Reasons:
         """What the feature does to the draft, and the edit that would gain from it. Either may be None."""
         if self.list:
             return self._explain_list(self.list, document, value, degree)
+        if self.definition.ramp:
+            return self._explain_leaning(value, degree)
         name, label = self.definition.name, self.definition.label
         if not degree:
             return None, {"feature": name, "advice": f"Use {label}", **self.gain} if self.weight > 0 else None
@@ -62,6 +64,15 @@ class Reasons:
         words = list(dict.fromkeys(document.text[start:end][:40] for start, end in spans if end > start))
         reason = {"feature": name, "label": label, "change": self.weight, "words": words[:MAX_WORDS]}
         return reason, {"feature": name, "advice": f"Avoid {label}", **self.gain} if self.weight < 0 else None
+
+    def _explain_leaning(self, value: float, degree: float) -> tuple[dict | None, dict | None]:
+        """Every text leans toward a concept by some degree, so only a marked one is a reason."""
+        name, label, beyond = self.definition.name, self.definition.label, degree - self.usual
+        if value <= self.definition.cut or beyond <= 0:
+            return None, None
+        reason = {"feature": name, "label": label, "change": self.weight * beyond, "words": []}
+        gain = {key: each * beyond for key, each in self.gain.items()}
+        return reason, {"feature": name, "advice": f"Avoid {label}", **gain} if self.weight < 0 else None
 
     def _explain_list(
         self, words: WordList, document: Document, value: float, degree: float

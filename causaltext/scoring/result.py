@@ -14,6 +14,8 @@ Record = Mapping[str, Any]
 
 MOST_SHOWN, EXCERPT = 10, 300
 
+WIDE = ("Chance", "For", "Against", "Effects")  # the kinds of line in a ranking
+
 
 class Wording:
     def __init__(self, spec: Spec) -> None:
@@ -55,7 +57,7 @@ class Wording:
                 [
                     title,
                     *[f"   {estimate}"] * bool(estimate),
-                    *(f"   {kind + ':':<6} {line}" for kind, line in lines),
+                    *(f"   {kind + ':':<{8 if kind in WIDE else 6}} {line}" for kind, line in lines),
                 ]
             )
             for title, estimate, lines in view["drafts"]

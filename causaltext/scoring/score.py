@@ -1,7 +1,7 @@
 """`score`: drafts in, one record for each out."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,14 @@ from causaltext.scoring.result import Scores
 from causaltext.spec import HasSpec, Spec, as_spec, degrees_of, measure_documents, read_texts
 
 
+@dataclass(frozen=True)
+class Drafts:
+    texts: list[str]
+    documents: list[Document]
+    table: pd.DataFrame  # the file that they are from; empty for drafts given as such
+    source: str
+
+
 @keywords_of(ReadOptions)
 def score(
     spec: Spec | HasSpec | str | PathLike[str],
@@ -36,34 +44,43 @@ def score(
 
     A feature that text alone cannot give comes from `given`, or else from the file's column of its name.
     """
-    spec, given = as_spec(spec), dict(given or {})
-    reading = ReadOptions(**keywords)
-    if isinstance(texts, pd.DataFrame) and file is None:
-        texts, file = None, texts
-    if (texts is None) == (file is None):
-        raise InputError("Give either one or more drafts, or --file with a table of them.")
-    needed = [each for each in spec.features if not each.from_text and each.name not in given]
-    if file is None:
-        drafts = [texts] if isinstance(texts, str) else list(() if texts is None else texts)
-        places, source, columns = [f"Draft {number + 1}" for number in range(len(drafts))], "", set[str]()
-    else:
-        source, table = _read(file, text or spec.columns.text, reading)
-        column = partial(column_of, table, source=source, decimal=reading.decimal)
-        drafts = column(text or spec.columns.text).texts().tolist()
-        places, columns = [f"Row {row} of {source}" for row in table.index], set(map(str.casefold, table))
-    for feature in needed:
-        if feature.name.casefold() not in columns:
+    spec, given, reading = as_spec(spec), dict(given or {}), ReadOptions(**keywords)
+    drafts = read_drafts(spec, texts, file, text, reading)
+    for feature in [each for each in spec.features if not each.from_text and each.name not in given]:
+        if feature.name.casefold() not in map(str.casefold, drafts.table):
             raise InputError(
                 f"The spec's feature {feature.name!r} comes from a {feature.source}, which text alone cannot "
                 f"give. Score a --file that has a column {feature.name!r} with its values, or take it out of "
                 "the spec with `causaltext drop`."
             )
-        given[feature.name] = values = column(feature.name).numbers()
+        column = column_of(drafts.table, feature.name, drafts.source, reading.decimal)
+        given[feature.name] = values = column.numbers()
         if values.isna().any():
-            raise InputError(f"{column(feature.name).place(values.isna())}. Give every draft a number there.")
+            raise InputError(f"{column.place(values.isna())}. Give every draft a number there.")
+    return Scores(spec, score_records(spec, drafts, given))
+
+
+def read_drafts(
+    spec: Spec,
+    texts: str | Iterable[str] | None,
+    file: pd.DataFrame | str | PathLike[str] | None,
+    text: str | None,
+    reading: ReadOptions,
+) -> Drafts:
+    if isinstance(texts, pd.DataFrame) and file is None:
+        texts, file = None, texts
+    if (texts is None) == (file is None):
+        raise InputError("Give either one or more drafts, or --file with a table of them.")
+    if file is None:
+        drafts = [texts] if isinstance(texts, str) else list(() if texts is None else texts)
+        places, source, table = [f"Draft {number + 1}" for number in range(len(drafts))], "", pd.DataFrame()
+    else:
+        source, table = _read(file, text or spec.columns.text, reading)
+        drafts = column_of(table, text or spec.columns.text, source).texts().tolist()
+        places = [f"Row {row} of {source}" for row in table.index]
     documents = read_texts(spec, drafts)
     _check_drafts(documents, places, source)
-    return Scores(spec, _records(spec, drafts, documents, given))
+    return Drafts(drafts, documents, table, source)
 
 
 def _read(
@@ -85,16 +102,14 @@ def _check_drafts(documents: list[Document], places: list[str], source: str) -> 
         )
 
 
-def _records(
-    spec: Spec, drafts: list[str], documents: list[Document], given: Mapping[str, ArrayLike]
-) -> list[dict[str, Any]]:
-    values = measure_documents(spec, documents, given)
+def score_records(spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike]) -> list[dict[str, Any]]:
+    values = measure_documents(spec, drafts.documents, given)
     degrees, features = degrees_of(spec, values), [Reasons(spec, each) for each in range(len(spec.features))]
     scores = degrees @ np.array(spec.index.weights) + 0.0
     changes = gaps(spec, degrees - [each.mean_degree for each in spec.features])
     rows = zip(
-        drafts,
-        documents,
+        drafts.texts,
+        drafts.documents,
         scores.tolist(),
         changes,
         _standings(spec, degrees),

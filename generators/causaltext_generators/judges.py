@@ -10,13 +10,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.linalg import lsqr
 from scipy.special import log_softmax
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from causaltext.base.arrays import Codes, Matrix, Vector
-from causaltext.toolkit import demean, demeaned, recode
+from causaltext.toolkit import demean, recode, sparse_ridge
 from causaltext_generators.data.prompter import Prompter
 from causaltext_generators.data.prompts import TARGETS
 from causaltext_generators.data.splits import classed
@@ -136,8 +135,7 @@ class IndependentJudge:
             gaps = demean(other_terms @ weights, _groups(held_out))
             return float(gaps @ other_ranks / (np.linalg.norm(gaps) or 1))
 
-        within = demeaned(terms, _groups(rows))
-        weights = max((lsqr(within, ranks, damp=np.sqrt(each))[0] for each in PENALTIES), key=agreement)
+        weights = max((sparse_ridge(terms, ranks, _groups(rows), each) for each in PENALTIES), key=agreement)
         shares = np.cumsum([(held_out.target == target).mean() for target in TARGETS[:2]])
         low, high = np.quantile(other_terms @ weights, shares.clip(0, 1))
         table = pd.DataFrame({"weight": weights}, index=counter.get_feature_names_out())

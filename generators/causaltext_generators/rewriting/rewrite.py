@@ -18,6 +18,7 @@ from causaltext_generators.adapter import Rewriter
 from causaltext_generators.data.facts import FILLERS, absent_people, changed_fact, numbers
 from causaltext_generators.data.prompts import Prompt
 from causaltext_generators.data.words import document
+from causaltext_generators.data.writable_features import without_features
 from causaltext_generators.model.trained import Model
 from causaltext_generators.nn.sampling import seeded
 from causaltext_generators.nn.weights import without_dropout
@@ -130,6 +131,7 @@ def favour_for(
 
 def _gains(spec: Spec, draft: str, words: list[str]) -> dict[str, float]:
     """Only features that a single word triggers count, and one that helps only if the draft lacks it."""
+    spec = without_features(spec, [each.name for each in spec.features if each.concept])
     own, blank, *alone = degrees_of(spec, spec.measure([draft, "", *words]))
     weights = [
         weight * (each.ramp is not None or (each.cut == 0 and not (has and weight > 0)))

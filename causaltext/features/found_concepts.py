@@ -1,0 +1,38 @@
+"""Concepts that nobody named: the independent directions along which the texts' meanings differ.
+
+The search never sees an outcome and every concept found is tested, so it cannot make its own findings. In
+cross-validation, independent components picked winners as well as a sparse autoencoder's units did, and
+they are linear, so a spec can store them whole.
+"""
+
+import warnings
+
+import numpy as np
+from scipy import stats
+from sklearn.decomposition import FastICA
+
+from causaltext.base.arrays import Matrix
+
+FEWEST, MOST, TEXTS_EACH = 3, 32, 40
+SHARE = 1 / 3  # of the texts lean toward a concept enough to have it
+SAME = 0.7  # correlation at which two concepts are one
+MOST_ROWS = 50_000
+
+
+def find_directions(varying: Matrix, corpus: Matrix, known: Matrix, *, seed: int) -> Matrix:
+    """(width, concepts), learned on the vectors `varying`. None repeats another, or a `known` one."""
+    varying = np.unique(varying[:: -(-len(varying) // MOST_ROWS)], axis=0).astype(float)
+    rank = np.linalg.matrix_rank(np.cov(varying.T), hermitian=True, tol=1e-9) if len(varying) > 1 else 0
+    if not (count := min(max(len(varying) // TEXTS_EACH, FEWEST), MOST, rank)):
+        return known[:, :0]
+    with warnings.catch_warnings(action="ignore"):  # axes that have not quite settled serve as well
+        found = FastICA(count, whiten_solver="eigh", max_iter=300, tol=1e-3, random_state=seed).fit(varying)
+    kept = known
+    for direction in found.components_:
+        values = corpus @ direction
+        if all(abs(np.corrcoef(values, other)[0, 1]) < SAME for other in (corpus @ kept).T):
+            # A concept is the end that a few texts have much of.
+            kept = np.column_stack(
+                [kept, np.copysign(1, stats.skew(values)) * direction / np.linalg.norm(direction)]
+            )
+    return kept[:, known.shape[1] :]

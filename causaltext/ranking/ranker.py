@@ -1,0 +1,73 @@
+"""A ranker: weights on a text's words, its runs of letters, its meaning and its length."""
+
+import io
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from causaltext.base.arrays import Matrix, Vector
+
+LENGTH_SCALE = 0.1  # of its logarithm, beside blocks whose rows have length 1
+MOST_CHARACTERS = 2000  # read for words and letters; the encoder reads all
+
+
+def _words(text: str) -> list[str]:
+    words = re.findall(r"\w+(?:'\w+)?|[^\w\s]", text[:MOST_CHARACTERS].lower())
+    return [*words, *map(" ".join, pairwise(words))]
+
+
+def _letters(text: str) -> list[str]:
+    padded = [f" {word} " for word in text[:MOST_CHARACTERS].lower().split()]
+    return [
+        word[start : start + size]
+        for word in padded
+        for size in (2, 3, 4)
+        for start in range(len(word) - size + 1)
+    ]
+
+
+# Stored rankers rely on these, so a change needs a block of another name.
+TERMS: dict[str, Callable[[str], list[str]]] = {"words": _words, "letters": _letters}
+
+
+def term_counter(block: str, **options: object) -> TfidfVectorizer:
+    return TfidfVectorizer(analyzer=TERMS[block], use_idf=False, sublinear_tf=True, **options)
+
+
+def dense_columns(texts: Sequence[str], vectors: Matrix) -> Matrix:
+    lengths = LENGTH_SCALE * np.log1p([len(text) for text in texts])
+    return np.column_stack([vectors, lengths, np.ones(len(texts))])
+
+
+@dataclass(frozen=True)
+class Ranker:
+    table: pd.DataFrame  # block, term and weight. The block "dense" ends with the length and a constant
+
+    def forecast(self, texts: Sequence[str], vectors: Matrix) -> Vector:
+        """Against the average analysed text, from cleaned texts and their vectors."""
+        total = dense_columns(texts, vectors) @ self._weights("dense")
+        for block, counter in self._counters.items():
+            total += sparse.csr_array(counter.transform(texts)) @ self._weights(block)
+        return total
+
+    def to_parquet(self) -> bytes:
+        return self.table.to_parquet(index=False)
+
+    @classmethod
+    def from_parquet(cls, stored: bytes) -> "Ranker":
+        return cls(pd.read_parquet(io.BytesIO(stored))[["block", "term", "weight"]])
+
+    def _weights(self, block: str) -> Vector:
+        return self.table.weight[self.table.block == block].to_numpy()
+
+    @cached_property
+    def _counters(self) -> dict[str, TfidfVectorizer]:
+        terms = {block: list(self.table.term[self.table.block == block]) for block in TERMS}
+        return {block: term_counter(block, vocabulary=own).fit([""]) for block, own in terms.items() if own}
