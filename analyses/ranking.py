@@ -1,5 +1,6 @@
 """Does `score` pick the winner of an A/B test that its analysis never saw? Five folds by Upworthy test."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -50,13 +51,13 @@ def predict(method: str, known: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame
     return pd.DataFrame({method: causaltext.score(spec, new.headline).table.score.to_numpy()}, new.index)
 
 
-def rival_pairs(table: pd.DataFrame) -> pd.DataFrame:
+def rival_pairs(table: pd.DataFrame, methods: Iterable[str] = METHODS) -> pd.DataFrame:
     """Each method's predicted difference, the observed one, and a two-sample z test of it."""
     rows = table.assign(row=np.arange(len(table)))
     both = rows.merge(rows, on="group", suffixes=("", "_rival")).query("row < row_rival")
     pooled = (both.clicks + both.clicks_rival) / (both.impressions + both.impressions_rival)
     error = np.sqrt(pooled * (1 - pooled) * (1 / both.impressions + 1 / both.impressions_rival))
-    gaps = pd.DataFrame({name: both[name] - both[f"{name}_rival"] for name in ("rate", *METHODS)})
+    gaps = pd.DataFrame({name: both[name] - both[f"{name}_rival"] for name in ("rate", *methods)})
     clear = gaps.rate.abs() > stats.norm.isf(0.025) * error
     return gaps.assign(clear=clear, test=pd.factorize(both.test)[0], untouched=both.untouched)
 

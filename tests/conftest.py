@@ -5,6 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import themed
 
 import causaltext
 from causaltext.cli.main import main
@@ -32,6 +33,22 @@ def analysis(posts):
 def saved_run(analysis, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     analysis.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def meaning_run(tmp_path_factory):
+    folder, options = tmp_path_factory.mktemp("meaning"), {"meaning": True, "concepts": themed.fear()}
+    table = themed.headlines(400)[0]
+    causaltext.analyze(
+        table,
+        text="text",
+        outcome="clicks",
+        features=["question"],
+        population="overlap",
+        out=folder,
+        **options,
+    )
     return folder
 
 

@@ -9,6 +9,7 @@ import pytest
 from surface import surface
 from tiny import one_liners
 
+import causaltext
 from causaltext_generators import evaluate, train
 from causaltext_generators.comparison.report import render_page as render_comparison
 from causaltext_generators.evaluation.page import render_page as render_evaluation
@@ -77,3 +78,25 @@ def test_a_comparison_and_a_rating_key_of_format_1_open(cli, tmp_path):
     sheet.to_csv(tmp_path / "filled.csv", index=False)
     shown = cli("read-ratings", FIXTURES / "rating_key_v1" / "key.json", tmp_path / "filled.csv")
     assert shown.status == 0 and "cvae_v1, rated 1 to 5" in shown.out and "4.00" in shown.out
+
+
+def test_a_run_of_format_4_opens_whole_and_scores_and_ranks_as_it_did(tmp_path):
+    stored = causaltext.Analysis.load(FIXTURES / "run_v4")
+    stored.save(tmp_path)
+    for name in ("run.json", "spec.json"):
+        assert json.loads((tmp_path / name).read_bytes()) == json.loads(
+            (FIXTURES / "run_v4" / name).read_bytes()
+        )
+    scored = json.loads((FIXTURES / "run_v4" / "scored.json").read_bytes())
+    assert any(each.concept for each in stored.spec.features)
+    assert stored.spec.score(scored["texts"]) == pytest.approx(scored["scores"], rel=1e-4)
+    forecasts = causaltext.rank(tmp_path, scored["texts"]).table.forecast
+    assert forecasts.tolist() == pytest.approx(scored["forecasts"], rel=1e-4)
+
+
+def test_an_outcomes_folder_of_format_1_is_known_and_its_run_can_be_checked(cli, tmp_path):
+    folder = shutil.copytree(FIXTURES / "outcomes_v1", tmp_path / "all")
+    shutil.copytree(FIXTURES / "run_v3", folder / "comments")
+    assert "several outcomes" in cli("refute", folder).err
+    assert cli("refute", folder / "comments", "--feature", "mine", "--simulations", 2).status == 0
+    assert "far to trust" in (folder / "memo.md").read_text("utf-8")

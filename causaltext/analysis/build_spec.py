@@ -1,6 +1,7 @@
 """From findings to a spec: choose the features, fit their index and cut the classes."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import cast
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from causaltext import __version__
 from causaltext.analysis.prepare import Prepared
 from causaltext.base.arrays import Matrix, Vector
-from causaltext.effects.joint import JointFit, joint_effects
+from causaltext.effects.joint import joint_effects
 from causaltext.effects.nuisance import Context
 from causaltext.effects.paper_procedure import PAPER_MIN_EFFECT
 from causaltext.effects.sample import Joined
@@ -98,21 +99,28 @@ def fit_index(design: Design, names: Sequence[str], *, seed: int) -> Index:
         design = design.take(design.known(name))
     columns = [design.discovered.get(name, design.treatments[name]) for name in names]
     values = np.array(columns).reshape(len(names), len(design.outcome)).T
-    fit = JointFit(np.empty(0), np.empty((0, 0)))
-    if names:
-        missing = np.isnan(values)
-        unknown = np.float32(2) * missing[:, missing.any(axis=0)]
-        covariates = Joined([*design.confounders(names).values(), unknown], np.arange(len(values)))
-        values = np.where(missing, np.nanmean(values, axis=0), values)
+    missing = np.isnan(values)
+    unknown = np.float32(2) * missing[:, missing.any(axis=0)]
+    values = np.where(missing, np.nanmean(values, axis=0), values)
+    # A named concept needs its topic held fixed, which would adjust automatic ones away. So they come second.
+    has_named = any(design.concepts.get(name) is False for name in names)
+    second = np.array([has_named and design.concepts.get(name, False) for name in names], dtype=bool)
+    weights, covariance = np.zeros(len(names)), np.zeros((len(names), len(names)))
+    for step in (each for each in (~second, second) if each.any()):
+        held = design.confounders(list(compress(names, step))).values()
+        covariates = Joined([*held, unknown], np.arange(len(values)))
         context = Context(cast(Matrix, covariates), design.units, design.fixed_effects)
-        fit = joint_effects(design.outcome, values, context, design.clusters, seed=seed)
-    index = values @ fit.weights
+        fit = joint_effects(
+            design.outcome - values @ weights, values[:, step], context, design.clusters, seed=seed
+        )
+        weights[step], covariance[np.ix_(step, step)] = fit.weights, fit.covariance
+    index = values @ weights
     residuals = _spread_ties(design.against_rivals(design.outcome), seed) - design.against_rivals(
         index - index.mean()
     )
     return Index(
-        weights=fit.weights.tolist(),
-        covariance=fit.covariance.tolist(),
+        weights=weights.tolist(),
+        covariance=covariance.tolist(),
         mean=index.mean(),
         std=index.std(),
         residual_quantiles=np.quantile(residuals, np.linspace(0, 1, QUANTILES)).tolist(),

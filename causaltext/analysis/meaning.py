@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import stats
@@ -10,19 +11,21 @@ from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from causaltext.analysis.prepare import Prepared
-from causaltext.base.arrays import Matrix, Vector
+from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 from causaltext.base.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Encoder, load_encoder
 from causaltext.effects.groups import group_means, group_sizes
 from causaltext.effects.inference import SKEWED
 from causaltext.features import found_concepts
 from causaltext.features.definition import Concept, Definition, Ramp
-from causaltext.features.measure import Measured
+from causaltext.features.measure import MOST_READ, Measured
 from causaltext.features.named_concepts import (
     Agreement,
     check_is_wording,
+    expressing_words,
     learn_direction,
     read_concepts,
-    without_expression,
+    spans_of,
+    without,
 )
 from causaltext.features.topics import content_words, distinctive_words, main_components
 from causaltext.run.design import SUBJECT
@@ -61,6 +64,15 @@ class Reading:
             ]
         return cls(encoder, encoder.encode(texts, progress=options.progress), words, texts)
 
+    @cached_property
+    def firsts(self) -> Codes:
+        """A row for each distinct text."""
+        return np.unique(np.array(self.texts, dtype=object), return_index=True)[1]
+
+    def names(self, sets: Mask, directions: Matrix) -> list[list[str]]:
+        words = [self.words[row] for row in self.firsts]
+        return distinctive_words(words, sets[self.firsts], directions, self.encoder)
+
     def quoted(self, rows: Sequence[int] | np.ndarray, count: int = SHOWN) -> tuple[str, ...]:
         """The first distinct texts among `rows`."""
         texts = list(dict.fromkeys(" ".join(self.texts[row].split()) for row in rows[:200]))[:count]
@@ -72,6 +84,7 @@ def with_concepts(prepared: Prepared, reading: Reading) -> Prepared:
     options, vectors = prepared.options, reading.vectors
     concepts: dict[str, Measured] = {}
     agreements: dict[str, Agreement | None] = {}
+    expressing: dict[str, set[str]] = {}
     for name, described in read_concepts(options.concepts).items():
         direction = learn_direction(name, described, reading.encoder, vectors)
         concept = _concept(reading, direction.weights, described.description)
@@ -87,14 +100,20 @@ def with_concepts(prepared: Prepared, reading: Reading) -> Prepared:
             Measured(definition, "presence", concept.values(vectors)),
             direction.agreement,
         )
+        expressing[name] = expressing_words(
+            direction, reading.words, concepts[name].treatment == 1, reading.encoder
+        )
     named = np.reshape(
         [each.definition.concept.weights for each in concepts.values() if each.definition.concept],
         (-1, vectors.shape[1]),
     ).T
     blocks = {name: each.treatment[:, None] for name, each in concepts.items()}
     if concepts:
-        has = np.hstack(list(blocks.values()))
-        subjects = without_expression(prepared.corpus.prose, reading.words, named, has, reading.encoder)
+        masked = set().union(*expressing.values())
+        subjects = [
+            each.text if masked.isdisjoint(words) else without(masked, each)
+            for each, words in zip(prepared.corpus.prose, reading.words, strict=True)
+        ]
         blocks[SUBJECT] = main_components(reading.encoder.encode(subjects, progress=options.progress))
     if options.meaning:
         found = _found_concepts(prepared, reading, named, [*prepared.measured, *concepts])
@@ -106,6 +125,8 @@ def with_concepts(prepared: Prepared, reading: Reading) -> Prepared:
         name: [other for other in measured if other != name and _coincide(each, measured[other])]
         for name, each in concepts.items()
     }
+    for name, words in expressing.items():
+        related[name] += [other for other in _triggered_by(words, prepared) if other not in related[name]]
     return replace(
         prepared,
         design=prepared.design.extended(concepts, blocks.items(), {**prepared.design.related, **related}),
@@ -143,8 +164,7 @@ def _found_concepts(
     extremes = values >= np.quantile(
         values, 1 - min(max(NAMING_SHARE, 30 / len(values)), found_concepts.SHARE), axis=0
     )
-    firsts = np.unique(np.array(reading.texts, dtype=object), return_index=True)[1]
-    names = distinctive_words([reading.words[row] for row in firsts], extremes[firsts])
+    names = reading.names(extremes, directions)
     for concept, own, words in zip(concepts, values.T, names, strict=True):
         low, cut, high = np.quantile(own, [0.01, 1 - found_concepts.SHARE, 0.99])
         below = own[own <= cut].max()
@@ -153,7 +173,7 @@ def _found_concepts(
         if cut < own.max() and low < high:
             definition = Definition(
                 name=name,
-                label=f"a leaning to “{', '.join(words) or reading.quoted([int(own.argmax())])[0][:40]}” "
+                label=f"the theme “{', '.join(words) or reading.quoted([int(own.argmax())])[0][:40]}” "
                 f"(automatic name)",
                 source="concept",
                 version=1,
@@ -175,6 +195,21 @@ def _coincide(concept: Measured, other: Measured) -> bool:
     )
 
 
+def _triggered_by(words: set[str], prepared: Prepared) -> list[str]:
+    """The features that a concept's own words set off, as "terrifying" does negative_words."""
+    rows = [row for row, own in enumerate(prepared.words) if not words.isdisjoint(own)]
+    texts = [prepared.corpus.prose[row] for row in rows[:: len(rows) // MOST_READ + 1]]
+    marked = [set(spans_of(words, text)) for text in texts]
+    return [
+        name
+        for name, each in prepared.measured.items()
+        if each.feature
+        and not each.feature.topical
+        and sum(not own.isdisjoint(each.spans(text)) for text, own in zip(texts, marked, strict=True))
+        > len(texts) / 2
+    ]
+
+
 def _check(concept: Measured, reading: Reading, agreement: Agreement | None) -> ConceptCheck:
     order = np.argsort(-concept.values, kind="stable")
     above, below = np.split(order, [int(concept.treatment.sum())])
@@ -189,18 +224,15 @@ def _check(concept: Measured, reading: Reading, agreement: Agreement | None) -> 
 
 def describe_topics(prepared: Prepared, reading: Reading) -> tuple[Topic, ...]:
     """Clusters of like meaning, with their mean outcomes, the best first."""
-    firsts = np.unique(np.array(reading.texts, dtype=object), return_index=True)[1]
+    firsts = reading.firsts
     count = min(max(len(firsts) // TEXTS_PER_TOPIC, FEWEST_TOPICS), MOST_TOPICS, len(firsts))
     some = firsts[:: -(-len(firsts) // found_concepts.MOST_ROWS)]
     with threadpool_limits(1):
         model = KMeans(count, n_init=3, random_state=prepared.options.chosen_seed).fit(reading.vectors[some])
         distances = model.transform(reading.vectors)
     members = distances.argmin(axis=1)[:, None] == np.arange(count)
-    names, design, topics = (
-        distinctive_words([reading.words[row] for row in firsts], members[firsts]),
-        prepared.design,
-        [],
-    )
+    names = reading.names(members, (model.cluster_centers_ - reading.vectors.mean(axis=0)).T)
+    design, topics = prepared.design, []
     for rows, distance, words in zip(map(np.flatnonzero, members.T), distances.T, names, strict=True):
         if (clusters := len(np.unique(design.clusters[rows]))) >= FEWEST_IN_TOPIC:
             mean = design.outcome[rows].mean()

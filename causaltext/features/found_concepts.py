@@ -13,7 +13,7 @@ from sklearn.decomposition import FastICA
 
 from causaltext.base.arrays import Matrix
 
-FEWEST, MOST, TEXTS_EACH = 3, 32, 40
+FEWEST, MOST, TEXTS_EACH = 3, 24, 40
 SHARE = 1 / 3  # of the texts lean toward a concept enough to have it
 SAME = 0.7  # correlation at which two concepts are one
 MOST_ROWS = 50_000

@@ -6,7 +6,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from causaltext.base.errors import InputError
 from causaltext.base.markup import Prose, strip_markup
 from causaltext.base.records import Record
 from causaltext.features.document import Document
+from causaltext.features.lexicon import Span
 from causaltext.features.tagging import is_known_word
 
 MIN_EXAMPLES, MAX_EXAMPLES, MAX_CHARACTERS = 2, 1000, 10_000
@@ -48,6 +49,7 @@ class Agreement(Record):
 class Direction:
     weights: Vector
     cut: float
+    described: Vector  # of the description alone, which the examples' subjects cannot pull aside
     agreement: Agreement | None = None
 
 
@@ -119,7 +121,9 @@ def learn_direction(name: str, concept: Described, encoder: Encoder, corpus: Mat
         cosines = corpus @ described
         if np.sum(cosines > MATCHING_COSINE) < max(MATCHING_SHARE * len(corpus), MATCHING_TEXTS):
             raise _matches_nothing(name)
-        return Direction(described, max(float(np.quantile(cosines, 1 - USUAL_SHARE)), LEAST_COSINE))
+        return Direction(
+            described, max(float(np.quantile(cosines, 1 - USUAL_SHARE)), LEAST_COSINE), described
+        )
     yes, no = (
         [strip_markup(text).text for text in dict.fromkeys(each)] for each in (concept.yes, concept.no)
     )
@@ -138,7 +142,10 @@ def learn_direction(name: str, concept: Described, encoder: Encoder, corpus: Mat
         raise _matches_nothing(name)
     auc = float(np.mean(unseen[is_yes, None] > unseen[~is_yes]))
     return Direction(
-        weights, cut, Agreement(examples=len(places), right=np.sum((unseen > middle) == is_yes), auc=auc)
+        weights,
+        cut,
+        described,
+        Agreement(examples=len(places), right=np.sum((unseen > middle) == is_yes), auc=auc),
     )
 
 
@@ -157,32 +164,30 @@ def _matches_nothing(name: str) -> InputError:
     )
 
 
-def without_expression(
-    prose: Sequence[Prose], words: Sequence[Sequence[str]], directions: Matrix, has: Matrix, encoder: Encoder
-) -> list[str]:
-    """The texts less the words that express a concept on their own, which leaves their subject.
+def expressing_words(
+    direction: Direction, words: Sequence[Sequence[str]], has: Mask, encoder: Encoder
+) -> set[str]:
+    """Those that express a concept on their own: "terrifying" does fear, where "hospital" only goes with it.
 
-    "Terrifying" expresses fear, where "hospital" only goes with it. `words` are each text's content words,
-    `directions` is (width, concepts), and `has` says which texts have which.
+    `words` are each text's content words, and `has` says which texts have the concept.
     """
     vocabulary = sorted({word for text in words for word in text})
-    suspects = Counter(word for row in np.flatnonzero(has.any(axis=1)) for word in dict.fromkeys(words[row]))
+    suspects = Counter(word for text in compress(words, has.tolist()) for word in dict.fromkeys(text))
     if not suspects:
-        return [each.text for each in prose]
+        return set()
+    directions = np.column_stack([direction.weights, direction.described])
     usual = encoder.encode(vocabulary[:: len(vocabulary) // USUAL_WORDS + 1]) @ directions
     middle = np.median(usual, axis=0)
     limit = middle + EXPRESSES * 1.48 * np.median(np.abs(usual - middle), axis=0)
     tested = [word for word, _ in suspects.most_common(MOST_WORDS)]
-    expressing = set(compress(tested, (encoder.encode(tested) @ directions > limit).any(axis=1)))
+    return set(compress(tested, (encoder.encode(tested) @ directions > limit).any(axis=1)))
 
-    def masked(text: Prose) -> str:
-        cuts = [end for word, *span in Document(text).tokens if word in expressing for end in span]
-        ends = [0, *cuts, len(text.text)]
-        return " ".join(
-            "".join(text.text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True)).split()
-        )
 
-    return [
-        each.text if expressing.isdisjoint(own) else masked(each)
-        for each, own in zip(prose, words, strict=True)
-    ]
+def spans_of(words: set[str], text: Prose) -> list[Span]:
+    return [(start, end) for word, start, end in Document(text).tokens if word in words]
+
+
+def without(words: set[str], text: Prose) -> str:
+    ends = [0, *chain.from_iterable(spans_of(words, text)), len(text.text)]
+    kept = (text.text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))
+    return " ".join("".join(kept).split())

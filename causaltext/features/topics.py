@@ -12,11 +12,12 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from causaltext.base.arrays import Mask, Matrix
-from causaltext.base.encoder import load_encoder
+from causaltext.base.encoder import Encoder, load_encoder
 
 MAX_DIMENSIONS, MAX_ENCODED_DIMENSIONS = 50, 100
 ROWS_PER_DIMENSION = 30
 MIN_TEXTS_PER_WORD = 3
+CANDIDATE_WORDS, NAMING_WORDS = 25, 3
 MOST_TEXTS = 200_000  # to learn the topics from, and to place at once
 
 
@@ -68,18 +69,22 @@ def main_components(vectors: Matrix, most: int = MAX_DIMENSIONS) -> Matrix:
     return PCA(dimensions, svd_solver="full").fit_transform(vectors.astype(float))
 
 
-def distinctive_words(words: Sequence[Sequence[str]], sets: Mask, count: int = 3) -> list[list[str]]:
-    """For each 0/1 column of (texts, sets), the words that most set its texts apart from the others."""
-    counter = CountVectorizer(analyzer=list, binary=True)
+def distinctive_words(
+    words: Sequence[Sequence[str]], sets: Mask, directions: Matrix, encoder: Encoder
+) -> list[list[str]]:
+    """For each column of (texts, sets), words that set its texts apart and themselves point its way."""
     if not any(words):
         return [[] for _ in sets.T]
+    counter = CountVectorizer(analyzer=list, binary=True)
     has, vocabulary, found = counter.fit_transform(words), counter.get_feature_names_out(), []
-    for inside in sets.T.astype(float):
+    for inside, direction in zip(sets.T.astype(float), directions.T, strict=True):
         own, other = ((each @ has + 0.5) / (each.sum() + 1) for each in (inside, 1 - inside))
         merit = own * np.log((own + 0.002) / (other + 0.002)) * (inside @ has >= 2)
+        best = [each for each in np.argsort(-merit, kind="stable")[:CANDIDATE_WORDS] if merit[each] > 0]
+        pointing = (encoder.encode(vocabulary[best].tolist()) @ direction).clip(0.01)
         stems: dict[str, str] = {}  # "kid" would add nothing to "kids"
-        for column in np.argsort(-merit, kind="stable")[: 4 * count]:
-            if merit[column] > 0 and not (word := vocabulary[column])[0].isdigit():
-                stems.setdefault(word.removesuffix("s")[:5], word)
-        found.append(list(stems.values())[:count])
+        for word in vocabulary[best][np.argsort(-(pointing**2) * np.sqrt(merit[best]), kind="stable")]:
+            if not word[0].isdigit() and not any(word.startswith(stem) for stem in stems):
+                stems[word.removesuffix("s").removesuffix("ing")[:5]] = word
+        found.append(list(stems.values())[:NAMING_WORDS])
     return found

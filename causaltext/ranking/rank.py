@@ -24,8 +24,14 @@ from causaltext.scoring.result import MOST_SHOWN, Wording, excerpt
 from causaltext.scoring.score import read_drafts, score_records
 
 FILE = "ranker.parquet"
-MOST_PARTS, MOST_REASONS = 24, 3
+MOST_PARTS, MOST_REASONS, MOST_COMPARED = 24, 3, 100
 SLIGHT = 0.25  # of the strongest word's part in a forecast
+WORD = re.compile(r"\w+(?:['&.,-]\w+)*|[?!]+")
+# Without one of these a text is merely broken, so its forecast says nothing of the word.
+JOINING = frozenset(
+    "a an the and or but of to in on at by for from with as is are was were be been do does did has have had "
+    "it its it's that so than then into about will would can".split()
+)
 
 
 class HasRanker(Protocol):
@@ -74,6 +80,8 @@ def rank(
     )
     can_score = all(each.from_text for each in found.spec.features)
     scored = score_records(found.spec, drafts, {}) if can_score else None
+    shared = [set(WORD.findall(each.lower())) for each in cleaned[:MOST_COMPARED]]
+    idle = JOINING | (set.intersection(*shared) if shared[1:] else set())
     records: dict[int, dict[str, Any]] = {}
     for place, row in enumerate(order):
         lead = float(forecasts[row] - forecasts[order[place + 1]]) if place + 1 < len(order) else None
@@ -85,7 +93,11 @@ def rank(
             "lead": lead,
             "beats_next": _chance(forecasting.all_pairs, lead),
             "beats_next_if_clear": _chance(forecasting.clear_pairs, lead),
-            **(_reasons(document, ranker, encoder) if place < MOST_SHOWN else {"for": None, "against": None}),
+            **(
+                _reasons(document, ranker, encoder, idle)
+                if place < MOST_SHOWN
+                else {"for": None, "against": None}
+            ),
             "effects": scored and {key: scored[row][key] for key in ("score", "helps", "hurts")},
             "unlike": list(found.spec.profile.differences(document)) if found.spec.profile else [],
         }
@@ -96,12 +108,18 @@ def _chance(accuracy: Accuracy | None, lead: float | None) -> float | None:
     return None if accuracy is None or lead is None else 1 / (1 + math.exp(-accuracy.slope * lead))
 
 
-def _reasons(document: Document, ranker: Ranker, encoder: Encoder) -> dict[str, list[str]]:
-    """The words, or in a long text the stretches, without which the forecast would move most."""
+def _reasons(
+    document: Document, ranker: Ranker, encoder: Encoder, idle: frozenset[str]
+) -> dict[str, list[str]]:
+    """The words, or in a long text the stretches, without which the forecast would move most.
+
+    `idle` words explain no difference between the drafts.
+    """
     text = document.text[:2000]
-    spans = [each.span() for each in re.finditer(r"\w+(?:['&.,-]\w+)*|[?!]+", text)]
+    spans = [each.span() for each in WORD.finditer(text)]
     size = math.ceil(len(spans) / MOST_PARTS) or 1
     spans = [(spans[start][0], spans[start : start + size][-1][1]) for start in range(0, len(spans), size)]
+    spans = [(start, end) for start, end in spans if text[start:end].lower() not in idle]
     versions = [text, *(" ".join((text[:start] + text[end:]).split()) for start, end in spans)]
     whole, *without = ranker.forecast(versions, encoder.encode(versions))
     parts = whole - np.array(without)
@@ -162,6 +180,8 @@ class Ranking:
             len(records) > MOST_SHOWN
         )
         closing.append(accuracy_sentence(self._forecasting))
+        if any(records[row]["unlike"] for row in order[:MOST_SHOWN]):
+            closing.append("The forecast may not hold for a draft that is unlike the analysed texts.")
         if any(kind == "Effects" for *_, lines in drafts for kind, _ in lines):
             closing.append(
                 "Only the Effects lines are causal findings; `causaltext score` gives their sizes."
@@ -188,11 +208,11 @@ class Ranking:
             if record[side]:
                 yield side.capitalize(), ", ".join(f"“{each}”" for each in record[side])
         effects = record["effects"] or {}
-        for side, verb in (("helps", "helped"), ("hurts", "hurt")):
-            if effects.get(side):
-                yield "Effects", f"{verb} by {'; '.join(each['label'] for each in effects[side][:2])}"
+        if sides := [
+            f"{verb} by {' and by '.join(each['label'] for each in effects[side][:2])}"
+            for side, verb in (("helps", "helped"), ("hurts", "hurt"))
+            if effects.get(side)
+        ]:
+            yield "Effects", "; ".join(sides)
         if record["unlike"]:
-            yield (
-                "Warning",
-                f"Unlike the analysed texts, so its forecast may not hold: {'; '.join(record['unlike'])}.",
-            )
+            yield "Unlike", "; ".join(record["unlike"])

@@ -12,6 +12,7 @@ from causaltext.features.word_lists import WordList
 from causaltext.spec import Spec
 
 MAX_WORDS, LIST_WORDS, MAX_EDITS = 8, 3, 3
+MARKED = 0.9  # of a concept's ramp, which few texts pass; below it, a reader would not see the concept
 
 
 def gaps(spec: Spec, contrasts: Matrix, *, comparisons: int = 1) -> list[dict[str, float]]:
@@ -68,7 +69,7 @@ class Reasons:
     def _explain_leaning(self, value: float, degree: float) -> tuple[dict | None, dict | None]:
         """Every text leans toward a concept by some degree, so only a marked one is a reason."""
         name, label, beyond = self.definition.name, self.definition.label, degree - self.usual
-        if value <= self.definition.cut or beyond <= 0:
+        if value <= self.definition.cut or degree < max(MARKED, self.usual):
             return None, None
         reason = {"feature": name, "label": label, "change": self.weight * beyond, "words": []}
         gain = {key: each * beyond for key, each in self.gain.items()}

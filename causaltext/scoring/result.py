@@ -14,7 +14,7 @@ Record = Mapping[str, Any]
 
 MOST_SHOWN, EXCERPT = 10, 300
 
-WIDE = ("Chance", "For", "Against", "Effects")  # the kinds of line in a ranking
+WIDE = ("Chance", "For", "Against", "Effects", "Unlike")  # the kinds of line in a ranking
 
 
 class Wording:

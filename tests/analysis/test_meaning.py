@@ -1,0 +1,193 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import themed
+from tables import prepared_of
+from tiny import save_gpt2
+
+import causaltext
+from causaltext import Analysis, InputError, Spec
+from causaltext.analysis.meaning import Reading, with_concepts
+from causaltext.effects.estimators import fit_effect
+from causaltext.features.topics import main_components
+from causaltext.run.design import SUBJECT
+from causaltext_generators import train
+
+SCARY, CALM = "A terrifying report on soup and rice", "A weekly report on soup and rice"
+
+
+def with_meaning(table, **options):
+    texts = prepared_of(table, outcome="clicks", **options)
+    reading = Reading.of(texts)
+    return with_concepts(texts, reading), reading
+
+
+def test_a_named_concept_is_neither_confounded_by_its_subject_nor_adjusted_away():
+    texts, reading = with_meaning(themed.headlines(600, seed=1)[0], concepts=themed.fear())
+
+    def estimate(topic):
+        design = texts.design.extended({}, [(SUBJECT, topic)], texts.design.related)
+        return fit_effect(design.sample("fear"), population="overlap", seed=0, neural=False).estimate(
+            "combined"
+        )
+
+    own = texts.design.blocks[SUBJECT]
+    assert 0.6 < estimate(own).estimate / themed.FEAR_EFFECT < 1.1  # misjudged texts pull it toward zero
+    assert texts.design.related["fear"] == ["negative_words"]
+    assert estimate(own[:, :0]).ci_low > 1.5 * themed.FEAR_EFFECT
+    assert estimate(main_components(reading.vectors)).ci_high < 0.5 * themed.FEAR_EFFECT
+
+
+def test_concepts_are_found_without_the_outcome():
+    table = themed.headlines(300)[0]
+    one, other = (
+        with_meaning(each, meaning=True)[0]
+        for each in (table, table.assign(clicks=table.clicks.values[::-1]))
+    )
+    assert len(one.design.concepts) >= 3
+    assert [one.measured[name].definition for name in one.design.concepts] == [
+        other.measured[name].definition for name in other.design.concepts
+    ]
+
+
+def test_a_concept_reaches_the_effects_the_spec_and_the_score(meaning_run):
+    rows = pd.read_csv(meaning_run / "effects.csv").query("feature == 'fear'").set_index("estimator")
+    assert rows.verdict[["neural", "econml", "combined"]].tolist() == ["raises"] * 3
+    scary, calm = causaltext.score(meaning_run, [SCARY, CALM]).records
+    assert "fear" in [each["feature"] for each in scary["helps"]]
+    assert "fear" not in [each["feature"] for each in calm["helps"]]
+    spec = Spec.load(meaning_run)
+    weights = dict(zip((each.name for each in spec.features), spec.index.weights, strict=True))
+    assert any(each.is_automatic_concept for each in spec.features)
+    assert 0.6 < weights["fear"] / themed.FEAR_EFFECT < 1.1
+
+
+def test_the_report_shows_what_counts_and_how_well_it_is_measured(meaning_run):
+    page = (meaning_run / "report.html").read_text("utf-8")
+    for phrase in (
+        "Only just count",
+        "of your 20 examples",
+        "toward zero",
+        "automatic name",
+        "no effects of wording",
+    ):
+        assert phrase in page
+
+
+def test_topics_describe_which_subject_does_well(meaning_run):
+    topics = Analysis.load(meaning_run).topics
+    money = {word.lower() for word in themed.SUBJECTS["money"]}
+    assert money & set(topics.topic.iloc[0].split(", ")) and not money & set(
+        topics.topic.iloc[-1].split(", ")
+    )
+    assert topics.ci_low.iloc[0] > topics.ci_high.iloc[-1] + 20
+
+
+def test_a_concept_can_be_refuted_renamed_and_dropped(meaning_run, cli, tmp_path):
+    run = shutil.copytree(meaning_run, tmp_path / "run")
+    before = Spec.load(run).score([SCARY, CALM])
+    assert cli("refute", run, "--feature", "fear", "--simulations", 2).status == 0
+    assert cli("rename", run, "fear", "dread").status == 0
+    assert Spec.load(run).score([SCARY, CALM]).tolist() == before.tolist()
+    assert set(pd.read_csv(run / "refutations.csv").feature) == {"dread"}
+    assert cli("rename", run, "dread", "question").status == 2
+    assert cli("drop", run, "dread", "--out", tmp_path / "less.json").status == 0
+    assert "dread" not in [each.name for each in Spec.load(tmp_path / "less.json").features]
+
+
+def test_the_causal_loss_can_be_built_from_a_concept(meaning_run, tmp_path):
+    sizes = {"word_size": 8, "encoder_size": 8, "context_size": 8, "decoder_size": 8, "latent_size": 2}
+    settings = {**sizes, "epochs": 1, "feedback_steps": 2, "max_perplexity_rise": 9}
+    model = train("cvae", themed.headlines(400)[0], spec=meaning_run, out=tmp_path / "m", settings=settings)
+    written = model.generate(target="high", keywords=["soup"], n=2)
+    assert not any("fear" in each for each in model.warnings)
+    assert written.score.tolist() == pytest.approx(Spec.load(meaning_run).score(written.text), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("concept", "message"),
+    [
+        (" ", "empty description"),
+        ({"description": "afraid", "yes": [SCARY, CALM]}, "2 yes and 0 no"),
+        ({"description": "afraid", "yes": [SCARY, "a"], "no": [SCARY, "b"]}, "both yes and no"),
+        ({"description": "afraid", "maybe": []}, "maybe"),
+        ("zzxqj vvkpw", "matches next to none"),
+        ("knitting patterns for a toddler's cardigan", "matches next to none"),
+    ],
+)
+def test_a_bad_concept_is_refused_and_the_earlier_run_stays(concept, message, run_folder):
+    before = (run_folder / "run.json").read_bytes()
+    with pytest.raises(InputError, match=message):
+        table = themed.headlines(120)[0]
+        causaltext.analyze(table, text="text", outcome="clicks", concepts={"fear": concept}, out=run_folder)
+    assert (run_folder / "run.json").read_bytes() == before
+
+
+def test_concepts_are_read_alike_from_toml_and_json(tmp_path):
+    (tmp_path / "a.toml").write_text(
+        '[fear]\ndescription = "scary"\nyes = ["a", "b"]\nno = ["c", "d"]', "utf-8-sig"
+    )
+    given = {"fear": {"description": "scary", "yes": ["a", "b"], "no": ["c", "d"]}}
+    (tmp_path / "a.json").write_text(json.dumps(given))
+    options = prepared_of(themed.headlines(100)[0], outcome="clicks").options
+    one, other = (replace(options, concepts=tmp_path / name).concepts for name in ("a.toml", "a.json"))
+    assert one == other and one["fear"].no == ("c", "d")
+
+
+def test_a_missing_or_changed_encoder_is_an_error_and_no_other_score(meaning_run, tmp_path):
+    stored = json.loads((meaning_run / "spec.json").read_bytes())
+    for folder, message in ((tmp_path / "gone", "is gone"), (save_gpt2(tmp_path / "other"), "has changed")):
+        for feature in (each for each in stored["features"] if "concept" in each):
+            feature["concept"]["encoder"].update(name=str(folder), revision=None)
+        (tmp_path / "spec.json").write_text(json.dumps(stored))
+        with pytest.raises(InputError, match=message):
+            Spec.load(tmp_path / "spec.json").score(SCARY)
+
+
+def test_the_ranker_orders_drafts_and_says_that_it_is_a_forecast(meaning_run, cli):
+    drafts = [CALM, "A terrifying report on debt and taxes", SCARY]
+    records = [json.loads(line) for line in cli("rank", meaning_run, *drafts, "--json").out.splitlines()]
+    assert [(each["text"], each["rank"]) for each in records] == list(zip(drafts, (3, 1, 2), strict=True))
+    assert records[0]["beats_next"] is None and records[1]["beats_next"] > 0.9
+    shown = " ".join(cli("rank", meaning_run, *drafts).out.split())
+    assert "It is a prediction" in shown and "length alone" in shown and "no better than chance" not in shown
+
+
+def test_reasons_leave_out_joining_words_and_those_that_all_drafts_share(meaning_run):
+    scary, calm = causaltext.rank(meaning_run, [SCARY, CALM]).records
+    assert scary["for"] + scary["against"] == ["terrifying"]
+    assert set(calm["for"] + calm["against"]) == {"weekly"}
+
+
+def test_a_ranker_that_learned_noise_says_so_first():
+    table = themed.headlines(200)[0].assign(clicks=np.random.default_rng(0).poisson(50, 200))
+    analysis = causaltext.analyze(table, text="text", outcome="clicks", features=["question"], meaning=True)
+    assert repr(causaltext.rank(analysis, [SCARY, CALM])).startswith(
+        "On these data the forecast is no better"
+    )
+
+
+def test_the_ranker_does_not_credit_a_text_with_a_named_confounder():
+    table, scary = themed.headlines(300)
+    rng = np.random.default_rng(0)
+    front = rng.random(300) < np.where(scary, 0.8, 0.2)
+    table = table.assign(place=np.where(front, "front", "back"), clicks=rng.poisson(np.where(front, 100, 50)))
+
+    def lead(**options):
+        found = causaltext.analyze(
+            table, text="text", outcome="clicks", features=["question"], meaning=True, **options
+        )
+        return -np.diff(causaltext.rank(found, [SCARY, CALM]).table.forecast)[0]
+
+    assert abs(lead(adjust=["place"])) < 0.05 < 0.15 < lead()
+
+
+def test_rank_needs_a_run_with_a_whole_ranker(saved_run, meaning_run, cli, tmp_path):
+    assert "--meaning" in cli("rank", saved_run, "A draft").err
+    run = shutil.copytree(meaning_run, tmp_path / "run")
+    (run / "ranker.parquet").write_bytes(b"cut")
+    assert (shown := cli("rank", run, "A draft")).status == 2 and "damaged" in shown.err
