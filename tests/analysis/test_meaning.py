@@ -11,6 +11,7 @@ from tiny import save_gpt2
 
 import causaltext
 from causaltext import Analysis, InputError, Spec
+from causaltext.analysis.build_spec import fit_index
 from causaltext.analysis.meaning import Reading, with_concepts
 from causaltext.effects.estimators import fit_effect
 from causaltext.features.topics import main_components
@@ -60,10 +61,14 @@ def test_a_concept_reaches_the_effects_the_spec_and_the_score(meaning_run):
     scary, calm = causaltext.score(meaning_run, [SCARY, CALM]).records
     assert "fear" in [each["feature"] for each in scary["helps"]]
     assert "fear" not in [each["feature"] for each in calm["helps"]]
-    spec = Spec.load(meaning_run)
-    weights = dict(zip((each.name for each in spec.features), spec.index.weights, strict=True))
-    assert any(each.is_automatic_concept for each in spec.features)
-    assert 0.6 < weights["fear"] / themed.FEAR_EFFECT < 1.1
+    assert scary["score"] > calm["score"]
+
+
+def test_automatic_concepts_in_the_index_do_not_confound_a_named_one(meaning_run):
+    design = Analysis.load(meaning_run)._design
+    names = list(design.concepts)
+    assert names[0] == "fear" and names[1:]
+    assert 0.6 < fit_index(design, names, seed=0).weights[0] / themed.FEAR_EFFECT < 1.1
 
 
 def test_the_report_shows_what_counts_and_how_well_it_is_measured(meaning_run):
