@@ -86,6 +86,7 @@ class Spec(Record):
     strip: tuple[str, ...] = added((), "Regular expressions whose matches are removed from every text.")
     outcome: Outcome
     population: Literal["all", "overlap"]
+    weights: Literal["equal", "precision"] = added("equal", "How much each text counts toward an effect.")
     selection: Selection
     features: tuple[SpecFeature, ...]
     index: Index
@@ -155,11 +156,6 @@ def as_spec(source: object) -> Spec:
     return spec
 
 
-def unescapes(spec: Spec) -> bool:
-    """Specs before format 4 measured escape codes as text, and go on doing so."""
-    return spec.format_version >= 4
-
-
 def spec_path(path: str | PathLike[str]) -> Path:
     return Path(path) / "spec.json" if Path(path).is_dir() else Path(path)
 
@@ -172,7 +168,9 @@ def read_texts(spec: Spec, texts: str | Iterable[str]) -> list[Document]:
             raise InputError(f"The text at index {position} is {text!r:.60}, not a string.")
         if len(text) > MAX_TEXT_CHARACTERS:
             raise InputError(f"The text at index {position} {TOO_LONG}.")
-    return list(map(Document, map(Cleaner(spec.strip, unescapes=unescapes(spec)), map(str.strip, texts))))
+    # Specs before format 4 measured escape codes as text, and go on doing so.
+    cleaner = Cleaner(spec.strip, unescapes=spec.format_version >= 4)
+    return list(map(Document, map(cleaner, map(str.strip, texts))))
 
 
 def measure_documents(

@@ -54,7 +54,7 @@ def analyze(
     spelled = {corpus.columns.outcome for corpus in corpora.values()}
     if len(spelled) < len(outcomes):
         raise InputError("Two --outcome options name the same column. Give each once.")
-    with working_on(options.scheduler, preload=("econml.dr", "torch")):
+    with working_on(options.scheduler, preload=("econml.dr",)):
         analyses = {
             name: _analyze(
                 replace(corpus, unused=[each for each in corpus.unused if each not in spelled]), options

@@ -7,22 +7,19 @@ import numpy as np
 from causaltext.analysis.estimate import (
     Estimated,
 )
+from causaltext.analysis.examples import example_pairs
 from causaltext.analysis.prepare import Prepared
-from causaltext.base.arrays import Codes, Mask
-from causaltext.base.markup import Prose
 from causaltext.effects.bootstrap import adjusted_p_values, smallest_detectable
 from causaltext.effects.dose_response import Dose
 from causaltext.effects.estimators import overlap_warning
 from causaltext.effects.groups import count_distinct
 from causaltext.effects.inference import Estimate
 from causaltext.effects.overlap import Population
+from causaltext.effects.shrinkage import shrink
 from causaltext.effects.significance import holm, verdict_of
-from causaltext.features.lexicon import Span
-from causaltext.features.measure import Measured
-from causaltext.run.findings import Breakdown, Curve, Effect, Example, Finding, Point
+from causaltext.run.findings import Breakdown, Curve, Effect, Finding, Guess, Point
 
-PAIRS = 2
-EXCERPT = 220  # characters
+MOST_TEXTS = 10**9
 
 
 def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -> list[Finding]:
@@ -30,8 +27,15 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
     design, seed = prepared.design, prepared.options.chosen_seed
     estimated = {name: each for name, each in results.items() if not isinstance(each, str)}
     effects = {
-        estimator: _test_together({name: each.estimates[estimator] for name, each in estimated.items()}, seed)
-        for estimator in next((each.estimates for each in estimated.values()), ())
+        estimator: _test_together(
+            {
+                name: each.estimates[estimator]
+                for name, each in estimated.items()
+                if estimator in each.estimates
+            },
+            seed,
+        )
+        for estimator in max((each.estimates for each in estimated.values()), key=len, default=())
     }
     curves = as_curves({name: each.dose for name, each in estimated.items() if each.dose})
     breakdowns = tested_together({name: each.breakdown for name, each in estimated.items() if each.breakdown})
@@ -45,6 +49,7 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
         )
         for name, each in estimated.items()
     }
+    guesses = {} if prepared.options.preset else _guesses(prepared, estimated)
     findings = []
     for name, result in results.items():
         feature, compared = prepared.measured[name], design.compared(name)
@@ -55,16 +60,30 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
                 rows=compared.sum(),
                 groups=None if design.groups is None else count_distinct(design.groups[compared]),
                 triggers=() if feature.definition.ramp else feature.triggers,
-                examples=example_pairs(feature, prepared.corpus.prose, compared, design.groups, seed=seed),
+                examples=example_pairs(feature, prepared.corpus.prose, design, seed=seed),
                 effects={estimator: family[name] for estimator, family in effects.items() if name in family},
                 diagnostics=diagnostics.get(name),
                 reason=result if isinstance(result, str) else None,
                 curve=curves.get(name),
                 breakdown=breakdowns.get(name),
                 concept_check=prepared.concept_checks.get(name),
+                guess=guesses.get(name),
+                asked=name in prepared.asked,
             )
         )
     return findings
+
+
+def _guesses(prepared: Prepared, estimated: Mapping[str, Estimated]) -> dict[str, Guess]:
+    design, estimates = prepared.design, [each.estimates["combined"][0] for each in estimated.values()]
+    spread, guesses = design.against_rivals(design.outcome).std(), {}
+    for name, estimate, mean, chance in zip(estimated, estimates, *shrink(estimates, spread), strict=True):
+        ratio = smallest_detectable(estimate, tests=len(estimates)) / max(abs(mean), 1e-12 * spread)
+        more = round(len(design.outcome) * max(ratio**2 - 1, 0))
+        guesses[name] = Guess(
+            estimate=mean, probability_helps=chance, more_texts=more if more < MOST_TEXTS else None
+        )
+    return guesses
 
 
 def _test_together(family: Mapping[str, tuple[Estimate, int]], seed: int) -> dict[str, Effect]:
@@ -99,40 +118,16 @@ def finding_warnings(findings: Sequence[Finding], population: Population) -> Ite
                 f"one of "
                 "simply more or less. Look at the curve in the report before you act on it."
             )
+        if finding.contradicts_regression:
+            yield (
+                f"A plain regression points the other way for {finding.definition.name!r}, so its verdict "
+                "rests on curves or on how the effect varies among texts. Compare the two in the report."
+            )
         if not finding.estimators_agree:
             yield (
                 f"The neural and EconML estimators disagree about {finding.definition.name!r}, so its result "
                 "depends on the model. Treat it as unsettled, whatever its verdict."
             )
-
-
-def example_pairs(
-    feature: Measured, prose: Sequence[Prose], compared: Mask, groups: Codes | None, *, seed: int
-) -> tuple[Example, ...]:
-    """Texts with the feature, each beside one without (a rival, given groups). Drawn blind to the outcome."""
-    rng = np.random.default_rng(seed)
-    has, lacks = compared & (feature.treatment == 1), compared & (feature.treatment == 0)
-    examples = []
-    for row in rng.permutation(np.flatnonzero(has))[: PAIRS if lacks.any() else 0]:
-        rival = rng.choice(np.flatnonzero(lacks if groups is None else lacks & (groups == groups[row])))
-        for each in (row, rival):
-            pieces = _excerpt(prose[each].text, feature.spans(prose[each]))
-            examples.append(Example(has_feature=each == row, pieces=pieces))
-    return tuple(examples)
-
-
-def _excerpt(text: str, spans: Sequence[Span]) -> tuple[tuple[str, bool], ...]:
-    """A stretch around the first trigger, split into plain and triggering pieces."""
-    late = len(text) > EXCERPT and spans and spans[0][0] > EXCERPT // 2
-    first = text.find(" ", spans[0][0] - EXCERPT // 2, spans[0][0]) + 1 or spans[0][0] if late else 0
-    last, position = min(first + EXCERPT, len(text)), first
-    pieces = [("… " if first else "", False)]
-    for start, end in spans:
-        if position <= start < last:
-            pieces += [(text[position:start], False), (text[start : min(end, last)], True)]
-            position = min(end, last)
-    pieces.append((text[position:last] + ("…" if last < len(text) else ""), False))
-    return tuple(piece for piece in pieces if piece[0])
 
 
 def tested_together(breakdowns: Mapping[str, Breakdown]) -> dict[str, Breakdown]:

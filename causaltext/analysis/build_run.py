@@ -1,5 +1,8 @@
 """From a prepared corpus to a run: the findings, their warnings and the spec."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -8,7 +11,7 @@ from causaltext.analysis.build_findings import build_findings, finding_warnings
 from causaltext.analysis.build_spec import build_spec
 from causaltext.analysis.estimate import estimate_features
 from causaltext.analysis.prepare import Prepared
-from causaltext.checks.input_warnings import input_warnings
+from causaltext.checks.input_warnings import habit_warnings, selection_warnings
 from causaltext.checks.other_scale import scale_warning
 from causaltext.checks.unused_columns import unused_column_warnings
 from causaltext.corpus.subgroups import Levels
@@ -18,6 +21,32 @@ from causaltext.run.design import SUBJECT, TOPIC, Design
 from causaltext.run.findings import Comparison, Histogram, Run
 
 HISTOGRAM_BINS = 40
+
+# The kinds of warning that could overturn a brief, in its reader's words.
+CAUTIONS = {
+    "result": (
+        "We allowed for a number that may itself be a result of the text. That can hide or invent an "
+        "effect, so do not act on this page until that is checked."
+    ),
+    "preset": "This analysis copies a research paper's procedure, and is not meant for decisions.",
+    "unused": (
+        "Something else in your table, such as the date or the audience, changed along with the wording. It "
+        "may be behind these results, so have the analysis repeated with it."
+    ),
+    "scale": "Some answers change when the few biggest hits count for less.",
+    "selection": (
+        "These texts seem to have been picked for their results. That can shrink or reverse every answer, "
+        "so export all texts of a period."
+    ),
+    "habit": (
+        "Some texts have a stock label or a line that was added later, which can make their wording look "
+        "like a cause."
+    ),
+    "language": (
+        "Most of what we look for can be measured only in English, so this page covers little besides "
+        "length and punctuation."
+    ),
+}
 
 
 def build_run(prepared: Prepared) -> Run:
@@ -29,16 +58,24 @@ def build_run(prepared: Prepared) -> Run:
     with threadpool_limits(1):  # the same numbers on any number of cores
         combined = {name: each.estimates["combined"][0] for name, each in estimated.items()}
         findings = with_exposure_checked(prepared, build_findings(prepared, results), combined)
-        warnings = [  # the gravest first, since a memo has room for few
-            PAPER_WARNING if options.preset else None,
-            exposure_warning(findings),
-            *unused_column_warnings(corpus, design, list(estimated)),
-            scale_warning(findings, rescaled, options.scale, seed=options.chosen_seed),
-            *input_warnings(corpus, patterns=own_patterns),
-            *prepared.notes,
-            *finding_warnings(findings, options.chosen_population),
-            mixed_rivals_warning(design, corpus.by) if corpus.by else None,
-        ]
+        warnings: dict[str, Sequence[str | None]] = {  # the gravest first
+            "preset": [PAPER_WARNING if options.preset else None],
+            "exposure": [exposure_warning(findings)],
+            "unused": list(unused_column_warnings(corpus, design, list(estimated))),
+            "scale": [scale_warning(findings, rescaled, options.scale, seed=options.chosen_seed)],
+            "selection": list(selection_warnings(corpus)),
+            "habit": list(habit_warnings(corpus, patterns=own_patterns)),
+            "language": [
+                prepared.language.warning()
+                if any(prepared.measured[name].obstacle for name in results)
+                else None
+            ],
+            "other": [
+                *prepared.notes,
+                *finding_warnings(findings, options.chosen_population),
+                mixed_rivals_warning(design, corpus.by) if corpus.by else None,
+            ],
+        }
     del results, estimated, rescaled, combined  # their influences are as long as the corpus
     spec = build_spec(prepared, findings)
     run = Run(
@@ -50,12 +87,16 @@ def build_run(prepared: Prepared) -> Run:
         histogram=_histogram(design, spec.outcome.class_cuts),
         findings=tuple(findings),
         constant_features=tuple(prepared.constant),
-        warnings=tuple(filter(None, warnings)),
+        warnings=(),
         spec=spec,
         by=corpus.by.column if corpus.by else None,
         discovery_rows=prepared.discovery_rows,
     )
-    return run.model_copy(update={"warnings": (*other_metric_warnings(prepared, run), *run.warnings)})
+    warnings = {"result": list(other_metric_warnings(prepared, run)), **warnings}
+    cautions = tuple(said for kind, said in CAUTIONS.items() if any(warnings[kind]))
+    return run.model_copy(
+        update={"warnings": tuple(filter(None, chain(*warnings.values()))), "cautions": cautions}
+    )
 
 
 def _describe_comparison(prepared: Prepared) -> Comparison:

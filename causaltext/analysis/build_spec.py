@@ -39,6 +39,7 @@ def build_spec(prepared: Prepared, findings: list[Finding]) -> Spec:
         strip=corpus.strip,
         outcome=outcome,
         population=options.chosen_population,
+        weights=options.weights,
         selection=selection,
         features=features,
         index=fit_index(prepared.design, [feature.name for feature in features], seed=seed),
@@ -109,7 +110,9 @@ def fit_index(design: Design, names: Sequence[str], *, seed: int) -> Index:
     for step in (each for each in (~second, second) if each.any()):
         held = design.confounders(list(compress(names, step))).values()
         covariates = Joined([*held, unknown], np.arange(len(values)))
-        context = Context(cast(Matrix, covariates), design.units, design.fixed_effects)
+        context = Context(
+            cast(Matrix, covariates), design.units, design.fixed_effects, None, design.precision
+        )
         fit = joint_effects(
             design.outcome - values @ weights, values[:, step], context, design.clusters, seed=seed
         )
@@ -119,8 +122,8 @@ def fit_index(design: Design, names: Sequence[str], *, seed: int) -> Index:
         index - index.mean()
     )
     return Index(
-        weights=weights.tolist(),
-        covariance=covariance.tolist(),
+        weights=tuple(weights),
+        covariance=tuple(map(tuple, covariance)),
         mean=index.mean(),
         std=index.std(),
         residual_quantiles=np.quantile(residuals, np.linspace(0, 1, QUANTILES)).tolist(),

@@ -20,6 +20,7 @@ from causaltext.effects.groups import group_sizes
 from causaltext.effects.inference import Estimate, infer
 from causaltext.effects.overlap import NotEstimableError, Population
 from causaltext.effects.paper_procedure import fit_as_in_paper
+from causaltext.effects.regression import regression_effect
 from causaltext.effects.sample import Sample
 from causaltext.effects.scores import raw_difference
 from causaltext.effects.subgroups import difference_p_value, subgroup_effects
@@ -100,6 +101,8 @@ class FeatureEstimator:
             name: (_compact(fitted.estimate(name)), int(np.count_nonzero(scores.weights)))
             for name, scores in fitted.scores.items()
         }
+        if self.fit is fit_effect and (plain := regression_effect(fitted.sample, seed=self.seed)):
+            estimates["regression"] = _compact(plain[0]), plain[1]
         return Estimated(
             estimates,
             diagnose(design, feature, fitted, estimates["combined"][0], seed=self.seed),

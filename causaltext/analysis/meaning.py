@@ -132,6 +132,7 @@ def with_concepts(prepared: Prepared, reading: Reading) -> Prepared:
         design=prepared.design.extended(concepts, blocks.items(), {**prepared.design.related, **related}),
         measured=measured,
         wanted=[*prepared.wanted, *concepts],
+        asked=[*prepared.asked, *expressing],
         concept_checks={name: _check(each, reading, agreements.get(name)) for name, each in concepts.items()},
     )
 

@@ -28,6 +28,7 @@ class AnalysisOptions(CorpusOptions):
     language: str | None = None
     per_is_result: bool = False
     population: Population | None = None
+    weights: Literal["equal", "precision"] = "equal"
     topic_model: str | None = None
     preset: Literal["paper"] | None = None
     min_effect: float | None = None
@@ -40,6 +41,12 @@ class AnalysisOptions(CorpusOptions):
         check_seed(self.chosen_seed)
         check_choice("population", self.chosen_population, ("all", "overlap"))
         check_language(self.language)
+        check_choice("weights", self.weights, ("equal", "precision"))
+        if self.weights == "precision" and (not self.per or self.per_is_result or self.preset):
+            raise InputError(
+                "--weights precision needs a --per column that the text does not affect, and no --preset. "
+                "Name one, or leave the weights out."
+            )
         if self.per_is_result and not self.per:
             raise InputError("--per-is-result says something of the --per column. Name one, or leave it out.")
         if self.per_is_result and str(self.per).casefold() in map(str.casefold, self.adjust):

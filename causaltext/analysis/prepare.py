@@ -8,11 +8,12 @@ import numpy as np
 
 from causaltext.analysis.discovery import held_out, propose
 from causaltext.analysis.options import AnalysisOptions
-from causaltext.base.arrays import Matrix
+from causaltext.base.arrays import Codes, Matrix
 from causaltext.base.errors import InputError
 from causaltext.base.escapes import unescape
 from causaltext.base.markup import Prose
 from causaltext.corpus.build import Corpus
+from causaltext.effects.precision import precision_weights
 from causaltext.features.builtin import DEFAULTS, PAPER_FEATURES
 from causaltext.features.language import Language, detect_language
 from causaltext.features.measure import (
@@ -39,6 +40,7 @@ class Prepared:
     design: Design
     measured: Mapping[str, Measured]
     wanted: list[str]  # the features to estimate
+    asked: list[str]  # those that the user named
     constant: list[str]  # default features that are the same in every text
     notes: list[str]
     profile: Profile
@@ -95,15 +97,17 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     constant = [] if features else [name for name in measured if name not in wanted]
     measured = {name: each for name, each in measured.items() if each.varies or name in wanted}
 
-    texts = {TOPIC: _topics(found, options)}
+    texts = {TOPIC: _topics(found, corpus.grouping.originals, options)}
     if language.has_uncounted_words:  # length confounds, although it is no feature here
         texts["length in characters"] = np.log([[len(each.text)] for each in corpus.prose])
     if corpus.context:
         texts[f"{corpus.context[0]} (text)"] = _second_text(corpus.context[1], options.chosen_seed)
     related = {name: [] for name in measured} if raw_counts else related_features(measured, corpus.prose)
     design = build_design(corpus, measured, texts, related)
-    notes = [*corpus.notes, *filter(None, [language.warning() if any(map(obstacles.get, wanted)) else None])]
-    notes += [
+    if options.weights == "precision" and corpus.columns.per:
+        totals = corpus.rows.column(corpus.columns.per).numbers().to_numpy()
+        design = replace(design, precision=precision_weights(design.outcome, totals, design.fixed_effects))
+    notes = corpus.notes + [
         f"{name!r} shares its words or values with {', '.join(map(repr, design.related[name]))}, so neither "
         "is adjusted for the other, and each effect may include the other's."
         for name in wanted
@@ -111,7 +115,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     ]
     profile = Profile.of([found.words[row] for row in found.firsts], found.lengths[found.firsts])
     return Prepared(
-        options, corpus, design, measured, wanted, constant, notes, profile, found.words, language
+        options, corpus, design, measured, wanted, asked, constant, notes, profile, found.words, language
     )
 
 
@@ -131,7 +135,7 @@ def with_discovered(prepared: Prepared) -> Prepared:
     blocks = {name: as_covariate(each) for name, each in found.phrases.items()}
     if found.phrases:
         telling = [each.feature for each in measured.values() if each.feature and not each.feature.topical]
-        blocks[TOPIC] = _topics(scan(telling, prose), prepared.options)
+        blocks[TOPIC] = _topics(scan(telling, prose), prepared.corpus.grouping.originals, prepared.options)
     return replace(
         prepared,
         design=design.extended(new, blocks.items(), related_features(measured, prose)),
@@ -141,8 +145,9 @@ def with_discovered(prepared: Prepared) -> Prepared:
     )
 
 
-def _topics(found: Scan, options: AnalysisOptions) -> Matrix:
-    words = content_words(found.words, found.giveaways)
+def _topics(found: Scan, originals: Codes, options: AnalysisOptions) -> Matrix:
+    own = content_words(found.words, found.giveaways)
+    words = [own[row] for row in originals]
     if options.topic_model is None:
         return topic_vectors(words, seed=options.chosen_seed)
     return encoded_topics(words, options.topic_model, progress=options.progress)

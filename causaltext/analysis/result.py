@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,9 @@ from causaltext.checks.calibration import estimate_worlds
 from causaltext.checks.refutations import SIMULATIONS, econml_estimate, refute_features
 from causaltext.ranking.ranker import Ranker
 from causaltext.report.page import render_report
+from causaltext.report.plot import effects_figure
 from causaltext.report.tables import (
+    bets_table,
     curves_table,
     effects_table,
     refutations_table,
@@ -31,6 +33,9 @@ from causaltext.run.design import Design
 from causaltext.run.findings import Run
 from causaltext.simulate.outcomes import noise_size, plant
 from causaltext.spec import Spec
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Analysis:
@@ -45,6 +50,11 @@ class Analysis:
     def effects(self) -> pd.DataFrame:
         """One row per feature and estimator, as in `effects.csv`."""
         return effects_table(self._run)
+
+    @property
+    def bets(self) -> pd.DataFrame:
+        """One row per estimable feature, with its shrunk effect and chance of helping, as in `bets.csv`."""
+        return bets_table(self._run)
 
     @property
     def curves(self) -> pd.DataFrame:
@@ -75,6 +85,10 @@ class Analysis:
 
     def _repr_html_(self) -> str:
         return render_report(self._run, "notebook.html")
+
+    def plot(self) -> "Figure":
+        """The effects with their intervals, as in `effects_plot.png`."""
+        return effects_figure(self._run)
 
     def refute(
         self,

@@ -18,11 +18,14 @@ from causaltext.ranking.ranker import Ranker
 from causaltext.report import several_outcomes, tables
 from causaltext.report.memo import render_memo
 from causaltext.report.page import render_report
+from causaltext.report.plot import as_files, effects_figure
 from causaltext.run.design import Design
 from causaltext.run.findings import FORMAT_VERSION, INDEX, Run, read_run
 
 ALWAYS = ("run.json", "design.parquet", "spec.json", "effects.csv", "report.html")
-OUTPUTS = (*ALWAYS, "memo.md", "curves.csv", "subgroups.csv")
+PLOT = "effects_plot"
+SINCE_FORMAT_4 = ("bets.csv", f"{PLOT}.png", f"{PLOT}.pdf")
+OUTPUTS = (*ALWAYS, *SINCE_FORMAT_4, "memo.md", "curves.csv", "subgroups.csv")
 MEANING_OUTPUTS = ("topics.csv", RANKER)
 CALIBRATION, CALIBRATION_HEADER = "calibration.csv", b"run,feature,planted,truth,"
 MODEL_FILES = ("model.json", "checkpoint.safetensors")  # a model there relies on the spec.json beside it
@@ -38,6 +41,7 @@ def _earlier_files(folder: Path) -> list[str]:
     wrote = dict.fromkeys(ALWAYS, True) | {
         "spec.json": not any((folder / name).exists() for name in MODEL_FILES),
         "memo.md": run["format_version"] != 1,
+        **dict.fromkeys(SINCE_FORMAT_4, run["format_version"] >= 4),
         "curves.csv": any("curve" in each for each in run["findings"]),
         "subgroups.csv": "by" in run,
         "topics.csv": "topics" in run,
@@ -68,7 +72,11 @@ def _run_files(run: Run, design: Design, ranker: Ranker | None) -> dict[str, byt
         "subgroups.csv": tables.subgroups_table(run),
         "topics.csv": tables.topics_table(run),
     }
+    recent = {}
+    if run.format_version >= 4:
+        recent = {"bets.csv": to_csv(tables.bets_table(run)), **as_files(effects_figure(run), PLOT)}
     return {
+        **recent,
         "effects.csv": to_csv(tables.effects_table(run)),
         "spec.json": run.spec.to_json(),
         "design.parquet": design.to_parquet(),

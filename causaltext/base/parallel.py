@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-MAX_WORKERS = 8  # each holds its own torch and EconML, about 600 MB
+MAX_WORKERS = 8  # each holds its own EconML and a sample's fits
 SHARED_BYTES = "10M"  # a larger array is mapped into the workers, not copied
 
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
@@ -71,8 +72,11 @@ def in_parallel(
 
 def _import(*modules: str) -> None:
     gc.disable()  # imports make many objects and no garbage, so collecting would only slow them
+    # EconML would import DoWhy, which it can do without, and that takes longer than all the rest.
+    sys.modules["dowhy"] = None  # type: ignore[assignment]
     for name in modules:
         import_module(name)
+    del sys.modules["dowhy"]
     gc.freeze()
     gc.enable()
 

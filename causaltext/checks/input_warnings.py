@@ -32,8 +32,7 @@ def other_metrics(corpus: Corpus) -> Iterator[tuple[str, str, str]]:
                 )
 
 
-def input_warnings(corpus: Corpus, *, patterns: Collection[str]) -> Iterator[str]:
-    """`patterns` are the user's own, which may have dealt with a stock label already."""
+def selection_warnings(corpus: Corpus) -> Iterator[str]:
     rows, columns = corpus.rows, corpus.columns
     outcome = rows.column(columns.outcome).numbers()
     # Skipping cells that are words selects on nothing.
@@ -45,6 +44,10 @@ def input_warnings(corpus: Corpus, *, patterns: Collection[str]) -> Iterator[str
         )
     elif warning := top_list_warning(columns.outcome, outcome.to_numpy(), rows.files()):
         yield warning
+
+
+def habit_warnings(corpus: Corpus, *, patterns: Collection[str]) -> Iterator[str]:
+    """`patterns` are the user's own, which may have dealt with a stock label already."""
     texts = [prose.text for prose in corpus.prose]
     second = [prose.text for prose in corpus.context[1]] if corpus.context else []
     if habit := later_lines(texts) or later_lines(second):

@@ -60,6 +60,10 @@ def analyze(
         str | None, options.option("NAME", "The sentence encoder for meaning, or its folder.")
     ] = None,
     population: options.Population = None,
+    weights: Annotated[
+        str,
+        options.option("equal|precision", "precision: a rate from few --per counts less. Default: equal."),
+    ] = "equal",
     topic_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="A sentence encoder for richer topic vectors.")
     ] = None,

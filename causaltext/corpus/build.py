@@ -17,6 +17,7 @@ from causaltext.corpus.grouping import Grouping, group_rows
 from causaltext.corpus.options import CorpusOptions
 from causaltext.corpus.outcome import define_outcome, holds_rates, tail_advice
 from causaltext.corpus.read import Tables
+from causaltext.corpus.repeats import repeated_texts
 from causaltext.corpus.roles import Columns
 from causaltext.corpus.rows import Condition, Rows, shared_names
 from causaltext.corpus.subgroups import Levels, read_levels
@@ -51,9 +52,12 @@ def build_corpus(
     *,
     conditions: Sequence[Condition] = (),
     carry: Mapping[str, str] | None = None,
-    unescapes: bool = True,
+    before_format_4: bool = False,
 ) -> Corpus:
-    """`conditions` and `unescapes` are a stored spec's, and `carry` names further columns to keep."""
+    """`conditions` are a stored spec's, and `carry` names further columns to keep.
+
+    For a spec `before_format_4`, escape codes stay text and only identical texts are repeats.
+    """
 
     if ROW_ORDER in options.adjust and ROW_ORDER not in map(str.casefold, tables[0][1].columns):
         starts = np.cumsum([0, *(len(table) for _, table in tables)])
@@ -75,7 +79,7 @@ def build_corpus(
     _check_roles(columns, context_text, by)
     used = [*columns.names(), *filter(None, (context_text, by)), *carry.values()]
     names = list(dict.fromkeys([*used, *(each.column for each in where), *shared_names(tables)]))
-    rows, cleaner = Rows(tables, names, options.decimal), Cleaner(strip, unescapes=unescapes)
+    rows, cleaner = Rows(tables, names, options.decimal), Cleaner(strip, unescapes=not before_format_4)
     column, notes = rows.column, list[str]()
     _check_size(rows)
     rows.drop_summaries(columns.text, columns.outcome)
@@ -109,7 +113,8 @@ def build_corpus(
     if levels := read_levels(column(by), notes) if by else None:
         covariates[f"{by} (subgroup)"] = group_indicators(levels.codes)
         categories.append(pd.Series(levels.codes))
-    grouping = group_rows([each.text for each in prose], outcome, within, cluster, categories, notes)
+    same_text = repeated_texts([each.text for each in prose], near=not before_format_4)
+    grouping = group_rows(same_text, outcome, within, cluster, categories, notes)
     if grouping.groups is not None and grouping.few_groups:
         covariates[f"{' and '.join(columns.within)} (group)"] = group_indicators(grouping.groups)
     features = {name: column(name).numbers().to_numpy() for name in columns.features}

@@ -20,12 +20,13 @@ class Grouping:
     groups: Codes | None  # rows that share every --within value
     few_groups: bool  # then the group is a covariate, and the outcome is not demeaned
     clusters: Codes
-    clustered_by: str | None  # None: only identical texts share a cluster
+    clustered_by: str | None  # None: only repeats of a text share a cluster
     units: Codes  # rows that stay in one fold
+    originals: Codes  # for each row, the first with its text or a repeat of it
 
 
 def group_rows(
-    texts: list[str],
+    same_text: Codes,
     outcome: Vector,
     within: pd.DataFrame,
     cluster: pd.Series | None,
@@ -33,7 +34,6 @@ def group_rows(
     notes: list[str],
 ) -> Grouping:
     """`categories` are the categorical confounders."""
-    same_text = _codes(pd.DataFrame({"text": [text.casefold() for text in texts]}))
     groups = _codes(within) if len(within.columns) else None
     few_groups = groups is not None and count_distinct(groups[group_sizes(groups) > 1]) < FEW_GROUPS
     if groups is not None:
@@ -64,7 +64,14 @@ def group_rows(
         adjusted = [_codes(each.to_frame()) for each in categories] + ([] if groups is None else [groups])
         together = same_text if any(is_nested(codes, clusters) for codes in adjusted) else clusters
         units = _fold_units(together, together, same_text, notes)
-    return Grouping(groups, few_groups, clusters, clustered_by, units)
+    return Grouping(
+        groups,
+        few_groups,
+        clusters,
+        clustered_by,
+        units,
+        np.unique(same_text, return_index=True)[1][same_text],
+    )
 
 
 def _fold_units(required: Codes, clusters: Codes, same_text: Codes, notes: list[str]) -> Codes:

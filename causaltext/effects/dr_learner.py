@@ -1,6 +1,6 @@
 """The `econml` estimator: EconML's LinearDRLearner on our learners and folds.
 
-EconML hands its models one matrix, so each row's unit and group travel as extra columns. Its own interval
+EconML hands its models one matrix, so a row's unit, precision and group are extra columns. Its own interval
 ignores clusters and its cached predictions are already corrected, so we predict from its fitted models.
 """
 
@@ -20,7 +20,8 @@ from causaltext.effects.sample import Sample
 
 def _pack(context: Context) -> Matrix:
     grouping = [] if context.groups is None or context.share is None else [context.groups, context.share]
-    return np.column_stack([context.units, *grouping, context.covariates])
+    precision = np.ones(len(context.units)) if context.precision is None else context.precision
+    return np.column_stack([context.units, precision, *grouping, context.covariates])
 
 
 class _Model(BaseEstimator):
@@ -29,10 +30,10 @@ class _Model(BaseEstimator):
         self.seed = seed
 
     def _unpack(self, table: Matrix) -> Context:
-        units = table[:, 0].astype(np.int64)
+        units, precision = table[:, 0].astype(np.int64), table[:, 1] if np.ptp(table[:, 1]) else None
         if self.grouped:
-            return Context(table[:, 3:], units, recode(table[:, 1]), table[:, 2])
-        return Context(table[:, 1:], units)
+            return Context(table[:, 4:], units, recode(table[:, 2]), table[:, 3], precision)
+        return Context(table[:, 2:], units, precision=precision)
 
 
 class _Propensity(ClassifierMixin, _Model):

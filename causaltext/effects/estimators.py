@@ -9,12 +9,14 @@ from importlib import import_module
 
 import numpy as np
 from scipy.special import expit, logit
+from sklearn import config_context
 from threadpoolctl import threadpool_limits
 
 from causaltext.base.arrays import Mask, Vector
 from causaltext.effects.boosting import boost
 from causaltext.effects.folds import cross_fitting_splits, learning_variance, training_rows
 from causaltext.effects.inference import Estimate, infer
+from causaltext.effects.networks import train_network
 from causaltext.effects.nuisance import Context, OutcomeModel, held_out_fits, potential_outcomes
 from causaltext.effects.overlap import (
     MIN_EFFECTIVE_ROWS,
@@ -57,18 +59,17 @@ class Fitted:
 
 def fit_effect(sample: Sample, *, population: Population, seed: int, neural: bool = True) -> Fitted:
     """Cross-fit `econml`, and `neural` unless told not to, on shared folds. Raises NotEstimableError."""
-    _import_econml()  # here, so that only the processes that fit pay for EconML and torch
+    _import_econml()  # here, so that only the processes that fit pay for EconML
     from causaltext.effects.dr_learner import fit_dr_learner, fold_models
 
     sample = sample.comparable()
     check_counts(sample)
     splits = cross_fitting_splits(sample.units, sample.groups, treated=sample.treated, seed=seed)
     rows, among_them = training_rows(splits)
-    with threadpool_limits(1):  # the same numbers on any number of cores
+    # One thread gives the same numbers on any number of cores. A sample's values are finite already.
+    with threadpool_limits(1), config_context(assume_finite=True, skip_parameter_validation=True):
         models = {"econml": fold_models(fit_dr_learner(sample.take(rows), among_them, seed=seed))}
         if neural:
-            from causaltext.effects.networks import train_network
-
             networks = [
                 (propensity.with_learner(train_network), outcome.with_learner(train_network))
                 for propensity, outcome in models["econml"]
@@ -89,6 +90,8 @@ def score_fits(sample: Sample, fits: Mapping[str, HeldOutFits], population: Popu
     """Trim or weight once, so that all estimators describe the same rows. Raises NotEstimableError."""
     propensity = np.mean([each.propensity for each in fits.values()], axis=0)
     weights = population_weights(propensity, sample.treated, population)
+    if sample.precision is not None:
+        weights = weights * sample.precision / np.mean(weights * sample.precision)
     low, high = (expit(logit(propensity) + sign * np.log(MAX_ODDS_RATIO)) for sign in (-1, 1))
     scores = {
         name: score(
@@ -143,8 +146,6 @@ class Refitter:
             ]
             models = {"econml": boosted}
             if "neural" in self._first.fits:
-                from causaltext.effects.networks import train_network
-
                 models["neural"] = [model.with_learner(train_network) for model in boosted]
             fits = {
                 name: HeldOutFits(first.propensity, *potential_outcomes(models[name], sample, self._splits))

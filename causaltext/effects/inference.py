@@ -92,12 +92,14 @@ def _is_skewed(residuals: Vector) -> bool:
 
 
 def _pooled_variance(scores: Scores, sample: Sample) -> float:
-    """The variance if every row were equally noisy, and every two rows of a cluster equally alike.
+    """The variance if rows of like precision were equally noisy, and a cluster's rows equally alike.
 
     A small arm that happens to hold none of the outliers has both a low mean and a small spread, which
     reads as a significant effect. The pooled spread has no such luck.
     """
     rows, residuals, contrast = len(scores.values), scores.residuals, scores.contrast
+    if sample.precision is not None:
+        residuals, contrast = residuals * np.sqrt(sample.precision), contrast / np.sqrt(sample.precision)
     free, alike = rows - 1, sample.clusters
     if sample.groups is not None:
         # Demeaning has removed what a whole group shares, but not what repeated rows do.

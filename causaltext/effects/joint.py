@@ -31,6 +31,7 @@ def joint_effects(
         context, clusters, targets = _take(context, rows), clusters[rows], targets[rows]
     fits = in_parallel(partial(_residual, context, seed), ((target,) for target in targets.T))
     residuals, clusters = np.column_stack(list(fits)), recode(clusters)
+    residuals = context.weighted(residuals)
     y, t = residuals[:, 0], residuals[:, 1:]
     weights = np.linalg.lstsq(t, y)[0]
     errors = y - t @ weights
@@ -40,9 +41,10 @@ def joint_effects(
     return JointFit(weights, covariance + learning_variance(errors) * np.eye(len(weights)))
 
 
-def _take(context: Context, rows: np.ndarray, precision: type | None = None) -> Context:
+def _take(context: Context, rows: np.ndarray, dtype: type | None = None) -> Context:
     groups = None if context.groups is None else recode(context.groups[rows])
-    return Context(np.asarray(context.covariates[rows], precision), context.units[rows], groups)
+    precision = None if context.precision is None else context.precision[rows]
+    return Context(np.asarray(context.covariates[rows], dtype), context.units[rows], groups, None, precision)
 
 
 def _residual(context: Context, seed: int, target: Vector) -> Vector:

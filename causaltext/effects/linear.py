@@ -53,40 +53,51 @@ def _grams(free: Matrix, penalized: Matrix, target: Vector, folds: Codes) -> np.
 
 def _cross_validated(grams: np.ndarray, free: int) -> RidgeFit:
     total = grams.sum(axis=0)
-    errors = np.zeros(len(PENALTIES))
-    for gram in grams:
-        path = np.vstack([_ridge_path(total - gram, free, PENALTIES), -np.ones(len(PENALTIES))])
-        errors += (path * (gram @ path)).sum(axis=0)
+    paths = _ridge_paths(total - grams, free, PENALTIES)
+    paths = np.concatenate([paths, -np.ones((len(grams), 1, len(PENALTIES)))], axis=1)
+    errors = (paths * (grams @ paths)).sum(axis=(0, 1))
     penalty = PENALTIES[errors.argmin()]
-    coefficients = _ridge_path(total, free, np.array([penalty / UNDERSMOOTHING]))[:, 0]
-    return RidgeFit(coefficients, penalty, errors.min())
+    on_free, rest = _beyond_free(total, free)
+    slopes = np.linalg.solve(rest[:-1, :-1] + penalty / UNDERSMOOTHING * np.eye(len(rest) - 1), rest[:-1, -1])
+    return RidgeFit(np.r_[on_free[:, -1] - on_free[:, :-1] @ slopes, slopes], penalty, errors.min())
 
 
-def _ridge_path(gram: Matrix, free: int, penalties: Vector) -> Matrix:
-    """Coefficients, one column per penalty, from the Gram matrix of [free, penalized, target]."""
-    on_free = np.linalg.pinv(gram[:free, :free], hermitian=True) @ gram[:free, free:]
-    rest = gram[free:, free:] - gram[free:, :free] @ on_free
-    values, vectors = np.linalg.eigh(rest[:-1, :-1])
-    slopes = vectors @ ((vectors.T @ rest[:-1, -1:]) / (np.maximum(values, 0)[:, None] + penalties))
-    return np.vstack([on_free[:, -1:] - on_free[:, :-1] @ slopes, slopes])
+def _beyond_free(grams: np.ndarray, free: int) -> tuple[np.ndarray, np.ndarray]:
+    """The other columns' slopes on the free ones, and the Gram matrices of what those leave."""
+    on_free = np.linalg.pinv(grams[..., :free, :free], hermitian=True) @ grams[..., :free, free:]
+    return on_free, grams[..., free:, free:] - grams[..., free:, :free] @ on_free
 
 
-def logistic(free: Matrix, penalized: Matrix, treated: Mask, folds: Codes) -> Vector:
+def _ridge_paths(grams: np.ndarray, free: int, penalties: Vector) -> np.ndarray:
+    """(grams, coefficients, penalties), from Gram matrices of [free, penalized, target]."""
+    on_free, rest = _beyond_free(grams, free)
+    values, vectors = np.linalg.eigh(rest[:, :-1, :-1])
+    slopes = vectors @ ((vectors.mT @ rest[:, :-1, -1:]) / (np.maximum(values, 0)[..., None] + penalties))
+    return np.concatenate([on_free[..., -1:] - on_free[..., :-1] @ slopes, slopes], axis=1)
+
+
+def logistic(
+    free: Matrix, penalized: Matrix, treated: Mask, folds: Codes, earlier: Vector | None = None
+) -> Vector:
     """Log-odds coefficients for [free, penalized]. `free` must hold a constant column.
 
-    The penalty is cross-validated on the likelihood's quadratic approximation, once around the overall
-    rate and once more around the resulting fit.
+    The penalty is cross-validated on the likelihood's quadratic approximation around a rough fit: the
+    `earlier` coefficients of all but the last columns, or else one with the penalty for the overall rate.
     """
     stretch = np.r_[np.full(free.shape[1], 100.0), np.ones(penalized.shape[1])]  # all but lifts the penalty
     table = np.column_stack([free, penalized]) * stretch
     rate = treated.mean()
     log_odds = np.full(len(treated), np.log(rate / (1 - rate)))
     model = LogisticRegression(solver="newton-cholesky", fit_intercept=False, warm_start=True)
-    for _ in range(2):
+    if earlier is not None:
+        model.coef_ = np.pad(earlier, (0, len(stretch) - len(earlier)))[None] / stretch
+        log_odds = table @ model.coef_[0]
+    for tolerance in (1e-2, 1e-4) if earlier is None else (1e-4,):
         p = expit(log_odds)
         # Without the floor, one surprising row would decide the penalty.
         root = np.sqrt(np.maximum(p * (1 - p), rate * (1 - rate) / 10))
         working = root * log_odds + (treated - p) / root
         penalty = ridge(free * root[:, None], penalized * root[:, None], working, folds).penalty
-        log_odds = model.set_params(C=1 / max(penalty, 0.1)).fit(table, treated).decision_function(table)
+        model.C, model.tol = 1 / max(penalty, 0.1), tolerance
+        log_odds = table @ model.fit(table, treated).coef_[0]
     return model.coef_[0] * stretch

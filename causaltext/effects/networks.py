@@ -1,142 +1,94 @@
-"""The networks of the `neural` estimator: five dense layers of 128, trained with Adam.
+"""The networks of the `neural` estimator: dense layers that grow with the data, trained with Adam.
 
-Departures from "CaM-Gen: Causally-aware Metric-guided Text Generation" (Goyal et al.): each network
-corrects a linear fit, stops early, takes larger batches, and one outcome network serves both arms.
+Departures from "CaM-Gen: Causally-aware Metric-guided Text Generation" (Goyal et al.): each network is
+smaller, corrects a linear fit, stops early and takes larger batches, and one outcome network serves both
+arms. They are in NumPy, since importing torch would take longer than training them all on a small table.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from copy import deepcopy
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from causaltext.base.arrays import Codes, Matrix, Vector
-from causaltext.effects.groups import recode
-from causaltext.effects.nuisance import Predictor, Task, nothing
+from causaltext.effects.learning import Predictor, Task, nothing
 
-LAYERS = 5
-WIDTH = 128
+WIDTHS = {0: (16, 16), 400: (32, 32), 2500: (48, 48)}  # of the hidden layers, from this many training rows
 MAX_EPOCHS = 100
 PATIENCE_EPOCHS = 2
-PATIENCE_STEPS = 60  # the output layer starts at zero, so the first steps show little
-LEARNING_RATE = 2e-3
+PATIENCE_STEPS, MOST_PATIENCE = 60, 8  # the output starts at zero, so early steps show little; in epochs
+LEARNING_RATE = 5e-3
 INPUT_LIMIT = 6.0  # standard deviations; a network extrapolates wildly beyond its data
 
 
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Repeatable torch arithmetic that leaves the caller's random state and thread count as they were."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # Adam's moments for an idle unit decay into numbers that are slow
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(threads)
-        torch.set_flush_denormal(False)
+class Network:
+    """(rows, inputs) -> (rows,) through rectified layers, and zero everywhere before training."""
 
+    def __init__(self, sizes: Sequence[int], rng: np.random.Generator) -> None:
+        self._shapes = [(before + 1, after) for before, after in pairwise([*sizes, 1])]  # biases come last
+        starts = [rng.uniform(-1, 1, shape).ravel() / np.sqrt(shape[0]) for shape in self._shapes]
+        self.weights = np.concatenate([*starts[:-1], 0 * starts[-1]], dtype=np.float32)
+        self._gradient = np.zeros_like(self.weights)
+        self._layers, self._slopes = self._as_layers(self.weights), self._as_layers(self._gradient)
 
-def _device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    def __call__(self, inputs: Matrix) -> Vector:
+        return self.activations(inputs)[-1][:, 0]
 
+    def activations(self, inputs: Matrix) -> list[Matrix]:
+        found = [inputs]
+        for layer in self._layers:
+            found.append(values := found[-1] @ layer[:-1] + layer[-1])
+            if layer is not self._layers[-1]:
+                np.maximum(values, 0, out=values)
+        return found
 
-def _tensor(values: np.ndarray) -> Tensor:
-    return torch.tensor(values, dtype=torch.float32, device=_device())
+    def gradient(self, activations: list[Matrix], slopes: Vector) -> Vector:
+        """Of a loss by the weights, given its `slopes` by the outputs."""
+        errors = slopes.astype(np.float32)[:, None]
+        for place in reversed(range(len(self._layers))):
+            self._slopes[place][:-1], self._slopes[place][-1] = activations[place].T @ errors, errors.sum(0)
+            if place:
+                errors = np.dot(errors, self._layers[place][:-1].T) * (activations[place] > 0)
+        return self._gradient
 
-
-def new_network(inputs: int) -> nn.Sequential:
-    """(rows, inputs) -> (rows,), and zero everywhere before training."""
-    layers: list[nn.Module] = []
-    for before, after in pairwise([inputs] + [WIDTH] * LAYERS):
-        layers += [nn.Linear(before, after), nn.ReLU(inplace=True)]
-    output = nn.Linear(WIDTH, 1)
-    nn.init.zeros_(output.weight)
-    nn.init.zeros_(output.bias)
-    return nn.Sequential(*layers, output, nn.Flatten(0)).to(_device())
-
-
-def as_inputs(values: Matrix) -> Tensor:
-    return _tensor(values).clamp(-INPUT_LIMIT, INPUT_LIMIT)
+    def _as_layers(self, flat: Vector) -> list[Matrix]:
+        parts = np.split(flat, np.cumsum(np.prod(self._shapes, axis=1))[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, self._shapes, strict=True)]
 
 
 def train_network(task: Task) -> Predictor:
     """Train until the validation loss stops falling, and keep the best epoch (the untrained one counts)."""
-    scale = 1.0 if task.binary else float(np.std(task.target - task.start))
-    if scale == 0 or task.inputs.shape[1] == 0 or task.validation.all():
+    if not task.is_learnable:
         return nothing
-    inputs = as_inputs(task.inputs)
-    target = _tensor(task.target if task.binary else (task.target - task.start) / scale)
-    start = _tensor(task.start)
+    inputs, rng, scale = _as_inputs(task.inputs), np.random.default_rng(task.seed), task.scale
     train, valid = np.flatnonzero(~task.validation), np.flatnonzero(task.validation)
-    batch_size = int(np.clip(len(train) // 10, 64, 256))
-    rng = np.random.default_rng(task.seed)
-
-    def loss(rows: np.ndarray, scores: Tensor) -> Tensor:
-        if task.binary:
-            return nn.functional.binary_cross_entropy_with_logits(start[rows] + scores, target[rows])
-        errors = scores - target[rows]
-        return (errors if task.groups is None else _demean(errors, task.groups[rows])).square().mean()
-
-    with seeded(task.seed):
-        network = new_network(inputs.shape[1])
-        descend = _adam(network, LEARNING_RATE)
-        batches = -(-len(train) // batch_size)
-        patience = max(PATIENCE_EPOCHS, -(-PATIENCE_STEPS // batches))
-        best_loss, best_epoch, best = loss(valid, start.new_zeros(len(valid))).item(), 0, None
-        for epoch in range(1, MAX_EPOCHS):
-            for rows in np.array_split(_shuffle(train, task.groups, rng), batches):
-                descend(loss(rows, network(inputs[rows])))
-            with torch.no_grad():
-                current = loss(valid, network(inputs[valid])).item()
-            if current < best_loss:
-                best_loss, best_epoch, best = current, epoch, deepcopy(network.state_dict())
-            elif epoch - best_epoch >= patience:
-                break
+    batches = -(-len(train) // int(np.clip(len(train) // 10, 64, 256)))
+    patience = np.clip(-(-PATIENCE_STEPS // batches), PATIENCE_EPOCHS, MOST_PATIENCE)
+    network = Network([inputs.shape[1], *WIDTHS[max(each for each in WIDTHS if each <= len(train))]], rng)
+    (mean, square), steps = np.zeros((2, len(network.weights)), np.float32), 0
+    watched, watched_inputs = task.on(valid), inputs[valid]
+    best_loss, best_epoch, best = watched.loss(np.zeros(len(valid))), 0, None
+    for epoch in range(1, MAX_EPOCHS):
+        for rows in np.array_split(_shuffle(train, task.groups, rng), batches):
+            activations, steps = network.activations(inputs[rows]), steps + 1
+            slopes, _ = task.on(rows).derivatives(activations[-1][:, 0])
+            gradient = network.gradient(activations, slopes / len(rows))
+            mean += 0.1 * (gradient - mean + 1e-20)  # the constants keep idle units from slow, tiny numbers
+            square += 0.001 * (gradient**2 - square + 1e-16)
+            rate = LEARNING_RATE * (1 - 0.999**steps) ** 0.5 / (1 - 0.9**steps)
+            network.weights -= rate * mean / np.sqrt(square)
+        if (current := watched.loss(network(watched_inputs))) < best_loss:
+            best_loss, best_epoch, best = current, epoch, network.weights.copy()
+        elif epoch - best_epoch >= patience:
+            break
     if best is None:
         return nothing
-    network.load_state_dict(best)
-    return _predictor(network, scale)
+    network.weights[:] = best
+    return lambda values: scale * network(_as_inputs(values)).astype(float)
 
 
-def train_plain_network(
-    values: Matrix, target: Vector, *, binary: bool, epochs: int, batch_size: int, seed: int
-) -> Predictor:
-    """The paper's training: no regression to start from and no early stopping. Log-odds if `binary`."""
-    inputs, wanted = as_inputs(values), _tensor(target)
-    loss = nn.functional.binary_cross_entropy_with_logits if binary else nn.functional.mse_loss
-    with seeded(seed):
-        network = new_network(inputs.shape[1])
-        descend = _adam(network, 1e-3)
-        for _ in range(epochs):
-            for rows in torch.randperm(len(inputs)).split(batch_size):
-                descend(loss(network(inputs[rows]), wanted[rows]))
-    return _predictor(network, 1.0)
-
-
-def _adam(network: nn.Module, learning_rate: float) -> Callable[[Tensor], None]:
-    """A function that takes one Adam step on a loss."""
-    optimizer = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
-
-    def descend(loss: Tensor) -> None:
-        loss.backward()
-        optimizer.step()
-        for weights in optimizer.param_groups[0]["params"]:
-            weights.grad = None
-
-    return descend
-
-
-def _predictor(network: nn.Module, scale: float) -> Predictor:
-    def predict(values: Matrix) -> Vector:
-        with seeded(0), torch.no_grad():
-            return scale * network(as_inputs(values)).cpu().double().numpy()
-
-    return predict
+def _as_inputs(values: Matrix) -> Matrix:
+    return values.astype(np.float32).clip(-INPUT_LIMIT, INPUT_LIMIT)
 
 
 def _shuffle(rows: np.ndarray, groups: Codes | None, rng: np.random.Generator) -> np.ndarray:
@@ -145,9 +97,3 @@ def _shuffle(rows: np.ndarray, groups: Codes | None, rng: np.random.Generator) -
     if groups is None:
         return rows
     return rows[np.argsort(rng.permutation(groups.max() + 1)[groups[rows]], kind="stable")]
-
-
-def _demean(values: Tensor, groups: Codes) -> Tensor:
-    labels = torch.from_numpy(recode(groups)).to(values.device)
-    sizes = torch.bincount(labels)
-    return values - (values.new_zeros(len(sizes)).index_add(0, labels, values) / sizes)[labels]

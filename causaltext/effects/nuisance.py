@@ -5,17 +5,18 @@ nothing unless held-out rows support it.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit
 
 from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 from causaltext.effects.folds import Splits, assign_folds, in_batches, training_rows, validation_rows
-from causaltext.effects.groups import demean, group_means, group_sizes, recode
+from causaltext.effects.groups import count_distinct, demean, group_means, group_sizes, recode
+from causaltext.effects.learning import Learner, Task
 from causaltext.effects.linear import logistic, ridge, scaled_ridges
 from causaltext.effects.nonlinear_terms import Term, emphasize, expand, missed_terms
 from causaltext.effects.sample import HeldOutFits, Sample
@@ -26,33 +27,11 @@ PROPENSITY_LIMIT = 1e-6
 # How large the effect's variation with a covariate may be, relative to the covariate's own coefficient.
 INTERACTION_SCALES = (0.0, 0.4, 1.5)
 
+FEWEST_APART = 50  # units, for an arm to get an outcome model of its own
+CLEARLY_LESS = 0.93  # of the shared model's error
+
 TERM_SEARCHES = 3
 TERM_SCALE = 4.0  # a term has passed a test to enter, so it is shrunk less than the covariates
-
-
-@dataclass(frozen=True)
-class Task:
-    """Learn f so that `start + f(inputs)` predicts `target`: as log-odds if `binary`, else as a mean.
-
-    With `groups`, only deviations from each group's mean count.
-    """
-
-    inputs: Matrix
-    target: Vector
-    start: Vector
-    binary: bool
-    validation: Mask
-    groups: Codes | None
-    seed: int
-
-
-Predictor: TypeAlias = Callable[[Matrix], Vector]
-Learner: TypeAlias = Callable[[Task], Predictor]
-
-
-def nothing(inputs: Matrix) -> Vector:
-    """The predictor of a learner that found nothing to add."""
-    return np.zeros(len(inputs))
 
 
 @dataclass(frozen=True)
@@ -63,14 +42,26 @@ class Context:
     units: Codes
     groups: Codes | None = None
     share: Vector | None = None  # of treated rows in the row's group
+    precision: Vector | None = None  # of the row's outcome
 
     @classmethod
     def of(cls, sample: Sample) -> "Context":
         sample = sample.in_double_precision()
         if sample.groups is None:
-            return cls(sample.covariates, sample.units)
+            return cls(sample.covariates, sample.units, precision=sample.precision)
         groups = recode(sample.groups)
-        return cls(sample.covariates, sample.units, groups, group_means(sample.treated, groups))
+        return cls(
+            sample.covariates, sample.units, groups, group_means(sample.treated, groups), sample.precision
+        )
+
+    def take(self, rows: Mask) -> "Context":
+        """Without groups."""
+        precision = None if self.precision is None else self.precision[rows]
+        return Context(self.covariates[rows], self.units[rows], precision=precision)
+
+    def weighted(self, values: np.ndarray) -> np.ndarray:
+        """Least squares on such rows weighs each by its precision."""
+        return values if self.precision is None else (values.T * np.sqrt(self.precision)).T
 
     def centre(self, values: np.ndarray) -> np.ndarray:
         return values if self.groups is None else demean(values, self.groups)
@@ -80,6 +71,7 @@ class _Model(ABC):
     """A regression that grows the terms it misses, then hands its residual to the learner."""
 
     _coefficients: Vector
+    _fitted: Vector  # the regression's predictions for its own rows
 
     def __init__(
         self, context: Context, target: Vector, treated: Mask | None, *, learner: Learner, seed: int
@@ -95,6 +87,11 @@ class _Model(ABC):
                 break
             self._terms += found
             residuals = self._fit_linear(context, target, treated)
+        self._complete(context, target, treated, learner, seed)
+
+    def _complete(
+        self, context: Context, target: Vector, treated: Mask | None, learner: Learner, seed: int
+    ) -> None:
         self._left_over = self._task(context, target, treated, seed)
         self._rest = learner(self._left_over)
 
@@ -119,7 +116,7 @@ class _Model(ABC):
 
     @abstractmethod
     def _fit_linear(self, context: Context, target: Vector, treated: Mask | None) -> Vector:
-        """Fit the regression with the current terms, and return its residuals."""
+        """Fit the regression with the current terms, and return its residuals times their weights."""
 
     @abstractmethod
     def _task(self, context: Context, target: Vector, treated: Mask | None, seed: int) -> Task: ...
@@ -137,12 +134,14 @@ class PropensityModel(_Model):
         return np.clip(propensity, PROPENSITY_LIMIT, 1 - PROPENSITY_LIMIT)
 
     def _fit_linear(self, context: Context, target: Vector, treated: Mask | None) -> Vector:
-        self._coefficients = logistic(*self._columns(context), target == 1, self._folds)
-        return target - expit(self._linear(context))
+        columns, earlier = self._columns(context), self._coefficients if self._terms else None
+        self._coefficients = logistic(*columns, target == 1, self._folds, earlier)
+        self._fitted = self._times_coefficients(*columns)
+        return target - expit(self._fitted)
 
     def _task(self, context: Context, target: Vector, treated: Mask | None, seed: int) -> Task:
         validation = validation_rows(self._folds)
-        return Task(self._inputs(context), target, self._linear(context), True, validation, None, seed)
+        return Task(self._inputs(context), target, self._fitted, True, validation, None, seed)
 
     def _linear(self, context: Context) -> Vector:
         return self._times_coefficients(*self._columns(context))
@@ -162,28 +161,77 @@ class PropensityModel(_Model):
 class OutcomeModel(_Model):
     """E[target | covariates, treatment], or given the covariates alone when `treated` is None.
 
-    Without groups the effect may vary with the covariates. With groups the target is a deviation from the
-    group's mean: the regression has fixed effects and one effect for all rows (the scores pick up its
-    variation), and the learner models single rows under a within-group loss.
+    Without groups the effect may vary with the covariates, and arms that differ wholly get a model each.
+    With groups the target is a deviation from the group's mean: the regression has fixed effects and one
+    effect for all rows (the scores pick up its variation), and the learner has a within-group loss.
     """
 
+    _arms: tuple["OutcomeModel", ...] = ()  # without and with treatment, where one model cannot serve both
+
     def predict(self, context: Context, treated: Mask | None) -> Vector:
+        if self._arms and treated is not None:
+            return np.where(
+                treated, self._arms[1].predict(context, None), self._arms[0].predict(context, None)
+            )
         return self._linear(context, treated) + context.centre(self._rest(self._inputs(context, treated)))
+
+    def with_learner(self, learner: Learner) -> Self:
+        if not self._arms:
+            return super().with_learner(learner)
+        other = copy(self)
+        other._arms = tuple(each.with_learner(learner) for each in self._arms)
+        return other
+
+    def _complete(
+        self, context: Context, target: Vector, treated: Mask | None, learner: Learner, seed: int
+    ) -> None:
+        if treated is not None and context.groups is None and self._fails_an_arm(context, target, treated):
+            self._arms = tuple(
+                OutcomeModel(context.take(arm), target[arm], None, learner=learner, seed=seed)
+                for arm in (~treated, treated)
+            )
+        else:
+            super()._complete(context, target, treated, learner, seed)
+
+    def _fails_an_arm(self, context: Context, target: Vector, treated: Mask) -> bool:
+        """Whether the rarer arm's own regression predicts its held-out rows clearly better than this one."""
+        arm = treated if treated.mean() < 0.5 else ~treated
+        own, folds = context.take(arm), self._folds[arm]
+        if count_distinct(own.units) < FEWEST_APART or not np.ptp(folds):
+            return False
+        squares = context.weighted(target - self._fitted) ** 2
+        shared = self._error * squares[arm].sum() / (squares.sum() or 1)
+        free, penalized, wanted = map(own.weighted, (np.ones((arm.sum(), 1)), own.covariates, target[arm]))
+        return bool(ridge(free, penalized, wanted, folds).error < CLEARLY_LESS * shared)
 
     def _fit_linear(self, context: Context, target: Vector, treated: Mask | None) -> Vector:
         self._rate = 0.0 if treated is None else treated.mean()
         if treated is not None and context.groups is None and not self._terms:
-            columns, interactions = self._columns(context, treated, 1.0), context.covariates.shape[1]
-            fits = scaled_ridges(*columns, target, self._folds, last=interactions, scales=INTERACTION_SCALES)
+            free, penalized, wanted = map(context.weighted, (*self._columns(context, treated, 1.0), target))
+            last = context.covariates.shape[1]
+            fits = scaled_ridges(free, penalized, wanted, self._folds, last=last, scales=INTERACTION_SCALES)
         else:
-            fits = {self._scale: ridge(*self._columns(context, treated, self._scale), target, self._folds)}
+            free, penalized, wanted = map(
+                context.weighted, (*self._columns(context, treated, self._scale), target)
+            )
+            fits = {self._scale: ridge(free, penalized, wanted, self._folds)}
         self._scale = min(fits, key=lambda scale: fits[scale].error)
-        self._coefficients = fits[self._scale].coefficients
-        return target - self._linear(context, treated)
+        self._coefficients, self._error = fits[self._scale].coefficients, fits[self._scale].error
+        self._fitted = self._linear(context, treated)
+        return context.weighted(context.weighted(target - self._fitted))
 
     def _task(self, context: Context, target: Vector, treated: Mask | None, seed: int) -> Task:
-        inputs, start = self._inputs(context, treated), self._linear(context, treated)
-        return Task(inputs, target, start, False, validation_rows(self._folds), context.groups, seed)
+        inputs, start = self._inputs(context, treated), self._fitted
+        return Task(
+            inputs,
+            target,
+            start,
+            False,
+            validation_rows(self._folds),
+            context.groups,
+            seed,
+            context.precision,
+        )
 
     def _factors(self, context: Context, treated: Mask | None) -> Matrix:
         if treated is None or context.groups is not None:

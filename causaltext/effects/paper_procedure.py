@@ -34,14 +34,14 @@ def held_out_tenth(outcome: Vector, seed: int) -> Mask:
 
 
 def fit_as_in_paper(sample: Sample, *, population: Population, seed: int) -> Fitted:
-    from causaltext.effects.networks import train_plain_network  # only the processes that fit pay for torch
+    from causaltext.effects.paper_network import train_paper_network  # only this preset pays for torch
 
     check_counts(sample)
     held_out = held_out_tenth(sample.outcome, seed)
     centre, scale = sample.outcome.mean(), sample.outcome.std()
 
     def predict(target: Vector, rows: Mask, binary: bool) -> Vector:
-        network = train_plain_network(
+        network = train_paper_network(
             sample.covariates[rows],
             target[rows],
             binary=binary,

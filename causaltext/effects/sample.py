@@ -29,6 +29,7 @@ class Sample:
     clusters: Codes  # rows that are not independent
     units: Codes  # rows that no fold or validation split may separate
     groups: Codes | None = None  # compare only within these
+    precision: Vector | None = None  # how much each row counts; alike within a group
 
     def take(self, rows: np.ndarray) -> "Sample":
         """The given rows. Labels keep their values, so clusters stay comparable between samples."""
@@ -39,6 +40,7 @@ class Sample:
             self.clusters[rows],
             self.units[rows],
             None if self.groups is None else self.groups[rows],
+            None if self.precision is None else self.precision[rows],
         )
 
     def comparable(self) -> "Sample":

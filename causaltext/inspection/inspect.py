@@ -1,11 +1,13 @@
 """`inspect`: the columns, their suggested roles, and the command that follows from them."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from causaltext.base.arguments import keywords_of
@@ -20,12 +22,16 @@ from causaltext.corpus.outcome import holds_rates, tail_advice
 from causaltext.corpus.pitfalls import later_lines, stock_labels, top_list_warning
 from causaltext.corpus.read import FILE_COLUMNS, Source, read_source
 from causaltext.corpus.rows import Rows, shared_names
+from causaltext.effects.precision import precision_weights
 from causaltext.features.language import detect_language
 from causaltext.inspection.column_profile import Profile
 from causaltext.inspection.suggest_roles import Roles
 
 OPTIONS = ("text", "outcome", "per", "within", "cluster", "adjust", "context-text")
 READ_TEXTS = 3000
+SMALL_TABLE = 5000
+WORTH_WEIGHTING = 1.1  # the variance of a plain mean over that of a weighted one
+EARNED = 0.3  # rank correlation of a rate with its denominator
 
 
 @dataclass(frozen=True)
@@ -74,12 +80,12 @@ def inspect(data: Source, **keywords: Any) -> Inspection:
     else:
         options += _outcome_options(chosen["--outcome"], chosen.get("--per"), rows, notes)
         options += _text_options(chosen["--text"], chosen.get("--context-text"), notes)
+        options += _precision_options(chosen, notes)
         options += [(f"--{name}", value) for name, value in asdict(reading).items() if value]
         command = _command(data, options)
         notes.append(
             "Add --meaning to find concepts and topics, and to rank new drafts. It downloads a language "
-            "model the first "
-            "time, and takes about three times as long."
+            "model the first time, and takes several times as long."
         )
     described = [
         (name, each.kind, each.filled, each.distinct, each.describe(), *roles[name])
@@ -117,6 +123,28 @@ def _outcome_options(
             f"A few rows hold much of {outcome.name!r}, so the log scale describes a typical text better."
         )
         options.append(("--scale", "log"))
+    return options
+
+
+def _precision_options(chosen: Mapping[str, Profile], notes: list[str]) -> list[tuple[str, str]]:
+    options, outcome = [], chosen["--outcome"].values
+    if per := chosen.get("--per"):
+        known = outcome.notna() & (per.values > 0)
+        totals, rates = per.values[known], (outcome / per.values)[known]
+        # Where better texts get more reach, weighting by reach would select on the outcome.
+        if min(rates.nunique(), totals.nunique()) > 2 and rates.corr(totals, method="spearman") < EARNED:
+            weights = precision_weights(rates.to_numpy(float), totals.to_numpy(float), None)
+            if np.mean(1 / weights) > WORTH_WEIGHTING:
+                notes.append(
+                    f"Rates from few {per.name!r} are much noisier than the others, so they count for less."
+                )
+                options.append(("--weights", "precision"))
+    if "--within" not in chosen and outcome.count() < SMALL_TABLE:
+        notes.append(
+            "In a table this small, --population overlap gives surer answers. They describe the texts that "
+            "could have been written either way."
+        )
+        options.append(("--population", "overlap"))
     return options
 
 

@@ -1,6 +1,6 @@
 """Concepts, topics and the forecast in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from causaltext.base.output import listing
 from causaltext.report.units import Units, readable
@@ -15,12 +15,18 @@ TOPIC_CAVEAT = (
 
 
 def is_background(finding: Finding) -> bool:
-    """An automatic concept with no clear effect. There are dozens, and they would bury the rest."""
+    """An automatic concept that is neither a finding nor a bet. Dozens would bury the rest."""
     return (
         finding.definition.is_automatic_concept
         and finding.verdict not in ("raises", "lowers")
-        and not finding.is_withheld
+        and not (finding.is_withheld or finding.is_bet)
     )
+
+
+def foremost(findings: Sequence[Finding]) -> list[Finding]:
+    """Those that a figure of all effects shows."""
+    estimated = [each for each in findings if each.effect]
+    return [each for each in estimated if not is_background(each)] or estimated
 
 
 def found_sentences(run: Run) -> list[str]:
@@ -97,10 +103,15 @@ def topic_levels(topic: Topic, units: Units) -> tuple[str, str]:
     ), f"{readable(low, like=high - low)} to {readable(high, like=high - low)}"
 
 
-def topics_sentence(run: Run, units: Units) -> str:
+def standing_out(run: Run) -> tuple[list[Topic], list[Topic]]:
+    """The topics clearly above the average, and those below it, the furthest first."""
     mean = run.spec.outcome.mean
-    above = [each for each in run.topics if each.outcome.ci_low > mean][:3]
-    below = [each for each in run.topics[::-1] if each.outcome.ci_high < mean][:3]
+    above = [each for each in run.topics if each.outcome.ci_low > mean]
+    return above, [each for each in run.topics[::-1] if each.outcome.ci_high < mean]
+
+
+def topics_sentence(run: Run, units: Units) -> str:
+    above, below = (some[:3] for some in standing_out(run))
     sides = [
         f"{side} the average: "
         f"{listing([f'“{topic_name(each)}” ({topic_levels(each, units)[0]})' for each in some])}"

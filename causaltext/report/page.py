@@ -5,6 +5,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from causaltext.base.escapes import without_controls
 from causaltext.base.output import listing
 from causaltext.report import figures, meaning, sentences
+from causaltext.report.brief import Brief
 from causaltext.report.units import Units, p_value, percent, readable
 from causaltext.run.findings import Run
 
@@ -37,4 +38,4 @@ def report_templates() -> Environment:
 def render_report(run: Run, template: str = "report.html") -> str:
     environment = report_templates()
     environment.globals |= {"run": run, "units": Units(run)}
-    return environment.get_template(template).render(findings=sentences.ranked(run))
+    return environment.get_template(template).render(findings=sentences.ranked(run), brief=Brief(run))

@@ -80,6 +80,10 @@ def tally_sentence(run: Run) -> str | None:
     return " ".join(parts) or None
 
 
+def chance(probability: float) -> str:
+    return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"
+
+
 def reason_sentences(run: Run) -> list[str]:
     """Why features are not estimable, with those that share a reason together."""
     names: dict[str, list[str]] = {}
@@ -175,12 +179,13 @@ def rows_sentence(run: Run) -> str:
 def units_sentence(run: Run, units: Units) -> str:
     level = units.level(run.spec.outcome.mean)
     mean = readable(level, like=level / 10)
+    weighted = f" Texts with more {run.spec.columns.per} count for more." * (run.spec.weights == "precision")
     if not units.log:
-        return f"Effects are in {units.name}; the average is {mean}."
+        return f"Effects are in {units.name}; the average is {mean}.{weighted}"
     changing = units.outcome if run.spec.columns.per else f"1 + {units.outcome}"
     return (
         f"Effects are percentage changes in {changing}, as the scale is logarithmic; "
-        f"a typical text has {mean} {units.name}."
+        f"a typical text has {mean} {units.name}.{weighted}"
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from causaltext.report.sentences import verdict_words
-from causaltext.run.findings import Diagnostics, Effect, Finding, Interval, Point, Refutation, Run
+from causaltext.run.findings import Diagnostics, Effect, Finding, Guess, Interval, Point, Refutation, Run
 
 CHECKS = (
     "effective_treated",
@@ -62,6 +62,21 @@ def refutations_table(run: Run) -> pd.DataFrame:
     return pd.DataFrame(
         [each.model_dump() for each in run.refutations or ()], columns=list(Refutation.model_fields)
     )
+
+
+def bets_table(run: Run) -> pd.DataFrame:
+    rows = [
+        {
+            "feature": each.definition.name,
+            **dict(each.guess),
+            "is_bet": each.is_bet,
+            "verdict": verdict_words(each),
+        }
+        for each in run.findings
+        if each.guess
+    ]
+    columns = ["feature", *Guess.model_fields, "is_bet", "verdict"]
+    return pd.DataFrame(rows, columns=columns).astype({"more_texts": "Int64"})
 
 
 def curves_table(run: Run) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from scipy import stats
 from causaltext.base.output import new_table, plain, say, warn
 from causaltext.checks.calibration import rates
 from causaltext.report import meaning, sentences
+from causaltext.report.brief import Brief
 from causaltext.report.units import Units, percent, readable
 from causaltext.run.findings import Run
 
@@ -65,6 +66,15 @@ def print_findings(run: Run, console: Console) -> None:
         say(console, f"In the spec: {', '.join(feature.name for feature in run.spec.features)}.")
     else:
         say(console, sentences.empty_spec_sentence(run, units))
+    brief = Brief(run)
+    if (bets := brief.bets).lines:
+        say(
+            console,
+            "\n".join(
+                [f"\n{bets.title}. {bets.opening}", *(f"- {each.head} {each.detail}" for each in bets.lines)]
+            ),
+        )
+    say(console, f"\nNext step: {brief.next_step}\n")
 
 
 def _print_meaning(run: Run, units: Units, console: Console) -> None:

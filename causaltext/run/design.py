@@ -37,6 +37,7 @@ class Design:
     # For each discovered feature, its degree in the index; NaN in the rows that proposed it.
     discovered: Mapping[str, Vector] = field(default_factory=dict)
     concepts: Mapping[str, bool] = field(default_factory=dict)  # whether each is automatic
+    precision: Vector | None = None  # how much each row counts
 
     def extended(
         self,
@@ -76,6 +77,7 @@ class Design:
             self, outcome=self.outcome[rows], clusters=self.clusters[rows], units=self.units[rows],
             groups=None if self.groups is None else self.groups[rows], treatments=each(self.treatments),
             blocks=each(self.blocks), discovered=each(self.discovered),
+            precision=None if self.precision is None else self.precision[rows],
         )  # fmt: skip
 
     def moving(self, features: Sequence[str]) -> set[str]:
@@ -136,7 +138,7 @@ class Design:
     def lean_sample(self, feature: str, rows: Mask | None = None) -> Sample:
         """The same without a copy of the covariates, for work that only takes some rows at a time."""
         rows = self.compared(feature) if rows is None else rows
-        bare = replace(self._bare(feature), groups=self.fixed_effects).take(rows)
+        bare = replace(self._bare(feature), groups=self.fixed_effects, precision=self.precision).take(rows)
         covariates = replace(self.covariates([feature]), rows=np.flatnonzero(rows))
         return replace(bare, covariates=cast(Matrix, covariates))
 
@@ -165,6 +167,8 @@ class Design:
         columns = {"outcome": self.outcome, "cluster": self.clusters, "unit": self.units}
         if self.groups is not None:
             columns["group"] = self.groups
+        if self.precision is not None:
+            columns["precision"] = self.precision
         columns |= {f"treatment/{name}": values for name, values in self.treatments.items()}
         columns |= {f"discovered/{name}": values for name, values in self.discovered.items()}
         for name, block in self.blocks.items():
@@ -197,6 +201,7 @@ class Design:
             stacked,
             related,
             vectors["discovered"],
+            precision=columns.get("precision"),
         )
 
 

@@ -14,6 +14,8 @@ from causaltext.spec import Spec
 
 FORMAT_VERSION = 4
 
+BET = 0.75  # the chance from which a guess is offered
+
 INDEX = "outcomes.json"  # of a folder of several outcomes' runs
 
 Verdict: TypeAlias = Literal["raises", "lowers", "unclear", "not_estimable"]
@@ -78,6 +80,14 @@ class Example(Record):
     has_feature: bool
     pieces: tuple[tuple[str, bool], ...]  # stretches of the text, and whether each is a trigger
 
+    @property
+    def side(self) -> str:
+        return "With" if self.has_feature else "Without"
+
+    @property
+    def text(self) -> str:
+        return "".join(piece for piece, _ in self.pieces)
+
 
 class Point(Record):
     value: float
@@ -139,6 +149,14 @@ class ConceptCheck(Record):
     agreement: Agreement | None
 
 
+class Guess(Record):
+    """An effect shrunk together with the others. It is no finding, and never enters the spec."""
+
+    estimate: float
+    probability_helps: float
+    more_texts: int | None  # that would settle it, four times in five; None if no number would
+
+
 class Finding(Record):
     definition: Definition
     prevalence: float
@@ -153,6 +171,14 @@ class Finding(Record):
     breakdown: Breakdown | None = added(None)
     depends_on: Dependence | None = added(None)
     concept_check: ConceptCheck | None = added(None)
+    guess: Guess | None = added(None)
+    asked: bool = added(False)  # whether the user named it
+
+    @property
+    def is_bet(self) -> bool:
+        """Not shown, but likely enough to help, or to hurt, to be worth a test."""
+        is_open = self.verdict == "unclear" and not self.is_withheld
+        return is_open and self.guess is not None and abs(self.guess.probability_helps - 0.5) >= BET - 0.5
 
     @property
     def is_withheld(self) -> bool:
@@ -165,6 +191,12 @@ class Finding(Record):
             ("raises", "falls"),
             ("lowers", "rises"),
         )
+
+    @property
+    def contradicts_regression(self) -> bool:
+        plain = self.effects.get("regression")
+        is_clear = self.verdict in ("raises", "lowers")
+        return is_clear and plain is not None and (plain.estimate > 0) != (self.verdict == "raises")
 
     @property
     def effect(self) -> Effect | None:
@@ -270,10 +302,12 @@ class Run(Record):
     discovery_rows: int | None = added(None)  # with --discover: the rows that estimated what it proposed
     topics: tuple[Topic, ...] = added(())
     forecasting: Forecasting | None = added(None)
+    cautions: tuple[str, ...] = added(())  # the gravest warnings, in an editor's words
 
     @property
     def estimators(self) -> tuple[str, ...]:
-        return ("naive", "neural", *(() if self.preset else ("econml",)), "combined")
+        plain = ("regression",) if self.format_version >= 4 and not self.preset else ()
+        return ("naive", "neural", *(() if self.preset else ("econml",)), "combined", *plain)
 
 
 def read_run(folder: Path) -> Run:

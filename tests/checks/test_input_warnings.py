@@ -9,7 +9,7 @@ import pytest
 from tables import corpus_of, prepared_of
 
 import causaltext
-from causaltext.checks.input_warnings import input_warnings, other_metrics
+from causaltext.checks.input_warnings import habit_warnings, other_metrics, selection_warnings
 from causaltext.checks.unused_columns import unused_column_warnings
 from causaltext.effects.estimators import fit_effect
 
@@ -36,7 +36,8 @@ def look(table, feature="question", adjust=(), **options):
     corpus, design = prepared.corpus, prepared.design
     warnings = [
         *(warning for *_, warning in other_metrics(corpus)),
-        *input_warnings(corpus, patterns=options.get("adjust_patterns", {}).values()),
+        *selection_warnings(corpus),
+        *habit_warnings(corpus, patterns=options.get("adjust_patterns", {}).values()),
         *unused_column_warnings(corpus, design, [feature]),
     ]
     return warnings, lambda: fit_effect(
@@ -127,7 +128,7 @@ def test_only_a_top_list_is_taken_for_one(rng):
     def warns(scores):
         table = pd.DataFrame({"text": lines(rng, len(scores)), "score": np.sort(scores)[::-1]})
         corpus = corpus_of(table, outcome="score")
-        return any("top posts" in each for each in input_warnings(corpus, patterns=()))
+        return any("top posts" in each for each in selection_warnings(corpus))
 
     views = np.round(rng.lognormal(4, 1.5, 5000))
     assert warns(np.sort(views)[-500:])

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from worlds import confounded, covers, grouped, unadjusted
 
+from causaltext.effects import nuisance
 from causaltext.effects.boosting import boost
 from causaltext.effects.estimators import Refitter, fit_effect
 from causaltext.effects.folds import assign_folds
 from causaltext.effects.joint import joint_effects
-from causaltext.effects.networks import train_network
-from causaltext.effects.nuisance import Context, Task
+from causaltext.effects.learning import Task
+from causaltext.effects.networks import Network, train_network
+from causaltext.effects.nuisance import Context
 from causaltext.effects.overlap import NotEstimableError, population_weights
 from causaltext.effects.paper_procedure import held_out_tenth
 
@@ -123,3 +125,35 @@ def test_the_joint_fit_counts_what_two_treatments_share_once():
 def test_the_papers_split_holds_out_a_tenth_of_every_part_of_the_outcome():
     outcome = np.random.default_rng(0).permutation(1000) * 1.0
     assert np.bincount(outcome[held_out_tenth(outcome, 23)].astype(int) // 100).tolist() == [10] * 10
+
+
+def test_the_networks_gradient_is_the_slope_of_its_output():
+    rng = np.random.default_rng(0)
+    network, inputs, slopes = (
+        Network([3, 8, 8], rng),
+        rng.normal(size=(20, 3)).astype(np.float32),
+        rng.normal(size=20),
+    )
+    network.weights[:] = rng.normal(size=len(network.weights))
+    gradient, step = (
+        network.gradient(network.activations(inputs), slopes).copy(),
+        rng.normal(0, 1e-3, len(network.weights)),
+    )
+    before = slopes @ network(inputs)
+    network.weights += step
+    assert slopes @ network(inputs) - before == pytest.approx(gradient @ step, rel=0.02)
+
+
+def test_a_rare_arm_is_not_predicted_by_the_other_arms_curves(monkeypatch):
+    sample = confounded(0, rows=750, columns=12)
+    x, rng = sample.covariates, np.random.default_rng(1)
+    treated = rng.random(750) < 0.2
+    outcome = np.where(treated, x[:, 0], np.exp(1 + x[:, :4].sum(axis=1) / 2)) + rng.normal(size=750)
+
+    def error():
+        fitted = fit_effect(replace(sample, treated=treated, outcome=outcome), population="all", seed=0)
+        return fitted.scores["combined"].residuals[treated].std()
+
+    apart = error()
+    monkeypatch.setattr(nuisance, "CLEARLY_LESS", 0)
+    assert apart < 1.15 < 1.3 < error()

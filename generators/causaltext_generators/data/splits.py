@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causaltext.base.errors import InputError
-from causaltext.spec import Spec, unescapes
+from causaltext.spec import Spec
 from causaltext.toolkit import (
     Condition,
     CorpusOptions,
@@ -58,7 +58,11 @@ def read_data(
     ]
     carry = own | ({"story": pairs} if pairs else {})
     corpus = build_corpus(
-        read_source(source, options), options, conditions=where, carry=carry, unescapes=unescapes(spec)
+        read_source(source, options),
+        options,
+        conditions=where,
+        carry=carry,
+        before_format_4=spec.format_version < 4,
     )
     notes = [each.describe() for each in corpus.rows.filters if each.left_out]
     texts = [prose.text.replace("\n", "\n\n") for prose in corpus.prose]

@@ -1,0 +1,72 @@
+"""Pairs of real texts that show a feature: as alike as can be found, and chosen blind to the outcome."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from causaltext.base.arrays import Codes, Mask
+from causaltext.base.markup import Prose
+from causaltext.features.lexicon import Span
+from causaltext.features.measure import Measured
+from causaltext.run.design import Design
+from causaltext.run.findings import Example
+
+PAIRS = 2
+EXCERPT = 220  # characters
+MOST_WITH, MOST_WITHOUT = 150, 450  # texts that are searched
+MARKED = 0.4  # of each side, the furthest from the cut, where a feature has degrees
+MARKED_CONCEPT = 0.08  # of those that have it
+OTHER_FEATURE = 0.02  # of similarity, lost for each other feature in which a pair differs
+
+
+def example_pairs(
+    feature: Measured, prose: Sequence[Prose], design: Design, *, seed: int
+) -> tuple[Example, ...]:
+    """Texts with the feature, each before one without. Given groups, the two are rivals."""
+    has, lacks = _candidates(feature, design.compared(feature.definition.name), design.groups, seed)
+    if not (len(has) and len(lacks)):
+        return ()
+    texts = [f"{prose[row].text[:EXCERPT]} _" for row in (*has, *lacks)]  # so that none is without words
+    vectors = TfidfVectorizer(token_pattern=r"\w+", binary=True).fit_transform(texts)
+    alike = (vectors[: len(has)] @ vectors[len(has) :].T).toarray()
+    for other in design.treatments.values():
+        alike -= OTHER_FEATURE * (other[has, None] != other[lacks])
+    if design.groups is not None:
+        alike[design.groups[has, None] != design.groups[lacks]] = -np.inf
+    examples, own = list[Example](), np.array(texts[: len(has)], dtype=object)
+    while len(examples) < 2 * PAIRS and alike.max() > -np.inf:
+        one, rival = np.unravel_index(alike.argmax(), alike.shape)
+        alike[own == own[one]] = alike[:, rival] = -np.inf
+        for row in (int(has[one]), int(lacks[rival])):
+            pieces = _excerpt(prose[row].text, feature.spans(prose[row]))
+            examples.append(Example(has_feature=row == has[one], pieces=pieces))
+    return tuple(examples)
+
+
+def _candidates(feature: Measured, compared: Mask, groups: Codes | None, seed: int) -> tuple[Codes, Codes]:
+    rng, values = np.random.default_rng(seed), feature.values
+    has, lacks = (rng.permutation(np.flatnonzero(compared & (feature.treatment == each))) for each in (1, 0))
+    has_degrees = feature.kind != "presence" or feature.definition.concept is not None
+    if has_degrees and len(has):
+        share = MARKED_CONCEPT if feature.definition.concept else MARKED
+        has = has[values[has] >= np.quantile(values[has], 1 - share)]
+    if groups is not None:
+        lacks = lacks[np.isin(groups[lacks], groups[has[:MOST_WITH]])]
+    if has_degrees and len(lacks):
+        lacks = lacks[values[lacks] <= np.quantile(values[lacks], MARKED)]
+    return has[:MOST_WITH], lacks[:MOST_WITHOUT]
+
+
+def _excerpt(text: str, spans: Sequence[Span]) -> tuple[tuple[str, bool], ...]:
+    """A stretch around the first trigger, split into plain and triggering pieces."""
+    late = len(text) > EXCERPT and spans and spans[0][0] > EXCERPT // 2
+    first = text.find(" ", spans[0][0] - EXCERPT // 2, spans[0][0]) + 1 or spans[0][0] if late else 0
+    last, position = min(first + EXCERPT, len(text)), first
+    pieces = [("… " if first else "", False)]
+    for start, end in spans:
+        if position <= start < last:
+            pieces += [(text[position:start], False), (text[start : min(end, last)], True)]
+            position = min(end, last)
+    pieces.append((text[position:last] + ("…" if last < len(text) else ""), False))
+    return tuple(piece for piece in pieces if piece[0])

@@ -1,0 +1,56 @@
+"""A feature as an editor would name it, and as something to do or to stop doing."""
+
+from dataclasses import dataclass
+
+from causaltext.base.output import listing
+from causaltext.report.sentences import leading_words
+from causaltext.run.findings import Finding
+
+WORD_CLASSES = {
+    "noun": "nouns (words for people, places and things)",
+    "verb": "verbs (words for doing and being)",
+    "adjective": "adjectives (describing words, such as “huge”)",
+    "adverb": "adverbs (words such as “really” and “just”)",
+    "pronoun": "pronouns (words such as “it” and “they”)",
+}
+SHOWN_WORDS = 3
+
+
+@dataclass(frozen=True)
+class Advice:
+    thing: str
+    do: str
+    avoid: str
+
+
+def advice_for(finding: Finding) -> Advice:
+    definition, label = finding.definition, finding.definition.label
+    name, such_as = definition.name.replace("_", " "), _such_as([word for word, _ in finding.triggers])
+    if definition.concept:
+        thing = label.replace(" (automatic name)", "").replace("the concept ", "").replace("_", " ")
+        return Advice(thing, f"Where it fits the story, lean toward {thing}", f"Put less weight on {thing}")
+    if definition.ramp:
+        liked, disliked = (_such_as(words) for _, words in leading_words(finding))
+        return Advice(f"words{liked}", f"Prefer words{liked} to words{disliked}", f"Go easy on words{liked}")
+    if definition.source in ("column", "function"):
+        thing = label.replace("_", " ")
+        return Advice(thing, f"Aim for {thing}", f"Avoid {thing}")
+    if definition.source != "builtin":
+        return _plain(label if definition.discovered else f"your “{name}” wording{such_as and ','}{such_as}")
+    if name.endswith(" share"):
+        kind = WORD_CLASSES[name.removesuffix(" share")]
+        return Advice(f"plenty of {kind}", f"Use plenty of {kind}", f"Go easy on {kind}")
+    if name == "word length":
+        return Advice("longer words", "Choose longer words", "Choose short words over long ones")
+    if name in ("word count", "sentence count", "paragraph count") and label.startswith("more than"):
+        return Advice(label, f"Write {label}", f"Write no {label}")
+    return _plain(label + (f",{such_as}" if such_as and name.endswith(" words") else ""))
+
+
+def _plain(thing: str) -> Advice:
+    return Advice(thing, f"Use {thing}", f"Do without {thing}")
+
+
+def _such_as(words: list[str]) -> str:
+    quoted = [f"“{each}”" for each in words[:SHOWN_WORDS]]
+    return f" such as {listing(quoted)}" if quoted else ""

@@ -1,0 +1,82 @@
+"""The effects as a matplotlib figure, for slides and papers. It has the numbers and axis of the page's."""
+
+import io
+import warnings
+from typing import TYPE_CHECKING
+
+from causaltext.base.escapes import without_controls
+from causaltext.report import figures, meaning, sentences
+from causaltext.report.units import Units
+from causaltext.run.findings import Run
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLOURS = {"raises": "#0b6e4f", "lowers": "#b3411b", "unclear": "#4b5866"}
+WIDTH, LEFT, RIGHT, TOP, BOTTOM, ROW = 8.5, 3.3, 0.8, 0.6, 1.05, 0.28  # inches
+LABEL, TITLE = 46, 80  # characters
+
+
+def effects_figure(run: Run) -> "Figure":
+    from matplotlib.figure import Figure
+
+    units, findings = Units(run), meaning.foremost(sentences.ranked(run))
+    height = TOP + BOTTOM + ROW * max(len(findings), 2)
+    figure = Figure((WIDTH, height), dpi=150)
+    figure.text(
+        0.02,
+        1 - 0.35 / height,
+        _fitted(f"Effects on {units.outcome}", TITLE),
+        size=13,
+        weight="bold",
+        parse_math=False,
+    )
+    if not (axis := figures.forest_axis(findings, units, ("combined",))):
+        figure.text(0.02, 0.5, "No feature's effect could be estimated.")
+        return figure
+    panel = figure.add_axes(
+        (LEFT / WIDTH, BOTTOM / height, 1 - (LEFT + RIGHT) / WIDTH, 1 - (TOP + BOTTOM) / height)
+    )
+    margin, beside = 0.04 * (axis.high - axis.low), panel.get_yaxis_transform()
+    for row, finding in enumerate(findings):
+        effect, colour = finding.effects["combined"], COLOURS[finding.verdict]
+        runs_off = effect.ci_low < axis.low or effect.ci_high > axis.high
+        panel.plot([effect.ci_low, effect.ci_high], [row, row], ":" if runs_off else "-", color=colour)
+        panel.plot(
+            effect.estimate, row, "o", color=colour, mfc="white" if finding.verdict == "unclear" else colour
+        )
+        label = finding.definition.label.replace(" (automatic name)", "*") + " †" * finding.is_withheld
+        for place, text in ((-0.02, _fitted(label, LABEL)), (1.15, units.brief(effect.estimate, finding))):
+            panel.text(place, row, text, transform=beside, ha="right", va="center", size=9, parse_math=False)
+    panel.axvline(0, color="#5a6570", linewidth=0.8, zorder=1)
+    panel.set_xticks(*zip(*axis.ticks, strict=True))
+    panel.set(xlim=(axis.low - margin, axis.high + margin), ylim=(len(findings) - 0.4, -0.6), yticks=[])
+    panel.set_xlabel(_fitted(f"Change in {units.name}", 60), parse_math=False)
+    panel.grid(axis="x", color="#dde2e6")
+    panel.spines[["left", "right", "top"]].set_visible(False)
+    notes = (
+        f"{run.spec.provenance.rows:,} texts; 95% intervals. A filled mark is significant, allowing for the "
+        "number of features."
+    )
+    notes += "\n" + "* An automatic name. " * any(each.definition.is_automatic_concept for each in findings)
+    notes += f"† Depends on {run.spec.columns.per}." * any(each.is_withheld for each in findings)
+    figure.text(0.02, 0.08 / height, without_controls(notes), size=8, color="#5a6570", parse_math=False)
+    return figure
+
+
+def as_files(figure: "Figure", stem: str) -> dict[str, bytes]:
+    files = {}
+    for suffix, metadata in (
+        ("png", {}),
+        ("pdf", {"CreationDate": None}),
+    ):  # the same run gives the same bytes
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            figure.savefig(stored := io.BytesIO(), format=suffix, metadata=metadata)
+        files[f"{stem}.{suffix}"] = stored.getvalue()
+    return files
+
+
+def _fitted(text: str, width: int) -> str:
+    line = " ".join(without_controls(text).split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"
