@@ -1,21 +1,26 @@
 """The whole default analysis, beside what one would write by hand: a loop of DoubleML over the features.
 
-Both get all of Upworthy without groups. The loop is handed its features and confounders, and is not timed
-for them. Run it on an idle machine.
+Both get all of Upworthy without groups. A loop is handed its features and confounders, and is not timed for
+them. The lean one has only the other features and 32 topic dimensions. Run it on an idle machine.
 """
 
 import tempfile
 import time
 import warnings
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from doubleml import DoubleMLData, DoubleMLIRM
 from lightgbm import LGBMClassifier, LGBMRegressor
 
 from analyses.performance import POOLED_OPTIONS, measure
-from analyses.study import data_folder, publish
+from analyses.study import data_folder, load, publish
 from causaltext import Analysis
 from causaltext.effects.sample import Sample
+from causaltext.run.design import TOPIC, Design
+
+LEAN_TOPICS = 32
 
 
 def double_ml(sample: Sample) -> tuple[float, float]:
@@ -26,27 +31,44 @@ def double_ml(sample: Sample) -> tuple[float, float]:
     return fitted.coef[0], fitted.se[0]
 
 
+def lean_sample(design: Design, feature: str) -> Sample:
+    others = [each for name, each in design.treatments.items() if name != feature]
+    covariates = np.column_stack([*others, design.blocks[TOPIC][:, :LEAN_TOPICS]])
+    return replace(design.sample(feature), covariates=covariates[design.compared(feature)])
+
+
 def main() -> None:
-    with tempfile.TemporaryDirectory() as out:
-        ours, _ = measure(["analyze", str(data_folder() / "upworthy.csv"), *POOLED_OPTIONS, "--out", out])
+    with tempfile.TemporaryDirectory() as name:
+        out, small = Path(name) / "run", Path(name) / "small.csv"
+        load("upworthy.csv", 300).to_csv(small, index=False)
+        quick, _ = measure(["analyze", str(small), *POOLED_OPTIONS, "--out", str(out)])
+        ours, _ = measure(
+            ["analyze", str(data_folder() / "upworthy.csv"), *POOLED_OPTIONS, "--out", str(out)]
+        )
         analysis = Analysis.load(out)
-    effects = analysis.effects.query("estimator == 'combined'")
-    samples = [analysis._design.sample(name) for name in effects.feature]
-    np.random.seed(0)  # DoubleML draws its folds from the global state
-    start = time.perf_counter()
-    estimates, errors = np.transpose(list(map(double_ml, samples)))
-    peer = time.perf_counter() - start
-    gaps = (effects.estimate - estimates).abs() / errors
-    print(effects[["feature", "estimate", "std_error"]].assign(loop=estimates, its_error=errors).to_string())
-    row = {
-        "Features": str(len(samples)),
-        "`analyze`, seconds": f"{ours:.0f}",
-        "DoubleML loop, seconds": f"{peer:.0f}",
-        "Ratio": f"{ours / peer:.2f}",
-        "Its standard errors over ours, median": f"{(errors / effects.std_error).median():.1f}",
-        "Median gap, in its standard errors": f"{gaps.median():.1f}",
-    }
-    publish("by_hand", [row], "performance.md")
+    effects, rows = analysis.effects.query("estimator == 'combined'"), []
+
+    def timed(what: str, seconds: float, errors: str = "", gap: str = "") -> None:
+        rows.append(
+            {
+                "Work": what,
+                "Seconds": f"{seconds:.0f}",
+                "Over `analyze`'s": f"{seconds / ours:.2f}",
+                "Its standard errors over ours, median": errors,
+                "Median gap, in its standard errors": gap,
+            }
+        )
+
+    timed(f"`analyze`, {len(effects)} features", ours)
+    timed("`analyze`, 300 of the rows", quick)
+    for what, sample in (("DoubleML loop", Design.sample), ("Lean DoubleML loop", lean_sample)):
+        samples = [sample(analysis._design, name) for name in effects.feature]
+        np.random.seed(0)  # DoubleML draws its folds from the global state
+        start = time.perf_counter()
+        estimates, errors = np.transpose(list(map(double_ml, samples)))
+        ratios = errors / effects.std_error, (effects.estimate - estimates).abs() / errors
+        timed(what, time.perf_counter() - start, *(f"{each.median():.1f}" for each in ratios))
+    publish("by_hand", rows, "performance.md")
 
 
 if __name__ == "__main__":

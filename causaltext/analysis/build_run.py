@@ -10,6 +10,7 @@ from causaltext.analysis.both_ways import exposure_warning, other_metric_warning
 from causaltext.analysis.build_findings import build_findings, finding_warnings
 from causaltext.analysis.build_spec import build_spec
 from causaltext.analysis.estimate import estimate_features
+from causaltext.analysis.examples import best_texts
 from causaltext.analysis.prepare import Prepared
 from causaltext.checks.input_warnings import habit_warnings, selection_warnings
 from causaltext.checks.other_scale import scale_warning
@@ -91,6 +92,7 @@ def build_run(prepared: Prepared) -> Run:
         spec=spec,
         by=corpus.by.column if corpus.by else None,
         discovery_rows=prepared.discovery_rows,
+        best_texts=best_texts(corpus.prose, design),
     )
     warnings = {"result": list(other_metric_warnings(prepared, run)), **warnings}
     cautions = tuple(said for kind, said in CAUTIONS.items() if any(warnings[kind]))

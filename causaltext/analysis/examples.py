@@ -1,4 +1,4 @@
-"""Pairs of real texts that show a feature: as alike as can be found, and chosen blind to the outcome."""
+"""Real texts to show: alike pairs for a feature, chosen blind to the outcome, and those that did best."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from causaltext.base.arrays import Codes, Mask
 from causaltext.base.markup import Prose
+from causaltext.corpus.repeats import repeated_texts
+from causaltext.effects.groups import demean
 from causaltext.features.lexicon import Span
 from causaltext.features.measure import Measured
 from causaltext.run.design import Design
@@ -18,6 +20,19 @@ MOST_WITH, MOST_WITHOUT = 150, 450  # texts that are searched
 MARKED = 0.4  # of each side, the furthest from the cut, where a feature has degrees
 MARKED_CONCEPT = 0.08  # of those that have it
 OTHER_FEATURE = 0.02  # of similarity, lost for each other feature in which a pair differs
+
+
+BEST_SHARE, MOST_BEST, LONGEST_BEST = 0.3, 400, 300  # the last in characters
+
+
+def best_texts(prose: Sequence[Prose], design: Design) -> tuple[str, ...]:
+    """Given groups, those furthest ahead of their rivals. A text that was sent again counts once."""
+    merit = demean(design.outcome, design.groups) * (1 if design.precision is None else design.precision)
+    count = min(round(BEST_SHARE * np.count_nonzero(merit)), 5 * MOST_BEST)
+    texts = (" ".join(prose[row].text.split()) for row in np.argsort(-merit, kind="stable")[:count])
+    short = [text for text in texts if len(text) <= LONGEST_BEST]
+    firsts = np.unique(repeated_texts(short, near=True), return_index=True)[1]
+    return tuple(short[row] for row in sorted(firsts)[:MOST_BEST])
 
 
 def example_pairs(

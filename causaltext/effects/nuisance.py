@@ -29,6 +29,7 @@ INTERACTION_SCALES = (0.0, 0.4, 1.5)
 
 FEWEST_APART = 50  # units, for an arm to get an outcome model of its own
 CLEARLY_LESS = 0.93  # of the shared model's error
+ABOUT_AS_MUCH = 1.05  # is enough where the shared model already finds that the effect varies greatly
 
 TERM_SEARCHES = 3
 TERM_SCALE = 4.0  # a term has passed a test to enter, so it is shrunk less than the covariates
@@ -202,7 +203,8 @@ class OutcomeModel(_Model):
         squares = context.weighted(target - self._fitted) ** 2
         shared = self._error * squares[arm].sum() / (squares.sum() or 1)
         free, penalized, wanted = map(own.weighted, (np.ones((arm.sum(), 1)), own.covariates, target[arm]))
-        return bool(ridge(free, penalized, wanted, folds).error < CLEARLY_LESS * shared)
+        needed = ABOUT_AS_MUCH if self._scale == max(INTERACTION_SCALES) else CLEARLY_LESS
+        return bool(ridge(free, penalized, wanted, folds).error < needed * shared)
 
     def _fit_linear(self, context: Context, target: Vector, treated: Mask | None) -> Vector:
         self._rate = 0.0 if treated is None else treated.mean()

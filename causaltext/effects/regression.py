@@ -1,5 +1,7 @@
 """The plain adjusted regression that an analyst would run, as a check on the two estimators."""
 
+import warnings
+
 import numpy as np
 
 from causaltext.effects.folds import MOST_LEARNED, thin
@@ -24,7 +26,9 @@ def regression_effect(sample: Sample, *, seed: int) -> tuple[Estimate, int] | No
         return None
     weights = 1 if some.precision is None else some.precision
     model = WLS(columns[:, 0], np.column_stack([columns[:, 1:], np.ones(rows)]), weights, hasconst=True)
-    fit = model.fit(cov_type="cluster", cov_kwds={"groups": recode(some.clusters)})
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*rank-deficient")  # covariates that repeat do not bias the effect
+        fit = model.fit(cov_type="cluster", cov_kwds={"groups": recode(some.clusters)})
     contrast = model.pinv_wexog[0]
     influence = np.bincount(some.clusters, contrast * fit.wresid).astype(float)
     error = float(np.sqrt(fit.cov_params()[0, 0]))

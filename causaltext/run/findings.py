@@ -303,6 +303,7 @@ class Run(Record):
     topics: tuple[Topic, ...] = added(())
     forecasting: Forecasting | None = added(None)
     cautions: tuple[str, ...] = added(())  # the gravest warnings, in an editor's words
+    best_texts: tuple[str, ...] = added(())  # short ones, as examples to write by; the best first
 
     @property
     def estimators(self) -> tuple[str, ...]:

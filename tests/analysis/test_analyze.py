@@ -111,7 +111,7 @@ def test_with_no_effects_the_spec_is_empty_and_says_what_could_have_been_found(p
     assert 2.8 < found.spec.selection.smallest_detectable_effect / effects(found).std_error.min() < 3.3
     assert "smallest effect these data could have detected" in render_report(found._run)
     absent = found.effects.query("feature == 'image_count'")
-    assert absent.verdict.tolist() == ["not_estimable"] * 4
+    assert absent.verdict.tolist() == ["not_estimable"] * 5
     assert absent.estimate.isna().all()
 
 

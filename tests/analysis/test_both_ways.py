@@ -35,7 +35,8 @@ def test_a_verdict_that_depends_on_the_exposure_waits_for_the_users_choice(tmp_p
     open_ = analyze(table, per="reach", out=tmp_path)
     assert open_.spec.features == () and combined(open_).verdict == "unclear"
     assert open_.warnings[0].endswith("--adjust reach") and "--per-is-result" in open_.warnings[0]
-    for name in ("report.html", "memo.md", "effects.csv"):
+    assert "does a better text earn more reach" in (tmp_path / "memo.md").read_text("utf-8")
+    for name in ("report.html", "effects.csv"):
         assert "depends on reach" in (tmp_path / name).read_text("utf-8")
     held = combined(analyze(table, per="reach", adjust="reach"))
     assert held.ci_low < 0 < held.ci_high

@@ -50,8 +50,8 @@ def test_found_features_are_estimated_on_the_other_third_and_shown_with_their_wo
     analysis, folder = found
     effects = analysis.effects.query("estimator == 'naive'").set_index("feature")
     assert effects.n["word_length"] == 2000 and effects.n["found_words"] == pytest.approx(2000 / 3, abs=4)
-    for name in ("report.html", "memo.md"):
-        assert "Its leading words, up: “bax”" in (folder / name).read_text("utf-8")
+    assert "Its leading words, up: “bax”" in (folder / "report.html").read_text("utf-8")
+    assert "Prefer words such as “bax”" in (folder / "memo.md").read_text("utf-8")
 
 
 def test_a_saved_run_can_drop_and_refute_what_it_found(found):

@@ -59,7 +59,7 @@ def test_a_planted_difference_and_a_planted_peak_are_found_only_where_they_are(b
     )
     assert plain.subgroups.p_difference_adjusted.min() > 0.05 and set(plain.curves["shape"]) == {"unclear"}
     memo = (both[1] / "score" / "memo.md").read_text("utf-8")
-    assert "differs by file" in memo and "highest near 12" in memo and len(memo.split()) < 400
+    assert "differs by file" in memo and "best near 12" in memo and len(memo.split()) < 400
 
 
 def test_each_outcome_gets_a_whole_run_and_all_stand_side_by_side(both):
@@ -120,7 +120,7 @@ def test_refuting_one_outcome_updates_the_shared_memo(both, tmp_path):
     folder = shutil.copytree(both[1], tmp_path / "runs")
     failed = Refutation(feature="question", refuter="data_subset", passed=False, expected=0, simulations=2)
     save_refutations(folder / "score", both[0]["score"]._run.model_copy(update={"refutations": (failed,)}))
-    assert (folder / "memo.md").read_text("utf-8").count("failed a refutation") == 1
+    assert (folder / "memo.md").read_text("utf-8").count("failed one of our checks, so test it") == 1
 
 
 @pytest.mark.parametrize(

@@ -106,8 +106,8 @@ def test_many_groups_are_clustered_on_and_a_few_are_adjusted_for():
 
 
 def test_a_repeated_text_ties_its_clusters_into_one_fold():
-    table = TABLE.assign(test=ROWS // 4)
-    table.loc[399, "text"] = "POST 0"
+    table = TABLE.assign(test=ROWS // 4, text=["Post " + "a" * (row + 1) for row in ROWS])
+    table.loc[399, "text"] = "POST A"
     grouping = corpus(table, within=("test",)).grouping
     assert grouping.units[1] == grouping.units[398] != grouping.units[4]
     assert grouping.clusters[1] != grouping.clusters[398]

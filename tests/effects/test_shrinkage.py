@@ -26,7 +26,6 @@ def tables(draw, count=150):
         lambda rng: rng.normal(0, 0.05, 21),
         lambda rng: rng.normal(0, 0.2, 21),
         lambda rng: 0.05 * rng.standard_t(2, 21),
-        lambda rng: rng.normal(0, np.where(np.arange(21) % 5, 0.005, 0.3)),
     ],
 )
 def test_stated_chances_hold_and_shrinking_cuts_the_error(draw):
@@ -35,6 +34,15 @@ def test_stated_chances_hold_and_shrinking_cuts_the_error(draw):
         np.maximum(helps, 1 - helps).mean(), abs=0.05
     )
     assert np.mean((means - truths) ** 2) < 0.85 * np.mean((found - truths) ** 2)
+
+
+def test_a_few_large_effects_stand_out_from_many_that_are_all_but_zero():
+    """The signs of the latter cannot be known, so their stated chances are too high, as the docs say."""
+    worlds = tables(lambda rng: rng.normal(0, np.where(np.arange(21) % 5, 0.005, 0.3)))
+    truths, found, means, helps = map(np.concatenate, zip(*worlds, strict=True))
+    large, is_bet = np.abs(truths) > 0.3, np.abs(helps - 0.5) >= BET - 0.5
+    assert is_bet[large].mean() > 0.85 and is_bet[np.abs(truths) < 0.02].mean() < 0.2
+    assert np.mean((means - truths) ** 2) < 0.6 * np.mean((found - truths) ** 2)
 
 
 def test_noise_mostly_gives_no_bet():

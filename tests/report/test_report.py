@@ -90,14 +90,16 @@ def test_disagreement_between_the_estimators_is_shown(analysis, change, agree):
     assert ("estimators disagree" in render_report(run)) != agree
 
 
-def test_the_memo_and_the_page_count_alike_and_name_the_second_text(posts):
+def test_the_memo_and_the_page_account_for_every_feature_and_name_the_second_text(posts):
     table = posts[:400].assign(body=list(posts.text[400:800]))
     features = ["question", "demonstrative", "image_count"]
     run = causaltext.analyze(
         table, text="text", outcome="comments", features=features, context_text="body"
     )._run
-    for page in (render_memo([run]), render_report(run)):
-        assert "for 1 of the 3 features" in page and "Another 1 could not be estimated" in page
+    page = render_report(run)
+    assert "for 1 of the 3 features" in page and "Another 1 could not be estimated" in page
+    answers = render_memo([run]).partition("## Your questions")[2].partition("##")[0]
+    assert answers.count("- **") == 3 and answers.count("We cannot tell") == 1
     assert "body (text)" in design_sentence(run)
 
 
