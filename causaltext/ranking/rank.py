@@ -51,6 +51,23 @@ def load_ranker(folder: Path, run: Run) -> Ranker | None:
         ) from error
 
 
+def open_run(run: HasRanker | str | PathLike[str]) -> tuple[Run, Ranker | None]:
+    """From an analysis or its folder."""
+    if isinstance(run, str | PathLike):
+        return (found := read_run(Path(run))), load_ranker(Path(run), found)
+    if not hasattr(run, "_ranker"):
+        raise InputError(f"A {type(run).__name__} holds no forecast. Pass one analysis, or its folder.")
+    return run._run, run._ranker
+
+
+def forecast_in_words(run: Run, change: float) -> str:
+    assert run.forecasting is not None
+    if run.forecasting.is_log:
+        return percent(math.expm1(change))
+    units = OutcomeUnits(run.spec)
+    return f"{readable(units.factor * change, signed=True)} {units.name}"
+
+
 @keywords_of(ReadOptions)
 def rank(
     run: HasRanker | str | PathLike[str],
@@ -62,13 +79,7 @@ def rank(
     **keywords: Any,
 ) -> "Ranking":
     """Forecast how `texts`, or the column `text` of `file`, will do. `run` is an analysis with `meaning`."""
-    if isinstance(run, str | PathLike):
-        found = read_run(Path(run))
-        ranker = load_ranker(Path(run), found)
-    elif hasattr(run, "_ranker"):
-        found, ranker = run._run, run._ranker
-    else:
-        raise InputError(f"A {type(run).__name__} holds no forecast. Pass one analysis, or its folder.")
+    found, ranker = open_run(run)
     if ranker is None or (forecasting := found.forecasting) is None:
         raise InputError("This run has no forecast. Analyze again with --meaning, or use `causaltext score`.")
     drafts = read_drafts(found.spec, texts, file, text, ReadOptions(**keywords))
@@ -171,7 +182,7 @@ class Ranking:
         drafts = [
             (
                 f"{f'Draft {row + 1}: ' * (len(records) > 1)}{excerpt(records[row]['text'])}",
-                f"{self._amount(records[row]['forecast'])} against the average text",
+                f"{forecast_in_words(self._run, records[row]['forecast'])} against the average text",
                 list(self._details(records[row], following + 1)),
             )
             for row, following in zip(order[:MOST_SHOWN], [*order[1:], 0], strict=False)
@@ -188,12 +199,6 @@ class Ranking:
             )
         return {"heading": "\n\n".join([*self.warnings, heading]), "drafts": drafts, "closing": closing}
 
-    def _amount(self, change: float) -> str:
-        if self._forecasting.is_log:
-            return percent(math.expm1(change))
-        units = OutcomeUnits(self._run.spec)
-        return f"{readable(units.factor * change, signed=True)} {units.name}"
-
     def _details(self, record: dict[str, Any], rival: int) -> Iterator[tuple[str, str]]:
         if record["beats_next"] is not None:
             chance, clear = (
@@ -201,7 +206,7 @@ class Ranking:
             )
             odds = (
                 f"{chance:.0%} likely to beat draft {rival}, which it leads by "
-                f"{self._amount(record['lead']).lstrip('+')}"
+                f"{forecast_in_words(self._run, record['lead']).lstrip('+')}"
             )
             yield "Chance", odds + (f"; {clear:.0%} if a test finds a clear winner" if clear else "")
         for side in ("for", "against"):

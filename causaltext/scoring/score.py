@@ -75,7 +75,7 @@ def read_drafts(
         drafts = [texts] if isinstance(texts, str) else list(() if texts is None else texts)
         places, source, table = [f"Draft {number + 1}" for number in range(len(drafts))], "", pd.DataFrame()
     else:
-        source, table = _read(file, text or spec.columns.text, reading)
+        source, table = read_text_table(file, text or spec.columns.text, reading)
         drafts = column_of(table, text or spec.columns.text, source).texts().tolist()
         places = [f"Row {row} of {source}" for row in table.index]
     documents = read_texts(spec, drafts)
@@ -83,7 +83,7 @@ def read_drafts(
     return Drafts(drafts, documents, table, source)
 
 
-def _read(
+def read_text_table(
     file: pd.DataFrame | str | PathLike[str], text: str, reading: ReadOptions
 ) -> tuple[str, pd.DataFrame]:
     if isinstance(file, pd.DataFrame):

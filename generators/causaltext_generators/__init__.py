@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from causaltext_generators.model.trained import Model
     from causaltext_generators.rewriting.rewrite import rewrite
     from causaltext_generators.training.train import train
-
+    from causaltext_generators.writing.write import write
 __all__ = [
     "Adapter", "Base", "LikelihoodModel", "Model", "Prompt", "Rewriter", "Sample", "Setup", "Writer",
-    "compare", "evaluate", "rewrite", "train",
+    "compare", "evaluate", "rewrite", "train", "write",
 ]  # fmt: skip
 
 _HOMES = {
@@ -28,6 +28,7 @@ _HOMES = {
     "evaluate": "evaluation.evaluate",
     "rewrite": "rewriting.rewrite",
     "train": "training.train",
+    "write": "writing.write",
 }
 
 

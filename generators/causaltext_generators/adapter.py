@@ -60,6 +60,8 @@ class Writer(ABC):
     # Named values for Options and for the trainer's settings. The one called "default" always applies.
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     base: Base | None = None
+    reads_stories: ClassVar[bool] = False
+    is_remote: ClassVar[bool] = False  # whether it writes through an endpoint
 
     @classmethod
     @abstractmethod
@@ -77,6 +79,10 @@ class Writer(ABC):
     @abstractmethod
     def sample(self, prompts: Sequence[Prompt], *, temperature: float = 1.0) -> list[Sample]:
         """One per prompt."""
+
+    def connect(self, endpoint: str) -> None:
+        """Use this address from now on, and never store it. Only one that `is_remote` is asked to."""
+        raise NotImplementedError
 
     def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
         """How many of the texts are too long to be read whole."""

@@ -9,7 +9,14 @@ from rich.console import Console
 import causaltext_generators
 from causaltext.base.output import say
 from causaltext.cli import options
-from causaltext_generators.cli.options import LanguageModel, ModelFolder, Prompts, Temperature, given
+from causaltext_generators.cli.options import (
+    Endpoint,
+    LanguageModel,
+    ModelFolder,
+    Prompts,
+    Temperature,
+    given,
+)
 
 
 @options.reads_tables
@@ -23,6 +30,7 @@ def evaluate(
     bleurt: Annotated[
         str | None, options.option("CHECKPOINT", "A BLEURT model in transformers format.")
     ] = None,
+    endpoint: Endpoint = None,
     seed: options.Seed = None,
     **reading: Any,
 ) -> None:
@@ -30,7 +38,9 @@ def evaluate(
 
     from causaltext_generators.evaluation.report import print_evaluation
 
-    chosen = given(prompts=prompts, temperature=temperature, language_model=language_model, seed=seed)
+    chosen = given(
+        prompts=prompts, temperature=temperature, language_model=language_model, endpoint=endpoint, seed=seed
+    )
     found = causaltext_generators.evaluate(
         model, files, out=out, bleurt=bleurt, progress=True, **chosen, **reading
     )
@@ -52,6 +62,7 @@ def compare(
     prompts: Prompts = None,
     temperature: Temperature = None,
     language_model: LanguageModel = None,
+    endpoint: Endpoint = None,
     seed: options.Seed = None,
     **reading: Any,
 ) -> None:
@@ -59,7 +70,9 @@ def compare(
 
     from causaltext_generators.comparison.report import print_comparison
 
-    chosen = given(prompts=prompts, temperature=temperature, language_model=language_model, seed=seed)
+    chosen = given(
+        prompts=prompts, temperature=temperature, language_model=language_model, endpoint=endpoint, seed=seed
+    )
     found = causaltext_generators.compare(models, data, out=out, progress=True, **chosen, **reading)
     console = Console()
     print_comparison(found, console)

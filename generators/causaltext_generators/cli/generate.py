@@ -10,7 +10,7 @@ from rich.console import Console
 import causaltext_generators
 from causaltext.base.output import say, warn
 from causaltext.cli import options
-from causaltext_generators.cli.options import ModelFolder, Temperature, given
+from causaltext_generators.cli.options import Endpoint, ModelFolder, Temperature, given
 
 
 def rewrite(
@@ -47,12 +47,13 @@ def generate(
         int, options.option("N", "Draws allowed for a text that misses a keyword. Default: 1.")
     ] = 1,
     temperature: Temperature = None,
+    endpoint: Endpoint = None,
     seed: options.Seed = None,
     as_json: options.Json = False,
 ) -> None:
     """Write texts with a trained generator."""
 
-    loaded = causaltext_generators.Model.load(model)
+    loaded = causaltext_generators.Model.load(model, endpoint=endpoint)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         written = loaded.generate(

@@ -20,5 +20,10 @@ LanguageModel = Annotated[
 ]
 
 
+Endpoint = Annotated[
+    str | None, options.option("URL", "An OpenAI-compatible server, which is then sent your texts.")
+]
+
+
 def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}

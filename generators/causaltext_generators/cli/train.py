@@ -11,20 +11,22 @@ import causaltext_generators
 from causaltext.base.errors import InputError
 from causaltext.base.output import command_line, say
 from causaltext.cli import options
-from causaltext_generators.cli.options import given
+from causaltext_generators.cli.options import Endpoint, given
 
 
 @options.reads_tables
 def train(
     adapter: Annotated[
-        str, typer.Argument(metavar="ADAPTER", help="gpt2, cvae, or one that a package adds.")
+        str, typer.Argument(metavar="ADAPTER", help="hf, chat, gpt2, cvae, or one that a package adds.")
     ],
     files: options.Files,
     spec: Annotated[Path, options.option("SPEC", "The spec.json of an analysis.", "--spec")],
     out: Annotated[Path, options.option("MODEL", "The folder for the model. Repeat the command to resume.")],
     base: Annotated[
         str | None,
-        options.option("CHECKPOINT", "A pretrained model's name or folder. gpt2: openai-community/gpt2."),
+        options.option(
+            "CHECKPOINT", "A pretrained model's name or folder. For chat, its name at the endpoint."
+        ),
     ] = None,
     minutes: Annotated[float | None, options.option("N", "Stop training after this long.")] = None,
     presets: Annotated[
@@ -42,6 +44,8 @@ def train(
     pairs: Annotated[
         str | None, options.option("COL", "Joins rival texts for one story, to learn rewriting from them.")
     ] = None,
+    story: Annotated[str | None, options.option("COL", "What each text is about. For hf and chat.")] = None,
+    endpoint: Endpoint = None,
     seed: options.Seed = None,
     **reading: Any,
 ) -> None:
@@ -52,7 +56,16 @@ def train(
     causaltext_generators.train(source=flags.pop("files"), **flags.pop("reading"), **flags, progress=True)
     if os.environ.get("RANK", "0") == "0":
         command = command_line(
-            ["causaltext", "generate", str(out), "--target", "high", "--keywords", "one, two"]
+            [
+                "causaltext",
+                "generate",
+                str(out),
+                "--target",
+                "high",
+                "--keywords",
+                "one, two",
+                *(("--endpoint", endpoint) if endpoint else ()),
+            ]
         )
         say(Console(), f"Model: {out}\nWrite with it: {command}")
 

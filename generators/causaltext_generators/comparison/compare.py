@@ -20,7 +20,7 @@ from causaltext_generators.evaluation.raters import untouched_model
 from causaltext_generators.evaluation.trial import check_request, held_out_rows, run_trial
 from causaltext_generators.judges import judge_accuracies, judge_warnings
 from causaltext_generators.model.storage import Contents
-from causaltext_generators.model.trained import TEMPERATURE, Model
+from causaltext_generators.model.trained import TEMPERATURE, Model, as_model
 
 FORMAT_VERSION = 1
 
@@ -37,6 +37,7 @@ def compare(
     prompts: int | None = None,
     temperature: float = TEMPERATURE,
     language_model: str | PathLike[str] | None = None,
+    endpoint: str | None = None,
     seed: int = 0,
     progress: bool = False,
     **reading: Any,
@@ -49,6 +50,8 @@ def compare(
     loaded = {name: Model.load(folder) for name, folder in folders.items()}
     contents = {name: model._contents for name, model in loaded.items()}
     check_comparable(contents)
+    for model in [each for each in loaded.values() if each._contents.adapter.is_remote] or loaded.values():
+        as_model(model, endpoint)
     first_name, first = next(iter(contents.items()))
     source_name, rows, notes = held_out_rows(loaded[first_name], source, ReadOptions(**reading))
     base = next((each.adapter.base for each in contents.values() if each.adapter.base), None)
@@ -56,8 +59,14 @@ def compare(
 
     trials, measures = {}, {}
     for name, model in loaded.items():
+        own = rows
+        if story := contents[name].card.prompting.story_column:
+            own = held_out_rows(model, source, ReadOptions(**reading))[1]
+            notes.append(
+                f"{name} writes from the story in {story!r}, where there is one, and not from keywords."
+            )
         trials[name] = trial = run_trial(
-            model, rows, prompts=prompts, temperature=temperature, seed=seed, progress=progress
+            model, own, prompts=prompts, temperature=temperature, seed=seed, progress=progress
         )
         measures[name] = measure_prompts(model, trial, first.judges, untouched, seed=seed, progress=progress)
         if cut := contents[name].adapter.count_cut(trial.real.prompts, trial.real.texts):
@@ -93,7 +102,9 @@ def compare(
             },
             "samples": [
                 {
-                    "keywords": prompt.keywords,
+                    "keywords": next(
+                        filter(None, (each.real.prompts[row].keywords for each in trials.values())), ()
+                    ),
                     "unit": int(trial.units[row]),
                     "real": trial.real.texts[row],
                     "real_class": prompt.target,

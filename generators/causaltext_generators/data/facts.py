@@ -51,6 +51,27 @@ def changed_fact(draft: Document, version: Document) -> str | None:
     return None if _quotations(version) <= _quotations(draft) else "a quotation"
 
 
+def invented_fact(source: Document, text: Document, usual: Container[str] = ()) -> str | None:
+    """The kind of fact that the text has and its source lacks, if any. `usual` words are no names."""
+    words = {part for token in source.tokens for part in (token.word, *token.word.split("-"))}
+    known = {form for word in words for form in (word, f"{word}s", word.removesuffix("s"))}
+    if numbers(text).keys() - numbers(source).keys():
+        return "a number"
+    doubtful = set(_names(text, known))
+    if doubtful - {each for each in doubtful if each in usual and is_title_case(text)}:
+        return "a name"
+    if _names(text, known, certain=True):
+        return "a name"
+    own = {token.word for token in text.tokens}
+    if own & absent_people(known) or any(
+        _mentions(Counter(own), nouns) and pronouns.split()[0] in absent_people(known)
+        for pronouns, nouns in PEOPLE.items()
+    ):
+        return "a person"
+    said = " ".join(re.findall(r"\w+", source.text.lower()))
+    return "a quotation" if any(f" {each} " not in f" {said} " for each in _quotations(text)) else None
+
+
 def _mentions(words: Counter[str], nouns: str) -> int:
     return sum(words[noun] + words[f"{noun}s"] for noun in nouns.split())
 

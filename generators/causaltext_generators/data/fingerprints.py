@@ -36,10 +36,13 @@ class Seen:
 
     @classmethod
     def of(cls, parts: dict[str, pd.DataFrame]) -> Self:
-        used = [fingerprints(rows.text) for name, rows in parts.items() if name != "test"]
-        texts = parts["generator"].text.drop_duplicates()
+        used = [text for name, rows in parts.items() if name != "test" for text in rows.text]
+        return cls.of_texts(list(parts["generator"].text.drop_duplicates()), used)
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str], used: Sequence[str] = ()) -> Self:
         runs = fingerprints(run for text in texts for run in ngrams(_words(text), RUN))
-        return cls(np.unique(np.concatenate(used)), np.unique(_wholes(texts)), np.unique(runs))
+        return cls(np.unique(fingerprints(used)), np.unique(_wholes(texts)), np.unique(runs))
 
     def new_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Those with no used text in their unit."""

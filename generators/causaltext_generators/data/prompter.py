@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from causaltext.base.arrays import Codes, Matrix
 from causaltext.base.errors import InputError
-from causaltext.base.records import Record
+from causaltext.base.records import Record, added
 from causaltext_generators.data.prompts import Examples, Prompt
 from causaltext_generators.data.words import content_words, document, split_keywords, words_and_marks
 
@@ -34,6 +34,7 @@ class Prompting(Record):
     keywords_column: str | None
     topics: tuple[str, ...]
     title_case: bool  # whether content words are mostly capitalized
+    story_column: str | None = added(None)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,14 @@ class Prompter:
     words: pd.DataFrame  # by word: spelling, idf and, with LDA, its weight in each topic
 
     @classmethod
-    def fit(cls, rows: pd.DataFrame, *, topic_column: str | None, keywords_column: str | None) -> Self:
+    def fit(
+        cls,
+        rows: pd.DataFrame,
+        *,
+        topic_column: str | None,
+        keywords_column: str | None,
+        story_column: str | None = None,
+    ) -> Self:
         texts = list(rows.text.drop_duplicates())
         counter = CountVectorizer(analyzer=content_words, min_df=2, max_features=MAX_WORDS)
         try:
@@ -76,7 +84,11 @@ class Prompter:
             raise InputError(f"Column {keywords_column!r} holds no keywords. Leave --keywords-column out.")
         title_case = bool(words.spelling.str[0].str.isupper().mean() > 0.8)
         about = Prompting(
-            topic_column=topic_column, keywords_column=keywords_column, topics=topics, title_case=title_case
+            topic_column=topic_column,
+            keywords_column=keywords_column,
+            topics=topics,
+            title_case=title_case,
+            story_column=story_column,
         )
         return cls(about, words)
 
@@ -97,14 +109,19 @@ class Prompter:
         return found
 
     def prompts(self, rows: pd.DataFrame) -> list[Prompt]:
-        """Each row's own prompt."""
+        """Each row's own prompt. A story takes the place of keywords that are drawn from the text itself."""
+        stories = list(rows.story) if self.about.story_column else [""] * len(rows)
         if self.about.keywords_column:
             keywords = [split_keywords(cell)[:MAX_KEYWORDS] for cell in rows.keywords]
         else:
-            keywords = [self.keywords(text) for text in rows.text]
+            keywords = [
+                () if story else self.keywords(text) for text, story in zip(rows.text, stories, strict=True)
+            ]
         return [
-            Prompt(target=target, topic=int(topic), keywords=self.spell(some))
-            for target, topic, some in zip(rows.target, self.topics(rows), keywords, strict=True)
+            Prompt(target=target, topic=int(topic), keywords=self.spell(some), story=story)
+            for target, topic, some, story in zip(
+                rows.target, self.topics(rows), keywords, stories, strict=True
+            )
         ]
 
     def examples(self, rows: pd.DataFrame) -> Examples:
@@ -203,8 +220,8 @@ def with_sources(prompts: Sequence[Prompt], rows: pd.DataFrame, column: str) -> 
     keywords are the source's too, as they will be a draft's."""
     texts, rng, found = list(rows.text), np.random.default_rng(0), list(prompts)
     words, paired = [set(words_and_marks(text)) for text in texts], 0
-    for story, members in rows.groupby("story").indices.items():
-        for row in members if story else ():
+    for label, members in rows.groupby("rivals").indices.items():
+        for row in members if label else ():
             some = rng.choice(members, min(len(members), MAX_SIBLINGS), replace=False)
             overlaps = {
                 other: len(words[row] & words[other]) / len(words[row] | words[other])

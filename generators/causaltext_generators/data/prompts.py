@@ -21,6 +21,7 @@ class Prompt:
     keywords: tuple[str, ...]
     preceding: str = ""  # text to continue
     source: str = ""  # a rival text for the same story; only for an adapter that can rewrite
+    story: str = ""  # what the text is to be about
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ MIN_PER_CLASS = {"generator": 10, "judge": 3, "validation": 1, "test": 1}
 @dataclass(frozen=True)
 class Data:
     """`rows` has: text; value, the outcome as it is classed, and target, both missing for a text with no
-    rival; group; unit, shared by rows that are not independent; and the user's topic, keywords and story."""
+    rival; group; unit, shared by rows that are not independent; and the user's topic, keywords, story and
+    rivals."""
 
     source: str
     rows: pd.DataFrame
@@ -46,6 +47,7 @@ def read_data(
     topic_column: str | None = None,
     keywords_column: str | None = None,
     pairs: str | None = None,
+    story_column: str | None = None,
 ) -> Data:
     own = {role: name for role, name in (("topic", topic_column), ("keywords", keywords_column)) if name}
     roles = spec.columns.model_dump(exclude={"adjust", "features"})
@@ -56,7 +58,7 @@ def read_data(
     where = [
         Condition(each.column, each.operator, each.value or "") for each in spec.row_filters if each.operator
     ]
-    carry = own | ({"story": pairs} if pairs else {})
+    carry = own | {role: name for role, name in (("rivals", pairs), ("story", story_column)) if name}
     corpus = build_corpus(
         read_source(source, options),
         options,
@@ -144,6 +146,24 @@ def without_idle_copies(rows: pd.DataFrame) -> pd.DataFrame:
     """Drops copies of a text that bring no class with them, and would only teach it by heart."""
     ordered = rows.iloc[np.argsort(rows.target.isna().to_numpy(), kind="stable")]
     return ordered[ordered.target.notna() | ~ordered.text.duplicated()].sort_index()
+
+
+def without_held_out_stories(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The generator's rows, less those whose story is also held out.
+
+    Stories do not shape the split itself, so that models with and without them can be compared.
+    """
+    rows = parts["generator"]
+    if "story" not in rows:
+        return rows
+    held_out = {*parts["validation"].story, *parts["test"].story} - {""}
+    if (kept := rows[~rows.story.isin(held_out)]).story.eq("").all():
+        raise InputError(
+            "--story needs a column with each text's own story, and this one is empty or repeats a few "
+            "values. "
+            "Choose another, or leave it out."
+        )
+    return kept
 
 
 def subsample(rows: pd.DataFrame, count: int) -> pd.DataFrame:

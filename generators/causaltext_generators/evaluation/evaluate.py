@@ -17,7 +17,7 @@ from causaltext_generators.evaluation.report import findings_to_warn_of
 from causaltext_generators.evaluation.trial import Trial, check_request, held_out_rows, run_trial
 from causaltext_generators.intervals import share
 from causaltext_generators.judges import judge_accuracies, judge_warnings
-from causaltext_generators.model.trained import TEMPERATURE, Model
+from causaltext_generators.model.trained import TEMPERATURE, Model, as_model
 
 FORMAT_VERSION = 1
 
@@ -35,6 +35,7 @@ def evaluate(
     temperature: float = TEMPERATURE,
     language_model: str | PathLike[str] | None = None,
     bleurt: str | PathLike[str] | None = None,
+    endpoint: str | None = None,
     seed: int = 0,
     progress: bool = False,
     **reading: Any,
@@ -43,7 +44,7 @@ def evaluate(
     check_request(prompts, temperature, seed)
     if out is not None:
         EVALUATION.check(Path(out), FILES)
-    model = model if isinstance(model, Model) else Model.load(model)
+    model = as_model(model, endpoint)
     contents = model._contents
     card, judges = contents.card, contents.judges
     name, rows, notes = held_out_rows(model, source, ReadOptions(**reading))
@@ -103,6 +104,7 @@ def _samples(trial: Trial, topics: tuple[str, ...]) -> list[dict[str, Any]]:
     return [
         {
             "keywords": prompt.keywords,
+            **({"story": prompt.story} if prompt.story else {}),
             "topic": topics[prompt.topic],
             "real": real,
             "real_class": prompt.target,

@@ -51,7 +51,7 @@ def held_out_rows(
     For the table that the model was trained on, those rows are of the test part.
     """
     card = model._contents.card
-    own_columns = card.prompting.model_dump(include={"topic_column", "keywords_column"})
+    own_columns = card.prompting.model_dump(include={"topic_column", "keywords_column", "story_column"})
     data = read_data(source, model.spec, reading, **own_columns)
     rows, notes = classed(model._contents.seen.new_rows(data.rows)), list(data.notes)
     if rows.text.nunique() < MIN_PROMPTS:

@@ -12,7 +12,7 @@ import torch
 from causaltext.base.errors import InputError, check_choice, check_count, did_you_mean
 from causaltext.base.parallel import tracked
 from causaltext.spec import Spec
-from causaltext_generators.adapter import Sample
+from causaltext_generators.adapter import Sample, Writer
 from causaltext_generators.data.prompts import Prompt
 from causaltext_generators.data.splits import possible_targets
 from causaltext_generators.data.words import keywords_used, split_keywords
@@ -40,13 +40,13 @@ class Model:
         self._steering = without_features(contents.spec, contents.card.features_left_out)
 
     @classmethod
-    def load(cls, folder: str | PathLike[str]) -> "Model":
+    def load(cls, folder: str | PathLike[str], *, endpoint: str | None = None) -> "Model":
         if (Path(folder) / CHECKPOINT).exists() and not (Path(folder) / CARD).exists():
             raise InputError(f"Training in {folder} has not finished. Repeat the train command to resume it.")
         contents = load_model(Path(folder))
         if torch.cuda.is_available() and isinstance(contents.adapter, torch.nn.Module):
             contents.adapter.cuda()
-        return cls(contents)
+        return as_model(cls(contents), endpoint)
 
     @property
     def spec(self) -> Spec:
@@ -148,3 +148,19 @@ class Model:
         listing = "; ".join(map(prompter.describe_topic, range(len(names))))
         advice = did_you_mean(str(topic), names) if own else f"Give its number: {listing}."
         raise InputError(f"This model has no topic {str(topic)!r}. {advice}")
+
+
+def as_model(model: Model | str | PathLike[str], endpoint: str | None = None) -> Model:
+    """Loaded, and connected to the endpoint if one is named."""
+    loaded = model if isinstance(model, Model) else Model.load(model)
+    if endpoint is not None:
+        check_remote(type(loaded._contents.adapter))
+        loaded._contents.adapter.connect(endpoint)
+    return loaded
+
+
+def check_remote(kind: type[Writer]) -> None:
+    if not kind.is_remote:
+        raise InputError(
+            "This kind of model runs on your machine, so it has no use for --endpoint. Leave that out."
+        )

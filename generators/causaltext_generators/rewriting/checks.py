@@ -1,9 +1,8 @@
-"""Whether a version means what its draft does, and reads as well.
+"""Whether a version means what its draft does.
 
 Whole texts stay close for an encoder when "gave" becomes "lost", so the words that come and go are compared.
 """
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
@@ -12,17 +11,10 @@ import numpy as np
 
 from causaltext.base.arrays import Vector
 from causaltext.base.encoder import load_encoder
-from causaltext.toolkit import Document, tag_of, valences
+from causaltext.toolkit import Document, valences
 from causaltext_generators.data.facts import DIGITS, FILLERS
-from causaltext_generators.data.words import content_words
 
 SIMILAR, SIMILAR_IN_TONE = 0.8, 0.65
-
-AUXILIARY = "(?:is|are|was|were|do|does|did|can|could|would|will|should|have|has)(?:n't)?"
-QUESTION_OPENING = (
-    rf"(?:(?:wh(?:at|y|o|ere|en|ich)|how)(?:'s| (?:\w+ )?{AUXILIARY})|{AUXILIARY}|ever|want|what if)"
-)
-UNMARKED_QUESTION = re.compile(rf"(?:^|(?<=[.!?:] )){QUESTION_OPENING} [^.!?]*(?:[.!]|$)")
 
 
 class Meanings:
@@ -65,31 +57,4 @@ def says_the_same(draft: Document, version: Document, meanings: Meanings) -> boo
         lost.total() == gained.total()
         and meanings.near(lost, gained) == set(lost)
         and meanings.near(gained, lost) == set(gained)
-    )
-
-
-def stumbles(draft: Document, version: Document) -> bool:
-    """Whether it has more slips of a kind that a small model makes, and rates as fluent: repeats, open
-    brackets, wrong articles or unmarked questions."""
-    return any(after > before for before, after in zip(_slips(draft), _slips(version), strict=True))
-
-
-def _disagree(word: str, following: str) -> bool:
-    return (word, tag_of(following)) in (("a", "NNS"), ("an", "NNS"))
-
-
-def _slips(document: Document) -> tuple[int, ...]:
-    text, words = document.text.lower(), content_words(document.text)
-    tokens = [token.word for token in document.tokens]
-    return (
-        len(words) - len(set(words)),
-        len(re.findall(r"\b(\w+) \1\b", text)),
-        text.count('"') % 2 + abs(text.count("(") - text.count(")")),
-        len(
-            re.findall(
-                r"\b(?:an?|the|this|these) (?:an?|the|this|these)\b|\ba [aeio]|\ban [^\Waeiouh\d]", text
-            )
-        ),
-        sum(map(_disagree, tokens, tokens[1:])),
-        len(UNMARKED_QUESTION.findall(text)),
     )

@@ -17,12 +17,13 @@ from causaltext.toolkit import Document, gaps, score
 from causaltext_generators.adapter import Rewriter
 from causaltext_generators.data.facts import FILLERS, absent_people, changed_fact, numbers
 from causaltext_generators.data.prompts import Prompt
+from causaltext_generators.data.slips import has_stock_phrase, stumbles
 from causaltext_generators.data.words import document
 from causaltext_generators.data.writable_features import without_features
 from causaltext_generators.model.trained import Model
 from causaltext_generators.nn.sampling import seeded
 from causaltext_generators.nn.weights import without_dropout
-from causaltext_generators.rewriting.checks import Meanings, claims, load_meanings, says_the_same, stumbles
+from causaltext_generators.rewriting.checks import Meanings, claims, load_meanings, says_the_same
 from causaltext_generators.rewriting.result import Rewrites, changes
 
 MIN_SIMILARITY = 0.9
@@ -55,7 +56,7 @@ def rewrite(
     (scored,) = score(spec, text).records  # versions are plain prose, so their rival is too
     prompt = _prompt(model, text)
     favour = favour_for(spec, read, model._contents.prompter.words.index, meaning)
-    # With a full stop, a second sentence can follow.
+    # With a full stop, the model knows that the draft is whole.
     stop = "" if re.search(r"[.!?][\"')\]]*$", text) else "."
     with seeded(seed):
         proposed = adapter.propose_rewrites(prompt, text + stop, favour=favour)
@@ -72,7 +73,12 @@ def rewrite(
     versions["score"] = spec.score(versions.text)
     versions = keep("scored no higher", (versions.score > scored["score"] + 1e-12) & (versions.text != ""))
     versions = keep("changed a fact", [not changed_fact(read, document(each)) for each in versions.text])
-    versions = keep("read badly", [not stumbles(read, document(each)) for each in versions.text])
+    versions = keep("read badly", [not stumbles(document(each), read) for each in versions.text])
+    versions = keep(
+        "added a stock phrase", [not has_stock_phrase(read, document(each)) for each in versions.text]
+    )
+    seen = model._contents.seen
+    versions = keep("copied a training text", ~seen.is_copy(list(versions.text)) | seen.is_copy([text]))
     versions = keep(
         "strayed in meaning", [says_the_same(read, document(each), meaning) for each in versions.text]
     )

@@ -128,7 +128,7 @@ def _check_same(folder: Path, what: str, stored: Mapping[str, Any], asked: Mappi
 
 def _differences(stored: Mapping[str, Any], asked: Mapping[str, Any]) -> list[str]:
     """A setting that an earlier release did not have is no difference, unless it changes the training."""
-    found, stored = [], {"pairs": None, **stored}
+    found, stored = [], {"pairs": None, "story_column": None, **stored}
     for name, value in asked.items():
         if isinstance(value, dict) and isinstance(stored.get(name), dict):
             found += _differences(stored[name], value)

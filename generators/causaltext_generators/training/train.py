@@ -34,7 +34,7 @@ from causaltext_generators.judges import (
 )
 from causaltext_generators.model import storage
 from causaltext_generators.model.perplexity import perplexity
-from causaltext_generators.model.trained import Model
+from causaltext_generators.model.trained import Model, as_model, check_remote
 from causaltext_generators.nn.sampling import seeded
 from causaltext_generators.training.checkpoint import Checkpoint, is_finished, open_checkpoint
 from causaltext_generators.training.feedback_losses import feedback_losses
@@ -60,6 +60,8 @@ def train(
     topic_column: str | None = None,
     keywords_column: str | None = None,
     pairs: str | None = None,
+    story: str | None = None,
+    endpoint: str | None = None,
     seed: int = 0,
     progress: bool = False,
     **reading: Any,
@@ -74,8 +76,17 @@ def train(
     kind = find_adapter(adapter)
     if pairs and not issubclass(kind, Rewriter):
         raise InputError(f"Adapter {adapter!r} cannot rewrite, so it has no use for --pairs. Leave that out.")
+    if story and not kind.reads_stories:
+        raise InputError(f"Adapter {adapter!r} writes from keywords alone. Leave --story out, or train hf.")
+    if endpoint is not None:
+        check_remote(kind)
     chosen, options = resolve(kind, as_names(presets), settings or {})
-    columns = {"topic_column": topic_column, "keywords_column": keywords_column, "pairs": pairs}
+    columns = {
+        "topic_column": topic_column,
+        "keywords_column": keywords_column,
+        "pairs": pairs,
+        "story_column": story,
+    }
     data = splits.read_data(source, spec, ReadOptions(**reading), **columns)
     job = _Job(
         name=adapter, kind=kind, spec=spec, data=data, columns=columns, settings=chosen, options=options,
@@ -92,13 +103,14 @@ def train(
     ):
         if is_finished(folder, recipe, minutes):
             display.say(f"{folder} holds this model already.")
-            return Model.load(folder)
+            return Model.load(folder, endpoint=endpoint)
         contents = job.run(recipe, open_checkpoint(folder, recipe, spec_file), accelerator, display)
+        model = as_model(Model(contents), endpoint)
         if is_main:
             storage.save_model(contents, folder, spec_file)
             (folder / storage.CHECKPOINT).unlink(missing_ok=True)
     accelerator.wait_for_everyone()
-    return Model(contents)
+    return model
 
 
 @dataclass(kw_only=True)
@@ -120,7 +132,7 @@ class _Job:
 
     def __post_init__(self) -> None:
         self.parts = splits.split(self.data, self.spec)
-        self.rows = splits.without_idle_copies(self.parts["generator"])
+        self.rows = splits.without_idle_copies(splits.without_held_out_stories(self.parts))
         self.left_out = unwritable_features(self.spec, list(self.rows.text))
         self.steering = without_features(self.spec, self.left_out)
         is_causal = {"causal_target", "causal_reference"} & self.settings.feedback_weights().keys()
@@ -140,6 +152,7 @@ class _Job:
             "seed": self.seed,
             "processes": processes,
             **self.columns,
+            "stories": hashlib.sha256("\0".join(self.data.rows.get("story", ())).encode()).hexdigest(),
             "settings": self.settings.model_dump(mode="json"),
             "options": self.options.model_dump(mode="json"),
         }
@@ -185,8 +198,8 @@ class _Job:
         display.warn([*self.data.notes, *splits.split_warnings(self.parts)])
         for name, why in self.left_out.items():
             display.warn([f"The generator leaves out the feature {name!r}: {why}."])
-        rows, (topic, keywords, pairs) = self.rows, self.columns.values()
-        prompter = Prompter.fit(rows, topic_column=topic, keywords_column=keywords)
+        rows, (topic, keywords, pairs, story) = self.rows, self.columns.values()
+        prompter = Prompter.fit(rows, topic_column=topic, keywords_column=keywords, story_column=story)
         display.warn(prompter.warnings(rows))
         prompts = with_varied_keywords(prompter.prompts(rows))
         return prompter, Examples(with_sources(prompts, rows, pairs) if pairs else prompts, list(rows.text))

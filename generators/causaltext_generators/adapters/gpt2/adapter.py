@@ -8,9 +8,8 @@ track keywords and repetition (see `keyword_coverage`).
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
@@ -22,10 +21,11 @@ from transformers import GPT2LMHeadModel, PreTrainedTokenizerBase
 from causaltext.base.errors import InputError
 from causaltext.base.records import Record, load_record
 from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName
-from causaltext_generators.adapters.gpt2.base import DEFAULT_BASE, check_copy, copy_base, load_base
+from causaltext_generators.adapters.bases import StoredBase, keep_base, open_base
+from causaltext_generators.adapters.gpt2.base import DEFAULT_BASE, load_base
 from causaltext_generators.adapters.gpt2.control import Control
 from causaltext_generators.adapters.gpt2.editing import MOST_ADDED, Editing, fluent
-from causaltext_generators.adapters.gpt2.grammar import closed, is_known_edit
+from causaltext_generators.adapters.gpt2.grammar import is_known_edit
 from causaltext_generators.adapters.gpt2.head import Head, shortlist
 from causaltext_generators.adapters.gpt2.network import Network, Prefix
 from causaltext_generators.adapters.keyword_coverage import (
@@ -57,11 +57,7 @@ class GPT2Options(Record):
     max_tokens: int | None = Field(None, ge=MIN_CONTEXT)
 
 
-class Stored(Record):
-    format_version: Literal[1]
-    base: str
-    revision: str
-    base_is_copied: bool
+class Stored(StoredBase):
     options: GPT2Options
     topics: int
     longest_sample: int  # tokens
@@ -131,20 +127,12 @@ class ConditionedGPT2(Adapter):
     def save(self, folder: Path) -> None:
         (folder / "gpt2.json").write_text(self.stored.model_dump_json(), encoding="utf-8")
         save_file(snapshot(self), folder / "weights.safetensors")
-        if self.base.folder:
-            copy_base(self.base.folder, folder / "base")
+        keep_base(self.base, folder, load_base)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         stored = load_record(Stored, folder / "gpt2.json", kind="model", version=1, made_by="train")
-        if stored.base_is_copied:
-            check_copy(folder / "base")
-            host, tokenizer, base = load_base(folder / "base", None)
-        else:
-            host, tokenizer, base = load_base(stored.base, stored.revision)
-        if base.revision != stored.revision:
-            raise InputError(f"The base {stored.base!r} is not the one that {folder.parent} was trained on.")
-        adapter = cls(host, tokenizer, replace(base, name=stored.base), stored)
+        adapter = cls(*open_base(stored, folder, load_base), stored)
         restore(adapter, load_file(folder / "weights.safetensors"))
         return adapter
 
@@ -191,17 +179,15 @@ class ConditionedGPT2(Adapter):
     @torch.no_grad()
     def propose_rewrites(self, prompt: Prompt, draft: str, *, favour: Callable[[str], float]) -> list[str]:
         prefix, tokens = self._prefix(prompt), [*_encode(self.tokenizer, f" {draft}"), self.end]
-        longer = [(*_encode(self.tokenizer, f" {each}"), self.end) for each in closed(draft, favour)]
-        added = max([MOST_ADDED, *(len(each) - len(tokens) for each in longer)])
-        if len(tokens) > (room := min(self.context - len(prefix.ids) - added, MAX_DRAFT_TOKENS)):
+        if len(tokens) > (room := min(self.context - len(prefix.ids) - MOST_ADDED, MAX_DRAFT_TOKENS)):
             raise InputError(
                 f"The draft has {len(tokens):,} tokens, and this model rewrites up to {max(room, 0):,}. "
                 "Rewrite it a few sentences at a time."
             )
-        head = Head.writing(self._output_weight, self.listed, [[*prefix.ids, *chain(tokens, *longer)]])
+        head = Head.writing(self._output_weight, self.listed, [[*prefix.ids, *tokens]])
         head = replace(head, offsets=None)  # every sample may use the same tokens
         guide = Editing(tokens, head, self.tokenizer.batch_decode(head.tokens[:, None]), favour)
-        most, versions = min(MAX_PROPOSALS, PROPOSED_TOKENS // len(tokens)), dict.fromkeys(longer, 1)
+        most, versions = min(MAX_PROPOSALS, PROPOSED_TOKENS // len(tokens)), dict[tuple[int, ...], int]()
         if count := guide.plan(self.network.distributions(prefix, tokens, head), most):
             limits = [len(tokens) + MOST_ADDED] * count
             traces = self.network.sample([prefix] * count, limits, head, temperature=1, guide=guide)

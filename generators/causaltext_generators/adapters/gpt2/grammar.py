@@ -4,12 +4,11 @@ It finds "What We Consider Her Smart" as fluent as the draft, and a sentence enc
 """
 
 import re
-from collections.abc import Callable
 from difflib import SequenceMatcher
 from itertools import takewhile
 
 from causaltext.toolkit import NEGATIONS, may_be_name, tag_of, write_out
-from causaltext_generators.data.facts import DIGITS, FILLERS, MEN, WOMEN, is_title_case
+from causaltext_generators.data.facts import DIGITS, FILLERS, is_title_case
 from causaltext_generators.data.words import FUNCTION_WORDS, document
 
 STOPS, POINTERS = {".", "!", "?", ":"}, {"this": "NN", "these": "NNS"}
@@ -17,20 +16,6 @@ ASIDES = {"really", "very", "actually"}
 SHOWING = {"here's", "watch", "meet", "see", "at", "with"}  # after them, "a" means a particular one
 SUBJECTS = {"i", "you", "he", "she", "it", "we", "they", "the", "a", "an"}
 LABELLING = {"the", "his", "her", "their", "my", "our"}  # "The reason? Money." asks nothing
-CLOSERS = {  # each with what the draft must have
-    "watch this": "",
-    "look at this": "",
-    "check this out": "",
-    "watch him": rf"\bthis (?:\w+ )?(?:{MEN.replace(' ', '|')})\b(?!')",
-    "watch her": rf"\bthis (?:\w+ )?(?:{WOMEN.replace(' ', '|')})\b(?!')",
-}
-
-
-def closed(draft: str, favour: Callable[[str], float]) -> list[str]:
-    """The draft with each short last sentence that would help. Those that the model samples are babble."""
-    case = str.title if is_title_case(document(draft)) else str.capitalize
-    fitting = (each for each, needed in CLOSERS.items() if re.search(needed, draft.lower()))
-    return [f"{draft} {case(each)}." for each in fitting if sum(map(favour, each.split())) > 0]
 
 
 def is_known_edit(draft: str, version: str) -> bool:

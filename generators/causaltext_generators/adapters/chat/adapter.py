@@ -1,0 +1,78 @@
+"""A generator that learns nothing: it sends an endpoint the findings and examples of the class asked for."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, Self
+
+import torch
+
+from causaltext.base.errors import InputError
+from causaltext.base.records import Record, load_record
+from causaltext_generators.adapter import Sample, Setup, Writer
+from causaltext_generators.adapters.chat.endpoint import Endpoint
+from causaltext_generators.data.instructions import Instructions
+from causaltext_generators.data.prompts import TARGETS, Prompt
+
+STORED_CHARACTERS, LONGEST_EXAMPLE = 40_000, 2000  # the first for each class
+SPARE_TOKENS, TOKENS_PER_WORD = 60, 4
+
+
+class Stored(Record):
+    format_version: Literal[1]
+    model: str  # as the endpoint names it
+    instructions: Instructions
+
+
+class ChatModel(Writer):
+    reads_stories = is_remote = True
+
+    def __init__(self, model: str, instructions: Instructions) -> None:
+        self._model, self._instructions = model, instructions
+        self._endpoint: Endpoint | None = None
+
+    @classmethod
+    def build(cls, setup: Setup) -> Self:
+        if not setup.base:
+            raise InputError("The chat adapter needs --base, the model's name at the endpoint.")
+        examples: dict[str, list[str]] = {target: [] for target in TARGETS}
+        room = dict.fromkeys(TARGETS, STORED_CHARACTERS)
+        for prompt, text in zip(setup.prompts, setup.texts, strict=True):
+            if prompt.target and len(text) <= min(room[prompt.target], LONGEST_EXAMPLE):
+                examples[prompt.target].append(text)
+                room[prompt.target] -= len(text)
+        return cls(setup.base, Instructions.of(setup.spec, setup.texts, examples))
+
+    def save(self, folder: Path) -> None:
+        stored = Stored(format_version=1, model=self._model, instructions=self._instructions)
+        (folder / "chat.json").write_bytes(stored.to_json())
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = load_record(Stored, folder / "chat.json", kind="model", version=1, made_by="train")
+        return cls(stored.model, stored.instructions)
+
+    def connect(self, endpoint: str) -> None:
+        self._endpoint = Endpoint(endpoint)
+
+    def sample(self, prompts: Sequence[Prompt], *, temperature: float = 1.0) -> list[Sample]:
+        if self._endpoint is None:
+            raise InputError(
+                "A chat model stores no address, and contacts only one that you name. Add --endpoint."
+            )
+        say, rows, found = self._instructions, defaultdict[Prompt, list[int]](list), {}
+        for row, prompt in enumerate(prompts):
+            rows[prompt].append(row)
+        for prompt, own in rows.items():
+            replies = self._endpoint.replies(
+                self._model,
+                say.request(prompt),
+                len(own),
+                temperature=temperature,
+                tokens=SPARE_TOKENS + TOKENS_PER_WORD * say.words,
+                seed=int(torch.randint(2**30, ())),
+            )
+            for row, reply in zip(own, replies, strict=True):
+                found[row] = replace(reply, text=say.text_in(reply.text))
+        return [found[row] for row in range(len(prompts))]

@@ -1,0 +1,1 @@
+"""Any causal language model of transformers that has a chat template."""

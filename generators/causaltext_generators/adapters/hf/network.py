@@ -1,0 +1,153 @@
+"""A causal language model over many texts at once, which reads a beginning that they share only once.
+
+The texts are packed into one sequence as a tree, and a mask lets each token see only its ancestors. Nothing
+is padded, and the cache holds one copy of a prompt however many texts continue it.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from inspect import signature
+from itertools import takewhile
+from operator import eq
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import DynamicCache
+
+from causaltext_generators.nn.sampling import draw
+
+PACKED_TOKENS, ROOT = 1500, -1
+UNLIKELY = 0.08  # of the likeliest token's probability; below temperature 1, such a token is never drawn
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: tuple[int, ...]
+    steer: int  # a row of the steering vectors
+
+
+class Network(nn.Module):
+    """`steering` holds one vector for each class, which is added to the state that chooses the next token."""
+
+    def __init__(self, host: Any, classes: int) -> None:
+        super().__init__()
+        self.host, head = host, host.get_output_embeddings()
+        self.steering = nn.Parameter(torch.zeros(classes, head.weight.shape[1]))
+        self._wanted: tuple[Tensor, Tensor] | None = None
+        head.register_forward_pre_hook(self._steered)
+        is_recurrent = "cache_params" in signature(host.forward).parameters
+        self._cache_name = "cache_params" if is_recurrent else "past_key_values"
+        self.packs = self._can_pack()
+
+    def log_probs(self, requests: Sequence[Request], texts: Sequence[Sequence[int]]) -> list[Tensor]:
+        """For each text, (tokens,)."""
+        found: dict[int, Tensor] = {}
+        for rows in self._batches(requests, list(map(len, texts))):
+            tree, places = _Tree(), []
+            for row in rows:
+                places += tree.grow(ROOT, [*requests[row].prompt, *texts[row][:-1]])[-len(texts[row]) :]
+            steers = [requests[row].steer for row in rows for _ in texts[row]]
+            logits, _ = self._read(tree, places, steers, None, use_cache=False)
+            wanted = self._ids([token for row in rows for token in texts[row]])
+            each = -nn.functional.cross_entropy(logits, wanted, reduction="none")
+            found.update(zip(rows, each.split([len(texts[row]) for row in rows]), strict=True))
+        return [found[row] for row in range(len(texts))]
+
+    @torch.no_grad()
+    def sample(
+        self, requests: Sequence[Request], *, limit: int, ends: Collection[int], temperature: float
+    ) -> list[list[int]]:
+        """Tokens up to and including one of the `ends`, or `limit` of them."""
+        texts: list[list[int]] = [[] for _ in requests]
+        for rows in self._batches(requests, [limit // 3] * len(requests)):
+            tree, cache = _Tree(), DynamicCache() if self.packs else None
+            tips = {row: tree.grow(ROOT, requests[row].prompt)[-1] for row in rows}
+            while tips:
+                logits, cache = self._read(
+                    tree, [*tips.values()], [requests[row].steer for row in tips], cache
+                )
+                if temperature < 1:
+                    logits[logits < logits.amax(dim=1, keepdim=True) + math.log(UNLIKELY)] = -math.inf
+                for row, token in zip(list(tips), draw(logits, temperature).tolist(), strict=True):
+                    texts[row].append(token)
+                    if token in ends or len(texts[row]) == limit:
+                        del tips[row]
+                    else:
+                        (tips[row],) = tree.grow(tips[row], [token])
+        return texts
+
+    def _batches(self, requests: Sequence[Request], lengths: Sequence[int]) -> Iterator[list[int]]:
+        rows, size = list[int](), 0
+        for row in sorted(range(len(requests)), key=lambda row: requests[row].prompt):
+            own, last = requests[row].prompt, requests[rows[-1]].prompt if rows else ()
+            shared = sum(1 for _ in takewhile(bool, map(eq, own, last)))
+            size += len(own) - shared + lengths[row]
+            if rows and (size > PACKED_TOKENS or not self.packs):
+                yield rows
+                rows, size = [], len(own) + lengths[row]
+            rows.append(row)
+        if rows:
+            yield rows
+
+    def _read(
+        self, tree: "_Tree", places: list[int], steers: list[int], cache: Any, *, use_cache: bool = True
+    ) -> tuple[Tensor, Any]:
+        """(places, vocabulary) logits, after reading the tree's new tokens."""
+        first, sees = tree.take_new()
+        inputs = {"input_ids": self._ids([tree.tokens[first:]]), "use_cache": use_cache}
+        if self.packs:
+            visible = torch.from_numpy(sees).to(self.steering.device)[None]
+            inputs["attention_mask"] = torch.where(visible, 0, torch.finfo(torch.float32).min)[None]
+            inputs["position_ids"] = visible.sum(dim=2) - 1
+        self._wanted = self._ids(places) - first, self._ids(steers)
+        found = self.host(**inputs, **{self._cache_name: cache})
+        return found.logits[0], getattr(found, self._cache_name, None)
+
+    def _ids(self, values: Sequence[Any]) -> Tensor:
+        return torch.tensor(values, dtype=torch.long, device=self.steering.device)
+
+    def _steered(self, _: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        """The output layer gets only the places whose next token is wanted."""
+        assert self._wanted is not None
+        places, steers = self._wanted
+        return (inputs[0][:, places] + self.steering[steers],)
+
+    @torch.no_grad()
+    def _can_pack(self) -> bool:
+        """A model with recurrent layers, or positions of its own making, must take one text at a time."""
+        requests, texts = [Request((1, 2, each), 0) for each in (3, 4)], [[5, 6], [7, 8]]
+        self.packs = False
+        alone = self.log_probs(requests[1:], texts[1:])[0]
+        self.packs = True
+        try:
+            return torch.allclose(self.log_probs(requests, texts)[1], alone, atol=1e-3, rtol=0)
+        except (ValueError, TypeError, RuntimeError, IndexError):
+            return False
+
+
+class _Tree:
+    def __init__(self) -> None:
+        self.tokens: list[int] = []
+        self._paths: dict[int, int] = {ROOT: 0}  # by place, a bit for itself and for each ancestor
+        self._new: dict[tuple[int, int], int] = {}  # the place of each parent's token, until it is read
+
+    def grow(self, place: int, tokens: Sequence[int]) -> list[int]:
+        """The places of `tokens`, which follow the one at `place`."""
+        places = []
+        for token in tokens:
+            parent, place = place, self._new.setdefault((place, token), len(self.tokens))
+            if place == len(self.tokens):
+                self.tokens.append(token)
+                self._paths[place] = self._paths[parent] | 1 << place
+            places.append(place)
+        return places
+
+    def take_new(self) -> tuple[int, np.ndarray]:
+        """The place of the first new token, and (new tokens, tokens): which each one sees."""
+        places, count, self._new = list(self._new.values()), len(self.tokens), {}
+        bits = b"".join(self._paths[place].to_bytes(count // 8 + 1, "little") for place in places)
+        rows = np.frombuffer(bits, np.uint8).reshape(len(places), -1)
+        return places[0], np.unpackbits(rows, axis=1, count=count, bitorder="little").astype(bool)

@@ -1,0 +1,63 @@
+"""Why a candidate cannot be offered. The best forecast among many is the likeliest to be a lie, so these
+come before any ranking."""
+
+import re
+from collections.abc import Sequence
+
+from causaltext.base.encoder import Encoder
+from causaltext.toolkit import Run
+from causaltext_generators.adapter import Sample
+from causaltext_generators.data.facts import invented_fact
+from causaltext_generators.data.fingerprints import Seen
+from causaltext_generators.data.slips import has_stock_phrase, stems, stumbles
+from causaltext_generators.data.words import document
+from causaltext_generators.writing.stories import Story
+from causaltext_generators.writing.support import Checker
+
+FEWEST_WORDS, MOST_WORDS = 3, 30  # for a run that does not know its texts' lengths
+ON_STORY = 0.35  # cosine
+ENTAILED, CONTRADICTED = 0.5, 0.1
+ABOUT_THE_TASK = re.compile(
+    r"\b(?:headlines?|subject lines?|drafts?|keywords?|as an ai|language model)\b", re.I
+)
+MARKUP = re.compile(r'[<>{}\[\]*`|\\\ufffd]|""|https?:|www\.|\w\.(?:com|org|net)\b')
+
+
+class Checks:
+    def __init__(self, run: Run, seen: Sequence[Seen], encoder: Encoder, checker: Checker) -> None:
+        self._seen, self._encoder, self._checker, profile = seen, encoder, checker, run.spec.profile
+        self._lengths = (profile.fewest_words, profile.most_words) if profile else (FEWEST_WORDS, MOST_WORDS)
+        self._usual = frozenset(profile.common_words.split() if profile else ())
+
+    def fault_of_wording(self, story: Story, sample: Sample) -> str | None:
+        """In words that follow "3 of them"."""
+        source, read = document(f"{story.text}\n\n{story.draft}"), document(sample.text)
+        fewest, most = self._lengths
+        if not (sample.finished and read.tokens):
+            return "came empty or cut off"
+        if not max(fewest, FEWEST_WORDS) <= len(read.words) <= max(most, FEWEST_WORDS):
+            return "had an unusual length"
+        odd = {each.lower() for pattern in (ABOUT_THE_TASK, MARKUP) for each in pattern.findall(sample.text)}
+        if any(each not in source.text.lower() for each in odd) or not sample.text.isprintable():
+            return "read badly"
+        if stumbles(read):
+            return "read badly"
+        if [each.word for each in read.tokens] == [each.word for each in document(story.draft).tokens]:
+            return "repeated the draft"
+        if any(each.is_copy([sample.text])[0] or each.borrows([sample.text])[0] for each in self._seen):
+            return "copied an earlier text"
+        if fact := invented_fact(source, read, self._usual):
+            return f"invented {fact}"
+        if has_stock_phrase(source, read):
+            return "added a stock phrase"
+        return None if stems(sample.text) & stems(source.text) else "left the story"
+
+    def fault_of_meaning(self, story: Story, text: str) -> str | None:
+        source = story.text if story.draft in story.text else f"{story.draft}\n{story.text}"
+        own, whole = self._encoder.encode([text, source])
+        if own @ whole < ON_STORY:
+            return "left the story"
+        ((entailed, contradicted),) = self._checker.chances(source, [text])
+        if contradicted > CONTRADICTED:
+            return "contradicted the story"
+        return "said more than the story" if entailed < ENTAILED else None

@@ -1,0 +1,195 @@
+"""`write`: many candidates for a story, less those that fail a check, ordered by the forecast."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causaltext import __version__
+from causaltext.base.arguments import keywords_of
+from causaltext.base.arrays import Vector
+from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
+from causaltext.base.errors import InputError, check_count, check_seed
+from causaltext.base.folders import write_files
+from causaltext.base.parallel import tracked
+from causaltext.spec import read_texts
+from causaltext.toolkit import HasRanker, Ranker, ReadOptions, Run, detect_language, open_run, score
+from causaltext_generators.data.casing import HouseStyle
+from causaltext_generators.data.fingerprints import Seen
+from causaltext_generators.data.instructions import SHORT, Instructions
+from causaltext_generators.data.writable_features import without_features
+from causaltext_generators.model.trained import Model
+from causaltext_generators.nn.sampling import seeded
+from causaltext_generators.writing.candidates import examples_of, open_author
+from causaltext_generators.writing.checks import Checks
+from causaltext_generators.writing.result import Outcome, Suggestions
+from causaltext_generators.writing.stories import Story, read_stories
+from causaltext_generators.writing.support import DEFAULT_CHECKER, load_checker
+
+MOST_SUGGESTIONS = 20
+CANDIDATES, PER_SUGGESTION, ROUNDS = 40, 8, 2  # another round follows only if too few passed
+ALIKE = 0.92  # cosine
+KEPT = "suggestions"  # the folder, in the run's, from which a file of stories resumes
+
+
+@keywords_of(ReadOptions)
+def write(
+    run: HasRanker | str | PathLike[str],
+    story: str | None = None,
+    *,
+    file: pd.DataFrame | str | PathLike[str] | None = None,
+    text: str | None = None,
+    draft: str | None = None,
+    n: int = 5,
+    model: Model | str | PathLike[str] | None = None,
+    endpoint: str | None = None,
+    checker: str | PathLike[str] = DEFAULT_CHECKER,
+    seed: int = 0,
+    progress: bool = False,
+    **reading: Any,
+) -> Suggestions:
+    """Up to `n` texts for `story`, or for each in the column `text` of `file`, the best first.
+
+    With a `draft`, only those that are ahead of it. Nothing is sent anywhere but to an `endpoint`.
+    """
+    check_count("n", n)
+    check_seed(seed)
+    if n > MOST_SUGGESTIONS:
+        raise InputError(f"n can be {MOST_SUGGESTIONS} at most, not {n}. For more, change --seed.")
+    stories = read_stories(story, file, text, draft, ReadOptions(**reading))
+    found, ranker = open_run(run)
+    if found.spec.profile and found.spec.profile.fewest_words + found.spec.profile.most_words > 10 * SHORT:
+        raise InputError(
+            "`write` makes headlines and other short texts, and this run analysed long ones. Analyze their "
+            "titles, or use `causaltext train` and `generate`."
+        )
+    if detect_language([each.text for each in stories]).code != "en":
+        raise InputError("`write` can check facts only in English, so it does not write for other languages.")
+    author = model if model is None or isinstance(model, Model) else str(model)
+    folder = Path(run) / KEPT if file is not None and isinstance(run, str | PathLike) else None
+    job = [
+        __version__,
+        hashlib.sha256(found.to_json()).hexdigest(),
+        _label(author),
+        endpoint,
+        str(checker),
+        n,
+        seed,
+    ]
+    desk, outcomes = None, []
+    for each in tracked(stories, "Writing", total=len(stories), show=progress):
+        name = hashlib.sha256(repr([*job, each]).encode()).hexdigest()[:32] + ".json"
+        if not (outcome := _kept(folder, name)):
+            desk = desk or _Desk(found, ranker, author, endpoint, str(checker))
+            outcome = desk.write(each, n, seed)
+            if folder and outcome.suggestions:
+                with suppress(PermissionError):  # a run that is read-only cannot resume, but can write
+                    write_files(folder, {name: outcome.to_json()})
+        outcomes.append(outcome)
+    return Suggestions(found, stories, outcomes)
+
+
+def _label(model: Model | str | None) -> object:
+    """Changes when a folder gets another model."""
+    if isinstance(model, Model):
+        return model._contents.card.to_json()
+    files = sorted(Path(model).glob("*.json")) if model and Path(model).is_dir() else []
+    return model, [each.stat().st_mtime_ns for each in files]
+
+
+def _kept(folder: Path | None, name: str) -> Outcome | None:
+    with suppress(OSError, ValueError):
+        return Outcome.model_validate(json.loads((folder / name).read_bytes())) if folder else None
+    return None
+
+
+class _Desk:
+    """The models, loaded once for all stories."""
+
+    def __init__(
+        self, run: Run, ranker: Ranker | None, model: Model | str | None, endpoint: str | None, checker: str
+    ) -> None:
+        self._spec = without_features(
+            run.spec, [each.name for each in run.spec.features if not each.from_text]
+        )
+        examples = examples_of(run)
+        self._author = open_author(model, endpoint, Instructions.of(self._spec, examples, {"high": examples}))
+        self._style, self._ranker = HouseStyle.of(examples), ranker
+        self._encoder = run.forecasting.encoder.load() if run.forecasting else None
+        meaning = load_encoder(DEFAULT_ENCODER, "`analyze --encoder`")
+        self._meaning = meaning
+        self._checks = Checks(
+            run, [Seen.of_texts(examples), *self._author.seen], meaning, load_checker(checker)
+        )
+
+    def write(self, story: Story, n: int, seed: int) -> Outcome:
+        refused, tried = Counter[str](), set[str]()
+        passed: dict[str, float] = {}  # with the merit of each
+        least = self._merits([story.draft])[0] + 1e-9 if story.draft else -np.inf
+        for turn in range(ROUNDS):
+            with seeded((seed * ROUNDS + turn) % 2**31):
+                samples = self._author.draw(story, max(CANDIDATES, PER_SUGGESTION * n))
+            worded = []
+            for sample in samples:
+                if fault := self._checks.fault_of_wording(story, sample):
+                    refused[fault] += 1
+                elif sample.text.casefold() not in tried:
+                    tried.add(sample.text.casefold())
+                    worded.append(sample.text)
+            styled, faithful = list(map(self._style.apply, worded)), list[str]()
+            # The best first, so that the slow checks can stop early.
+            for merit, plain, text in sorted(
+                zip(self._merits(styled), worded, styled, strict=True), key=lambda each: -each[0]
+            ):
+                if len(self._distinct(faithful)) >= n:
+                    break
+                if (
+                    fault := "were not ahead of the draft"
+                    if merit < least
+                    else self._checks.fault_of_meaning(story, plain)
+                ):
+                    refused[fault] += 1
+                else:
+                    faithful.append(text)
+                    passed[text] = merit
+            if len(best := self._distinct(sorted(passed, key=lambda each: -passed[each]))[:n]) > n // 2:
+                break
+        described = self._describe([*best, *filter(None, [story.draft])])
+        return Outcome(
+            suggestions=described[: len(best)],
+            draft=described[-1] if story.draft else None,
+            refused=dict(refused.most_common()),
+        )
+
+    def _distinct(self, texts: Sequence[str]) -> list[str]:
+        kept, vectors = list[int](), self._meaning.encode(texts)
+        for row, vector in enumerate(vectors):
+            if not (vectors[kept] @ vector > ALIKE).any():
+                kept.append(row)
+        return [texts[row] for row in kept]
+
+    def _merits(self, texts: Sequence[str]) -> Vector:
+        """The forecast, or else the index."""
+        if not (self._ranker and self._encoder and texts):
+            return self._spec.score(texts)
+        cleaned = [each.text for each in read_texts(self._spec, texts)]
+        return self._ranker.forecast(cleaned, self._encoder.encode(cleaned))
+
+    def _describe(self, texts: Sequence[str]) -> list[dict[str, Any]]:
+        return [
+            {
+                "text": scored["text"],
+                "forecast": float(merit) if self._ranker else None,
+                **{key: scored[key] for key in ("score", "helps", "hurts")},
+            }
+            for scored, merit in zip(
+                score(self._spec, texts).records if texts else (), self._merits(texts), strict=True
+            )
+        ]
