@@ -11,7 +11,7 @@ from causaltext.features.builtin import find_quotations
 from causaltext.features.document import Document, write_out
 from causaltext.features.language import detect_language
 from causaltext.features.lexicon import NEGATIONS, valences
-from causaltext.features.tagging import may_be_name, tag_of
+from causaltext.features.tagging import is_known_word, may_be_name, tag_of
 from causaltext.ranking.rank import HasRanker, forecast_in_words, open_run
 from causaltext.ranking.ranker import Ranker
 from causaltext.report.figures import Axis
@@ -25,7 +25,7 @@ from causaltext.simulate.posts import simulate_posts, true_spec
 __all__ = [
     "NEGATIONS", "Axis", "Condition", "CorpusOptions", "Document", "HasRanker", "Ranker", "ReadOptions",
     "Run", "Source", "Wording", "build_corpus", "column_of", "demean", "detect_language", "excerpt",
-    "find_quotations", "forecast_in_words", "gaps", "group_sizes", "link", "may_be_name", "open_run",
-    "read_source", "read_text_table", "recode", "score", "simulate_posts", "sparse_ridge", "tag_of",
-    "templates", "true_spec", "valences", "write_out",
+    "find_quotations", "forecast_in_words", "gaps", "group_sizes", "is_known_word", "link", "may_be_name",
+    "open_run", "read_source", "read_text_table", "recode", "score", "simulate_posts", "sparse_ridge",
+    "tag_of", "templates", "true_spec", "valences", "write_out",
 ]  # fmt: skip

@@ -52,7 +52,7 @@ class Pretrained:
         """`kind` is a class of transformers."""
         # A stored model's base opens in whatever form it was trained on.
         guards = GUARDS | ({"use_safetensors": None} if self.revision else {})
-        model, found = self._load(kind, output_loading_info=True, **guards, **options)
+        model, found = self._load(kind, output_loading_info=True, **guards | options)
         # transformers fills missing weights with random numbers. An encoder has no use for its pooler.
         unused = "pooler." if model.base_model is model else ()
         if missing := [key for key in found["missing_keys"] if not key.startswith(unused)]:

@@ -6,25 +6,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from causaltext.toolkit import may_be_name
+from causaltext.toolkit import may_be_name, tag_of
 from causaltext_generators.data.facts import is_title_case
 from causaltext_generators.data.words import FUNCTION_WORDS, document
 
-WORD = re.compile(r"(?<![\w'’@#/.])[^\W\d_]+(?:['’][^\W\d_]+)?")
+WORD = re.compile(r"(?<![\w@#/.])(?<!\w['’])[^\W\d_]+(?:['’][^\W\d_]+)?")
 
 
-def in_sentence_case(text: str) -> str:
-    """A name that is also a common word loses its capital."""
+def in_sentence_case(text: str, source: str = "") -> str:
+    """A name that is also a common word loses its capital, unless the `source` shows that it is one."""
+    names = set() if is_title_case(document(source)) else set(re.findall(r"(?<=[\w,] )[A-Z]\w+", source))
     if not is_title_case(document(text)):
         return text
 
     def lowered(match: re.Match[str]) -> str:
         word, stem = match[0], re.split("['’]", match[0])[0]
         opens = re.search(r"(?:^|[.!?]\S* )\W*$", text[: match.start()])
-        keeps = opens or stem == "I" or not stem.istitle() or may_be_name(stem.lower(), certain=True)
+        keeps = opens or stem in {"I", *names} or not stem.istitle() or _is_proper(stem.lower())
         return word if keeps else word.lower()
 
     return WORD.sub(lowered, text)
+
+
+def _is_proper(word: str) -> bool:
+    """A name, or a word such as "French"."""
+    return may_be_name(word, certain=True) or (tag_of(word) == "JJ" and may_be_name(word, certain=False))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Container
 
 from causaltext.toolkit import NEGATIONS, Document, find_quotations, may_be_name
 from causaltext_generators.data.words import FUNCTION_WORDS
+from causaltext_generators.data.words import document as read
 
 # "One" and "zero" are often no numerals: "no one", "ground zero".
 DIGITS = {
@@ -18,6 +19,10 @@ NUMBER_WORD = re.compile(
     r"|[mb]illions?|trillions?|half|quarter|twice|double|triple|zero|one|first|second|third"
     r"|(?:four|fif|six|seven|eigh|nin|ten)th"
 )
+
+PRONOUN_ONE = re.compile(r"\b(?:this|that|no|the|which) one\b", re.IGNORECASE)
+
+VIDEO = frozenset("video videos clip clips footage film movie ad watch watched watching".split())
 MEN = "man men guy boy dad father husband son brother king gentleman mr dude grandpa grandfather"
 WOMEN = "woman women lady girl mom mother wife daughter sister queen actress mrs ms grandma grandmother"
 # A pronoun on the left may be added only if the draft has a word on the right.
@@ -55,7 +60,10 @@ def invented_fact(source: Document, text: Document, usual: Container[str] = ()) 
     """The kind of fact that the text has and its source lacks, if any. `usual` words are no names."""
     words = {part for token in source.tokens for part in (token.word, *token.word.split("-"))}
     known = {form for word in words for form in (word, f"{word}s", word.removesuffix("s"))}
-    if numbers(text).keys() - numbers(source).keys():
+    for name in re.findall(r"[A-Z]\w+(?: [A-Z]\w+)+", source.text):
+        initials = [word[0].lower() for word in name.split()]
+        known |= {"".join(initials), ".".join(initials)}
+    if numbers(read(PRONOUN_ONE.sub("it", text.text))).keys() - numbers(source).keys():
         return "a number"
     doubtful = set(_names(text, known))
     if doubtful - {each for each in doubtful if each in usual and is_title_case(text)}:
@@ -68,6 +76,10 @@ def invented_fact(source: Document, text: Document, usual: Container[str] = ()) 
         for pronouns, nouns in PEOPLE.items()
     ):
         return "a person"
+    if (
+        own & {"video", "footage"} or re.search(r"(?i)(?:^|[.:!?] )watch (?!out)", text.text)
+    ) and not known & VIDEO:
+        return "a video"
     said = " ".join(re.findall(r"\w+", source.text.lower()))
     return "a quotation" if any(f" {each} " not in f" {said} " for each in _quotations(text)) else None
 

@@ -5,12 +5,13 @@ import re
 from collections.abc import Sequence
 
 from causaltext.base.encoder import Encoder
-from causaltext.toolkit import Run
+from causaltext.toolkit import Run, is_known_word
 from causaltext_generators.adapter import Sample
 from causaltext_generators.data.facts import invented_fact
 from causaltext_generators.data.fingerprints import Seen
+from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.slips import has_stock_phrase, stems, stumbles
-from causaltext_generators.data.words import document
+from causaltext_generators.data.words import content_words, document
 from causaltext_generators.writing.stories import Story
 from causaltext_generators.writing.support import Checker
 
@@ -24,7 +25,10 @@ MARKUP = re.compile(r'[<>{}\[\]*`|\\\ufffd]|""|https?:|www\.|\w\.(?:com|org|net)
 
 
 class Checks:
-    def __init__(self, run: Run, seen: Sequence[Seen], encoder: Encoder, checker: Checker) -> None:
+    def __init__(
+        self, run: Run, instructions: Instructions, seen: Sequence[Seen], encoder: Encoder, checker: Checker
+    ) -> None:
+        self._instructions = instructions
         self._seen, self._encoder, self._checker, profile = seen, encoder, checker, run.spec.profile
         self._lengths = (profile.fewest_words, profile.most_words) if profile else (FEWEST_WORDS, MOST_WORDS)
         self._usual = frozenset(profile.common_words.split() if profile else ())
@@ -48,6 +52,11 @@ class Checks:
             return "copied an earlier text"
         if fact := invented_fact(source, read, self._usual):
             return f"invented {fact}"
+        new = {word for word in content_words(sample.text) if not stems(word) <= stems(source.text)}
+        if new & self._instructions.lent_words(story.prompt):
+            return "copied an earlier text"
+        if any(word.isalpha() and not _is_word(word) for word in new - self._usual):
+            return "read badly"
         if has_stock_phrase(source, read):
             return "added a stock phrase"
         return None if stems(sample.text) & stems(source.text) else "left the story"
@@ -61,3 +70,9 @@ class Checks:
         if contradicted > CONTRADICTED:
             return "contradicted the story"
         return "said more than the story" if entailed < ENTAILED else None
+
+
+def _is_word(word: str) -> bool:
+    """The lexicon lacks many inflected forms."""
+    stem = re.sub(r"(?:e?s|ed|ing|ly)$", "", word)
+    return any(map(is_known_word, (word, stem, f"{stem}e")))

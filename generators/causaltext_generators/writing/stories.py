@@ -8,6 +8,7 @@ import pandas as pd
 
 from causaltext.base.errors import InputError
 from causaltext.toolkit import ReadOptions, column_of, read_text_table
+from causaltext_generators.data.prompts import Prompt
 from causaltext_generators.data.words import document
 
 MOST_CHARACTERS, MOST_STORED = 2500, 100_000  # of a story's prose, and of the same with its markup
@@ -29,6 +30,10 @@ class Story:
     text: str
     draft: str
     orders: tuple[str, ...]  # sentences that spoke to the writer, and were set aside
+
+    @property
+    def prompt(self) -> Prompt:
+        return Prompt(target="high", topic=0, keywords=(), story=self.text, source=self.draft)
 
 
 def read_stories(

@@ -10,8 +10,9 @@ from transformers import AutoModelForSequenceClassification
 from causaltext.base.arrays import Matrix
 from causaltext.base.errors import InputError
 from causaltext.base.pretrained import Pretrained
+from causaltext_generators.nn.matmul import speed_up
 
-DEFAULT_CHECKER = "cross-encoder/nli-deberta-v3-xsmall"
+DEFAULT_CHECKER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 LABELS = ("entailment", "contradiction")
 MOST_TOKENS, BATCH = 512, 8
 
@@ -27,6 +28,7 @@ class Checker:
             )
         self._columns, self._tokenizer = [labels[each] for each in LABELS], source.tokenizer()
         self._model = source.model(AutoModelForSequenceClassification)
+        speed_up(self._model)
         self._model.to("cuda" if torch.cuda.is_available() else "cpu")
 
     @torch.no_grad()

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,8 @@ from causaltext.base.folders import write_files
 from causaltext.base.parallel import tracked
 from causaltext.spec import read_texts
 from causaltext.toolkit import HasRanker, Ranker, ReadOptions, Run, detect_language, open_run, score
-from causaltext_generators.data.casing import HouseStyle
+from causaltext_generators.adapter import Sample
+from causaltext_generators.data.casing import HouseStyle, in_sentence_case
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.instructions import SHORT, Instructions
 from causaltext_generators.data.writable_features import without_features
@@ -34,7 +36,7 @@ from causaltext_generators.writing.stories import Story, read_stories
 from causaltext_generators.writing.support import DEFAULT_CHECKER, load_checker
 
 MOST_SUGGESTIONS = 20
-CANDIDATES, PER_SUGGESTION, ROUNDS = 40, 8, 2  # another round follows only if too few passed
+CANDIDATES, PER_SUGGESTION = 28, 5
 ALIKE = 0.92  # cosine
 KEPT = "suggestions"  # the folder, in the run's, from which a file of stories resumes
 
@@ -120,47 +122,26 @@ class _Desk:
             run.spec, [each.name for each in run.spec.features if not each.from_text]
         )
         examples = examples_of(run)
-        self._author = open_author(model, endpoint, Instructions.of(self._spec, examples, {"high": examples}))
+        instructions = Instructions.of(self._spec, examples, {"high": examples})
+        self._author = open_author(model, endpoint, instructions)
         self._style, self._ranker = HouseStyle.of(examples), ranker
         self._encoder = run.forecasting.encoder.load() if run.forecasting else None
-        meaning = load_encoder(DEFAULT_ENCODER, "`analyze --encoder`")
-        self._meaning = meaning
+        self._meaning = load_encoder(
+            DEFAULT_ENCODER, "`analyze --encoder`"
+        )  # the checks' cuts are set for it
         self._checks = Checks(
-            run, [Seen.of_texts(examples), *self._author.seen], meaning, load_checker(checker)
+            run,
+            instructions,
+            [Seen.of_texts(examples), *self._author.seen],
+            self._meaning,
+            load_checker(checker),
         )
 
     def write(self, story: Story, n: int, seed: int) -> Outcome:
-        refused, tried = Counter[str](), set[str]()
-        passed: dict[str, float] = {}  # with the merit of each
-        least = self._merits([story.draft])[0] + 1e-9 if story.draft else -np.inf
-        for turn in range(ROUNDS):
-            with seeded((seed * ROUNDS + turn) % 2**31):
-                samples = self._author.draw(story, max(CANDIDATES, PER_SUGGESTION * n))
-            worded = []
-            for sample in samples:
-                if fault := self._checks.fault_of_wording(story, sample):
-                    refused[fault] += 1
-                elif sample.text.casefold() not in tried:
-                    tried.add(sample.text.casefold())
-                    worded.append(sample.text)
-            styled, faithful = list(map(self._style.apply, worded)), list[str]()
-            # The best first, so that the slow checks can stop early.
-            for merit, plain, text in sorted(
-                zip(self._merits(styled), worded, styled, strict=True), key=lambda each: -each[0]
-            ):
-                if len(self._distinct(faithful)) >= n:
-                    break
-                if (
-                    fault := "were not ahead of the draft"
-                    if merit < least
-                    else self._checks.fault_of_meaning(story, plain)
-                ):
-                    refused[fault] += 1
-                else:
-                    faithful.append(text)
-                    passed[text] = merit
-            if len(best := self._distinct(sorted(passed, key=lambda each: -passed[each]))[:n]) > n // 2:
-                break
+        refused, count = Counter[str](), max(CANDIDATES, PER_SUGGESTION * n)
+        with seeded(seed):
+            best = self._choose(story, self._author.draw(story, count), n, refused)
+            best = best or self._choose(story, self._author.draw_plainly(story, count // 2), n, refused)
         described = self._describe([*best, *filter(None, [story.draft])])
         return Outcome(
             suggestions=described[: len(best)],
@@ -168,12 +149,30 @@ class _Desk:
             refused=dict(refused.most_common()),
         )
 
-    def _distinct(self, texts: Sequence[str]) -> list[str]:
-        kept, vectors = list[int](), self._meaning.encode(texts)
-        for row, vector in enumerate(vectors):
-            if not (vectors[kept] @ vector > ALIKE).any():
-                kept.append(row)
-        return [texts[row] for row in kept]
+    def _choose(self, story: Story, samples: Sequence[Sample], n: int, refused: Counter[str]) -> list[str]:
+        """Candidates are taken in order of merit, so that the slow checks can stop early."""
+        worded: dict[str, str] = {}  # in sentence case, by the same in the user's style
+        for sample in samples:
+            plain = in_sentence_case(sample.text, story.text)
+            if fault := self._checks.fault_of_wording(story, replace(sample, text=plain)):
+                refused[fault] += 1
+            else:
+                worded[self._style.apply(plain)] = plain
+        least, chosen = self._merits([story.draft])[0] + 1e-9 if story.draft else -np.inf, list[str]()
+        for merit, text in sorted(
+            zip(self._merits(list(worded)), worded, strict=True), key=lambda each: -each[0]
+        ):
+            if (
+                len(chosen) == n
+                or (self._meaning.encode(chosen) @ self._meaning.encode([text])[0] > ALIKE).any()
+            ):
+                continue
+            behind = "were not ahead of the draft" if merit < least else None
+            if fault := behind or self._checks.fault_of_meaning(story, worded[text]):
+                refused[fault] += 1
+            else:
+                chosen.append(text)
+        return chosen
 
     def _merits(self, texts: Sequence[str]) -> Vector:
         """The forecast, or else the index."""

@@ -18,13 +18,16 @@ from torch import Tensor
 from causaltext.base.records import Record, load_record
 from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName
 from causaltext_generators.adapters.bases import StoredBase, keep_base, open_base
-from causaltext_generators.adapters.hf.language_model import DEFAULT_MODEL, LanguageModel, load_base
+from causaltext_generators.adapters.hf.language_model import LanguageModel, load_base
 from causaltext_generators.adapters.hf.network import Request
 from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.prompts import Prompt
 from causaltext_generators.nn.sampling import longest_sample
 from causaltext_generators.nn.weights import restore, snapshot
 
+DEFAULT_BASE = (
+    "HuggingFaceTB/SmolLM2-360M-Instruct"  # smaller than the default of `write`: tuning costs far more
+)
 STORY_WORDS = 80  # a tuned model reads this many, since reading is most of the cost of training
 
 
@@ -60,7 +63,7 @@ class TunedModel(Adapter):
 
     @classmethod
     def build(cls, setup: Setup) -> Self:
-        host, tokenizer, base = load_base(setup.base or DEFAULT_MODEL, None)
+        host, tokenizer, base = load_base(setup.base or DEFAULT_BASE, None)
         lengths = [len(each) for each in tokenizer(list(setup.texts), verbose=False).input_ids]
         stored = Stored(
             format_version=1,

@@ -16,24 +16,39 @@ from causaltext_generators.adapter import Base, Sample
 from causaltext_generators.adapters.bases import identify
 from causaltext_generators.adapters.hf.network import Network, Request
 from causaltext_generators.data.prompts import CLASSES, Prompt
-from causaltext_generators.nn.matmul import speed_up
+from causaltext_generators.nn.matmul import CAN_HALVE, halve, speed_up
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 MOST_TOKENS = 2048  # of a request and its reply
 
 
-def load_base(
-    name: str | Path, revision: str | None, option: str = "`train --base`"
-) -> tuple[Any, Any, Base]:
-    source = Pretrained(name, option, revision)
+def load_base(name: str | Path, revision: str | None) -> tuple[Any, Any, Base]:
+    source = Pretrained(name, "`train --base`", revision)
+    tokenizer, host = _chat_tokenizer(source), source.model(AutoModelForCausalLM)
+    return host, tokenizer, identify(source, host)
+
+
+def load_untuned(name: str) -> "LanguageModel":
+    """It can write, but not learn."""
+    source = Pretrained(name, "--model")
+    tokenizer, host = _chat_tokenizer(source), source.model(AutoModelForCausalLM, dtype="auto")
+    if torch.cuda.is_available():
+        return LanguageModel(host.float(), tokenizer).cuda()
+    if CAN_HALVE:
+        # Weights stay in memory, once read, until their model is dropped. So a twin supplies half of them.
+        halve(host.base_model, source.model(AutoModelForCausalLM, dtype="auto").base_model, slice(0, None, 2))
+        halve(host.base_model, host.base_model, slice(None))
+    return LanguageModel(host.float(), tokenizer)
+
+
+def _chat_tokenizer(source: Pretrained) -> Any:
     source.config()
     if not (tokenizer := source.tokenizer()).chat_template or tokenizer.eos_token_id is None:
         raise InputError(
-            f"{str(name)!r} has no chat template, so it was not made to follow instructions. Pass {option} "
-            f"an instruction model, such as {DEFAULT_MODEL}."
+            f"{str(source.name)!r} has no chat template, so it was not made to follow instructions. Pass "
+            f"{source.option} an instruction model, such as {DEFAULT_MODEL}."
         )
-    host = source.model(AutoModelForCausalLM)
-    return host, tokenizer, identify(source, host)
+    return tokenizer
 
 
 class LanguageModel(nn.Module):
@@ -80,9 +95,6 @@ class LanguageModel(nn.Module):
 
     def log_probs(self, requests: Sequence[Request], texts: Sequence[Sequence[int]]) -> list[Tensor]:
         return self.network.log_probs(requests, texts)
-
-    def on_best_device(self) -> "LanguageModel":
-        return self.cuda() if torch.cuda.is_available() else self
 
     @cached_property
     def _line_ends(self) -> set[int]:

@@ -7,7 +7,6 @@ is padded, and the cache holds one copy of a prompt however many texts continue 
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from inspect import signature
 from itertools import takewhile
 from operator import eq
 from typing import Any
@@ -38,8 +37,6 @@ class Network(nn.Module):
         self.steering = nn.Parameter(torch.zeros(classes, head.weight.shape[1]))
         self._wanted: tuple[Tensor, Tensor] | None = None
         head.register_forward_pre_hook(self._steered)
-        is_recurrent = "cache_params" in signature(host.forward).parameters
-        self._cache_name = "cache_params" if is_recurrent else "past_key_values"
         self.packs = self._can_pack()
 
     def log_probs(self, requests: Sequence[Request], texts: Sequence[Sequence[int]]) -> list[Tensor]:
@@ -103,8 +100,8 @@ class Network(nn.Module):
             inputs["attention_mask"] = torch.where(visible, 0, torch.finfo(torch.float32).min)[None]
             inputs["position_ids"] = visible.sum(dim=2) - 1
         self._wanted = self._ids(places) - first, self._ids(steers)
-        found = self.host(**inputs, **{self._cache_name: cache})
-        return found.logits[0], getattr(found, self._cache_name, None)
+        found = self.host(**inputs, cache=cache)
+        return found.logits[0], found.get("cache")
 
     def _ids(self, values: Sequence[Any]) -> Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.steering.device)
