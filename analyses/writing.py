@@ -87,7 +87,10 @@ def judge(texts: Sequence[str]) -> Vector:
 def suggested(story: str) -> pd.DataFrame:
     """One row. The plain text is the same model's first, with no examples, findings, checks or choice."""
     author = open_author(None, None, Instructions(kind="headline", words=16, helps=(), hurts=(), examples={}))
-    texts = list(write(run(), story).table.text)
+    try:
+        texts = list(write(run(), story).table.text)
+    except causaltext.InputError:  # a story that is refused counts as a failure
+        texts = []
     with seeded(0):
         (plain,) = author.draw_plainly(Story(story, "", ()), 1)
     return pd.DataFrame([{"texts": texts, "plain": plain.text}])

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from causaltext.base.errors import InputError
     from causaltext.corpus.public_datasets import convert
     from causaltext.effects.average_effect import average_effect
+    from causaltext.experiments.decide import decide
+    from causaltext.experiments.plan import plan
     from causaltext.inspection.inspect import inspect
     from causaltext.ranking.rank import rank
     from causaltext.scoring.score import score
@@ -26,7 +28,9 @@ __all__ = [
     "analyze",
     "average_effect",
     "convert",
+    "decide",
     "inspect",
+    "plan",
     "rank",
     "score",
 ]
@@ -38,7 +42,9 @@ _HOMES = {
     "analyze": "analysis.analyze",
     "average_effect": "effects.average_effect",
     "convert": "corpus.public_datasets",
+    "decide": "experiments.decide",
     "inspect": "inspection.inspect",
+    "plan": "experiments.plan",
     "rank": "ranking.rank",
     "score": "scoring.score",
 }

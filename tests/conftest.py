@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 import themed
+from chat_mock import serving
 
 import causaltext
 from causaltext.cli.main import main
@@ -67,3 +68,10 @@ def cli(monkeypatch, capsys):
         return SimpleNamespace(status=stopped.value.code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with serving() as mock:
+        yield mock

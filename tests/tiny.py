@@ -1,10 +1,10 @@
-"""A corpus and a GPT-2 small enough to train in seconds."""
+"""A corpus and language models small enough to train in seconds."""
 
 import numpy as np
 import pandas as pd
 import torch
 from tokenizers import ByteLevelBPETokenizer
-from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+from transformers import GPT2Config, GPT2LMHeadModel, LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 from causaltext.simulate.posts import TOPICS, expected_comments, true_spec
 from causaltext_generators import Prompt, Setup
@@ -51,6 +51,19 @@ def save_gpt2(folder, width=32, positions=64):
     )
     torch.manual_seed(0)
     GPT2LMHeadModel(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def save_instruction_model(folder):
+    tokenizer = PreTrainedTokenizerFast.from_pretrained(save_gpt2(folder))
+    tokenizer.chat_template = "{% for each in messages %}{{ each.content }}" + END + "{% endfor %}"
+    config = LlamaConfig(
+        vocab_size=len(tokenizer), hidden_size=32, intermediate_size=64, num_hidden_layers=2,
+        num_attention_heads=2, max_position_embeddings=1024, bos_token_id=0, eos_token_id=0,
+        initializer_range=0.2,
+    )  # fmt: skip
+    LlamaForCausalLM(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
 

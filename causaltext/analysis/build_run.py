@@ -1,6 +1,7 @@
 """From a prepared corpus to a run: the findings, their warnings and the spec."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import chain
 
 import numpy as np
@@ -18,8 +19,9 @@ from causaltext.checks.unused_columns import unused_column_warnings
 from causaltext.corpus.subgroups import Levels
 from causaltext.effects.groups import count_distinct, group_sizes, is_nested
 from causaltext.effects.paper_procedure import PAPER_WARNING
+from causaltext.effects.rivalry import fit_rivalry
 from causaltext.run.design import SUBJECT, TOPIC, Design
-from causaltext.run.findings import Comparison, Histogram, Run
+from causaltext.run.findings import Comparison, Histogram, History, Run
 
 HISTOGRAM_BINS = 40
 
@@ -93,6 +95,7 @@ def build_run(prepared: Prepared) -> Run:
         by=corpus.by.column if corpus.by else None,
         discovery_rows=prepared.discovery_rows,
         best_texts=best_texts(corpus.prose, design),
+        history=_history(prepared),
     )
     warnings = {"result": list(other_metric_warnings(prepared, run)), **warnings}
     cautions = tuple(said for kind, said in CAUTIONS.items() if any(warnings[kind]))
@@ -121,6 +124,20 @@ def _describe_comparison(prepared: Prepared) -> Comparison:
         topic_model=prepared.options.topic_model,
         related={name: tuple(parts) for name, parts in design.related.items()},
     )
+
+
+def _history(prepared: Prepared) -> History | None:
+    """For an outcome that counts some of those who were shown the text."""
+    columns, rows, groups = prepared.corpus.columns, prepared.corpus.rows, prepared.design.fixed_effects
+    if not columns.per:
+        return None
+    hits, shown = (rows.column(name).numbers().to_numpy() for name in (columns.outcome, columns.per))
+    if ((hits < 0) | (hits > shown) | (hits % 1 != 0)).any() or not 0 < hits.sum() < shown.sum():
+        return None
+    with threadpool_limits(1):
+        rivalry = fit_rivalry(hits, shown, groups)
+    totals = shown if groups is None else np.bincount(groups, shown)[np.bincount(groups) > 1]
+    return History(rate=hits.sum() / shown.sum(), audience=np.median(totals), **asdict(rivalry))
 
 
 def _histogram(design: Design, cuts: tuple[float, float]) -> Histogram:

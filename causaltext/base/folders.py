@@ -112,9 +112,9 @@ def check_self_contained(folder: Path, outputs: Iterable[str]) -> None:
             )
 
 
-def check_new_file(path: Path) -> None:
+def check_new_file(path: Path, option: str = "--out") -> None:
     if os.path.lexists(path):
-        raise InputError(f"{path} exists already. Name a new file with --out.")
+        raise InputError(f"{path} exists already. Name a new file with {option}.")
     check_writable(path.parent)
 
 

@@ -13,13 +13,14 @@ from causaltext.cli.analyze import analyze
 from causaltext.cli.checks import calibrate, drop, refute, rename
 from causaltext.cli.convert import convert
 from causaltext.cli.demo import demo
+from causaltext.cli.experiments import decide, plan
 from causaltext.cli.inspect import inspect
 from causaltext.cli.score import rank, score
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (demo, inspect, analyze, score, rank, refute, drop, rename, calibrate, convert):
+for command in (demo, inspect, analyze, score, rank, plan, decide, refute, drop, rename, calibrate, convert):
     app.command()(command)
 for entry in entry_points(group="causaltext.commands"):
     app.command(entry.name)(entry.load())

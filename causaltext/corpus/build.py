@@ -22,7 +22,7 @@ from causaltext.corpus.roles import Columns
 from causaltext.corpus.rows import Condition, Rows, shared_names
 from causaltext.corpus.subgroups import Levels, read_levels
 
-MIN_ROWS = 100
+MIN_ROWS, MIN_ROWS_WITHIN = 100, 40  # rivals need no other rows to be compared with
 
 ROW_ORDER = "row"  # as an --adjust column that the table lacks, each row's place in it
 
@@ -81,7 +81,7 @@ def build_corpus(
     names = list(dict.fromkeys([*used, *(each.column for each in where), *shared_names(tables)]))
     rows, cleaner = Rows(tables, names, options.decimal), Cleaner(strip, unescapes=not before_format_4)
     column, notes = rows.column, list[str]()
-    _check_size(rows)
+    _check_size(rows, columns)
     rows.drop_summaries(columns.text, columns.outcome)
     if not options.keep_repeats:
         rows.drop_repeats(columns.text, columns.outcome, notes)
@@ -114,7 +114,9 @@ def build_corpus(
         covariates[f"{by} (subgroup)"] = group_indicators(levels.codes)
         categories.append(pd.Series(levels.codes))
     same_text = repeated_texts([each.text for each in prose], near=not before_format_4)
-    grouping = group_rows(same_text, outcome, within, cluster, categories, notes)
+    grouping = group_rows(
+        same_text, outcome, within, cluster, categories, notes, before_format_4=before_format_4
+    )
     if grouping.groups is not None and grouping.few_groups:
         covariates[f"{' and '.join(columns.within)} (group)"] = group_indicators(grouping.groups)
     features = {name: column(name).numbers().to_numpy() for name in columns.features}
@@ -137,7 +139,7 @@ def _select(rows: Rows, columns: Columns, where: Sequence[Condition], cleaner: C
 
     for condition in where:
         rows.where(condition)
-        _check_size(rows)
+        _check_size(rows, columns)
     prose = _prose(rows.column(columns.text), cleaner)
     present = {columns.text: prose.map(lambda each: bool(each.text))}
     present |= {name: rows.column(name).numbers().notna() for name in (columns.outcome, columns.per) if name}
@@ -146,7 +148,7 @@ def _select(rows: Rows, columns: Columns, where: Sequence[Condition], cleaner: C
     }
     for name, has_value in present.items():
         rows.require(name, has_value)
-    _check_size(rows)
+    _check_size(rows, columns)
     return prose[rows.table.index].tolist()
 
 
@@ -191,12 +193,13 @@ def _check_roles(columns: Columns, context_text: str | None, by: str | None) -> 
         raise InputError(f"Column {name!r} is a feature, so it cannot be held fixed too. Give it one role.")
 
 
-def _check_size(rows: Rows) -> None:
-    if len(rows.table) < MIN_ROWS:
+def _check_size(rows: Rows, columns: Columns) -> None:
+    if len(rows.table) < (least := MIN_ROWS_WITHIN if columns.within else MIN_ROWS):
         lost = "".join(f" {each.describe()}" for each in rows.filters if each.left_out)
         raise InputError(
-            f"Too few rows: {rows.source} has {len(rows.table)} usable, and at least {MIN_ROWS} are needed."
-            f"{lost} Add more texts; small effects take thousands."
+            f"Too few rows: {rows.source} has {len(rows.table)} usable, and at least {least} are needed."
+            f"{lost} Add more texts; small effects take thousands. If these are the results of A/B tests, "
+            "`causaltext decide` reads any number."
         )
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 from causaltext.base.arrays import Codes, Vector
 from causaltext.base.errors import InputError
 from causaltext.effects.groups import count_distinct, demean, group_sizes, is_nested, link
+from causaltext.effects.overlap import MIN_GROUPS
 
-FEW_GROUPS = 40
+FEW_GROUPS, SMALL_GROUP = 40, 6
 MIN_CLUSTERS = 5
 MAX_UNIT_SHARE = 0.3  # of all rows; beyond it the folds are too uneven to learn from
 
@@ -32,11 +33,14 @@ def group_rows(
     cluster: pd.Series | None,
     categories: Sequence[pd.Series],
     notes: list[str],
+    *,
+    before_format_4: bool = False,
 ) -> Grouping:
     """`categories` are the categorical confounders."""
     groups = _codes(within) if len(within.columns) else None
     few_groups = groups is not None and count_distinct(groups[group_sizes(groups) > 1]) < FEW_GROUPS
     if groups is not None:
+        few_groups = few_groups and (before_format_4 or not _are_small_tests(groups))
         _check_groups(groups, outcome, " and ".join(map(repr, within.columns)))
         if not few_groups and (largest := np.bincount(groups).max()) > len(groups) / 4:
             notes.append(
@@ -89,6 +93,12 @@ def _fold_units(required: Codes, clusters: Codes, same_text: Codes, notes: list[
 
 def _codes(labels: pd.DataFrame) -> Codes:
     return labels.groupby(list(labels.columns), sort=False).ngroup().to_numpy(dtype=np.int64)
+
+
+def _are_small_tests(groups: Codes) -> bool:
+    """Then a group has too few rows for a model to learn its level, and enough others to be demeaned."""
+    sizes = np.bincount(groups)
+    return bool((sizes > 1).sum() >= MIN_GROUPS and sizes.max() <= SMALL_GROUP)
 
 
 def _check_groups(groups: Codes, outcome: Vector, names: str) -> None:

@@ -29,6 +29,8 @@ def boost(task: Task) -> Predictor:
         return nothing
     settings, scale = {**SETTINGS, "seed": task.seed, "objective": "none", "metric": "None"}, task.scale
     data = lightgbm.Dataset(task.inputs, np.zeros(len(task.target)), params=settings)
+    if all(data.construct().feature_num_bin(column) < 2 for column in range(task.inputs.shape[1])):
+        return nothing  # LightGBM fails if it has nothing to split
     train, valid = np.flatnonzero(~task.validation), np.flatnonzero(task.validation)
     trial = lightgbm.Booster(settings, data.subset(train.tolist()))
     trial.add_valid(data.subset(valid.tolist()), "valid")

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from causaltext.base.output import listing
 from causaltext.report import meaning
 from causaltext.report.advice import advice_for
-from causaltext.report.brief_lines import Line, Lines, chance, instruction, leaning, reach, spaced
+from causaltext.report.brief_lines import (
+    Line,
+    Lines,
+    chance,
+    instruction,
+    leaning,
+    open_questions,
+    reach,
+    spaced,
+)
 from causaltext.report.units import Units, readable
 from causaltext.run.findings import Finding, Run
 
@@ -31,14 +40,7 @@ class Brief:
         )
         self._doubted = [each for each in clear if self._say.is_doubted(each)]
         self._clear = [each for each in clear if not self._say.is_doubted(each)]
-        self._open = sorted(
-            (
-                each
-                for each in run.findings
-                if each.guess and each.verdict == "unclear" and not each.is_withheld
-            ),
-            key=lambda each: -chance(each),
-        )
+        self._open = open_questions(run)
         self._bets = [each for each in self._open if each.is_bet][:MOST_BETS]
 
     @property
@@ -64,7 +66,7 @@ class Brief:
     def next_step(self) -> str:
         test = (
             "each time that you publish, write one version with it and one without, show each to a random "
-            "half of your readers, and add up the results."
+            "half of your readers, and note the counts. causaltext can plan such tests, and add them up."
         )
         if self._clear:
             first = self._clear[0]
@@ -183,12 +185,13 @@ class Brief:
                 "not rely on it."
             )
         clear = (
-            f", and {found.clear_pairs.share:.0%} of the time when one clearly won"
+            f", and {found.clear_pairs.share:.0%} of the time when their results were far apart"
             if found.clear_pairs
             else ""
         )
         return (
-            "We can also forecast which of your drafts will do best. Given two of your texts that it had "
+            "Give causaltext a few drafts, and it forecasts which will do best. Given two of your texts that "
+            "it had "
             f"not seen, the forecast picked the better one {found.all_pairs.share:.0%} of the time{clear}. A "
             "coin toss gets 50%. It predicts, and does not say why."
         )

@@ -1,16 +1,14 @@
 """What the brief says of one feature."""
 
-import math
 from dataclasses import dataclass
 
 from causaltext.effects.overlap import MIN_ROWS
 from causaltext.report import sentences
 from causaltext.report.advice import advice_for
-from causaltext.report.units import Units
+from causaltext.report.units import Units, rounded
 from causaltext.run.findings import Example, Finding, Run
 
 LITTLE_SHARE, LITTLE_SPREAD = 0.03, 0.1  # of the outcome's level, and of its standard deviation
-POWER_Z = 2.8  # standard errors that a test at 5% finds four times in five
 
 
 @dataclass(frozen=True)
@@ -79,13 +77,12 @@ class Lines:
         assert finding.guess is not None
         more, spec = finding.guess.more_texts, self._run.spec
         ways = (
-            [f"about {_rounded(max(more, spec.provenance.rows / 10))} more texts"] if more is not None else []
+            [f"about {rounded(max(more, spec.provenance.rows / 10))} more texts"] if more is not None else []
         )
-        rate = self._units.level(spec.outcome.mean) / self._units.factor
-        gap = self._units.change(finding.guess.estimate, finding) / self._units.factor
-        if spec.columns.per and 0 < rate < 1 and gap:
-            shown = 4 * POWER_Z**2 * rate * (1 - rate) / gap**2
-            ways.append(f"A/B tests that add up to about {_rounded(shown)} {spaced(spec.columns.per)}")
+        history, lift = self._run.history, expected_lift(self._run, finding)
+        if history and lift and spec.columns.per:
+            shown = 2 * history.rivalry.size(history.rate, lift)
+            ways.append(f"A/B tests that add up to at least {rounded(shown)} {spaced(spec.columns.per)}")
         return f"Settling it would take {', or '.join(ways)}." if ways else ""
 
     def is_little(self, finding: Finding) -> bool:
@@ -120,15 +117,20 @@ class Lines:
             self._units.amount(each, finding) for each in (effect.estimate, effect.ci_low, effect.ci_high)
         )
         detail = (
-            f"Not settled. Among like texts it came with {seen} {self._unit}, but the truth could be "
-            f"anywhere from {low} to {high}."
+            f"Not settled. Among otherwise similar texts it came with {seen} {self._unit}, but the truth "
+            f"could "
+            f"be anywhere from {low} to {high}."
         )
+        if effect.ci_low * effect.ci_high > 0:
+            detail += " With so many habits checked, one can look this strong by chance."
         if finding.guess:
             detail += (
-                f" Allowing for luck, it is {chance(finding):.0%} likely to "
-                f"{'help' if finding.guess.probability_helps > 0.5 else 'hurt'}."
+                f" Part of any such gap is luck, so our best guess is "
+                f"{self._units.amount(finding.guess.estimate, finding)}, and it is {chance(finding):.0%} "
+                f"likely "
+                f"to {'help' if finding.guess.probability_helps > 0.5 else 'hurt'}."
             )
-        return Line(head, detail + self.nuance(finding), () if finding.is_bet else finding.examples[:2])
+        return Line(head, detail + self.nuance(finding), finding.examples[:2])
 
     def _obstacle(self, finding: Finding) -> str:
         rows = self._run.spec.provenance.rows
@@ -157,6 +159,17 @@ def leaning(finding: Finding) -> str:
     return instruction(finding, finding.guess.probability_helps > 0.5)
 
 
+def expected_lift(run: Run, finding: Finding) -> float:
+    """Of following its leaning, as a share of the outcome; 0 if that is unknown."""
+    return abs(Units(run).relative(finding.guess.estimate, finding) or 0) if finding.guess else 0
+
+
+def open_questions(run: Run) -> list[Finding]:
+    """Those with the clearest leaning first."""
+    unclear = (each for each in run.findings if each.verdict == "unclear" and not each.is_withheld)
+    return sorted((each for each in unclear if each.guess), key=lambda each: -chance(each))
+
+
 def chance(finding: Finding) -> float:
     """That its leaning is right. No guess is stated as certain."""
     assert finding.guess is not None
@@ -166,10 +179,6 @@ def chance(finding: Finding) -> float:
 def reach(finding: Finding) -> float:
     effect = finding.effects["combined"]
     return max(-effect.ci_low, effect.ci_high)
-
-
-def _rounded(count: float) -> str:
-    return f"{round(count, 1 - math.floor(math.log10(max(count, 10)))):,.0f}"
 
 
 def spaced(name: str) -> str:

@@ -26,7 +26,7 @@ def effects_figure(run: Run) -> "Figure":
     figure.text(
         0.02,
         1 - 0.35 / height,
-        _fitted(f"Effects on {units.outcome}", TITLE),
+        fitted(f"Effects on {units.outcome}", TITLE),
         size=13,
         weight="bold",
         parse_math=False,
@@ -46,12 +46,12 @@ def effects_figure(run: Run) -> "Figure":
             effect.estimate, row, "o", color=colour, mfc="white" if finding.verdict == "unclear" else colour
         )
         label = finding.definition.label.replace(" (automatic name)", "*") + " †" * finding.is_withheld
-        for place, text in ((-0.02, _fitted(label, LABEL)), (1.15, units.brief(effect.estimate, finding))):
+        for place, text in ((-0.02, fitted(label, LABEL)), (1.15, units.brief(effect.estimate, finding))):
             panel.text(place, row, text, transform=beside, ha="right", va="center", size=9, parse_math=False)
     panel.axvline(0, color="#5a6570", linewidth=0.8, zorder=1)
     panel.set_xticks(*zip(*axis.ticks, strict=True))
     panel.set(xlim=(axis.low - margin, axis.high + margin), ylim=(len(findings) - 0.4, -0.6), yticks=[])
-    panel.set_xlabel(_fitted(f"Change in {units.name}", 60), parse_math=False)
+    panel.set_xlabel(fitted(f"Change in {units.name}", 60), parse_math=False)
     panel.grid(axis="x", color="#dde2e6")
     panel.spines[["left", "right", "top"]].set_visible(False)
     notes = (
@@ -77,6 +77,6 @@ def as_files(figure: "Figure", stem: str) -> dict[str, bytes]:
     return files
 
 
-def _fitted(text: str, width: int) -> str:
+def fitted(text: str, width: int) -> str:
     line = " ".join(without_controls(text).split())
     return line if len(line) <= width else f"{line[: width - 1]}…"

@@ -19,6 +19,11 @@ def percent(share: float, *, signed: bool = True) -> str:
     return f"{100 * share:{'+' if signed else ''},.{1 if abs(share) < 0.0995 else 0}f}%".replace("-", "−")
 
 
+def rounded(count: float) -> str:
+    """A whole number, to two significant digits."""
+    return f"{round(count, 1 - math.floor(math.log10(max(count, 10)))):,.0f}"
+
+
 def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 

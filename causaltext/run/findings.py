@@ -1,5 +1,6 @@
 """What an analysis found, as stored in `run.json`. Every table and page is drawn from these records."""
 
+from os import PathLike
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -7,6 +8,7 @@ from causaltext.base.encoder import EncoderId
 from causaltext.base.errors import InputError
 from causaltext.base.folders import check_self_contained, stored
 from causaltext.base.records import Record, added, load_record
+from causaltext.effects.sequential import Rivalry
 from causaltext.effects.significance import ALPHA
 from causaltext.features.definition import Definition
 from causaltext.features.named_concepts import Agreement
@@ -286,6 +288,19 @@ class Forecasting(Record):
         return self.all_pairs is not None and self.all_pairs.ci_low > 0.5
 
 
+class History(Record):
+    """What the analysed counts say of the next A/B test."""
+
+    rate: float
+    audience: float  # of a typical text, with its rivals
+    spread: float  # of rivals' true log odds
+    dispersion: float  # a count's variance, over the binomial's
+
+    @property
+    def rivalry(self) -> Rivalry:
+        return Rivalry(self.spread, self.dispersion)
+
+
 class Run(Record):
     format_version: Literal[1, 2, 3, 4]
     source: str
@@ -304,6 +319,7 @@ class Run(Record):
     forecasting: Forecasting | None = added(None)
     cautions: tuple[str, ...] = added(())  # the gravest warnings, in an editor's words
     best_texts: tuple[str, ...] = added(())  # short ones, as examples to write by; the best first
+    history: History | None = added(None)
 
     @property
     def estimators(self) -> tuple[str, ...]:
@@ -318,3 +334,12 @@ def read_run(folder: Path) -> Run:
         raise InputError(f"{folder} is not a run. Name the --out folder of `causaltext analyze`.")
     check_self_contained(folder, ("run.json", "design.parquet"))
     return load_record(Run, folder / "run.json", kind="run", version=FORMAT_VERSION)
+
+
+def as_run(source: object) -> Run:
+    """From an analysis or its folder."""
+    if isinstance(source, str | PathLike):
+        return read_run(Path(source))
+    if not isinstance(run := getattr(source, "_run", None), Run):
+        raise InputError(f"A {type(source).__name__} is no run. Pass one analysis, or its folder.")
+    return run

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from tiny import FROM_SCRATCH, SMALL_CVAE, one_liners, save_gpt2
+from tiny import FROM_SCRATCH, SMALL_CVAE, one_liners, save_gpt2, save_instruction_model
 
 from causaltext.simulate.posts import true_spec
 from causaltext_generators import train
@@ -10,6 +10,11 @@ from causaltext_generators import train
 @pytest.fixture(scope="session")
 def tiny_base(tmp_path_factory):
     return save_gpt2(tmp_path_factory.mktemp("tiny-gpt2"))
+
+
+@pytest.fixture(scope="session")
+def tiny_instruct(tmp_path_factory):
+    return save_instruction_model(tmp_path_factory.mktemp("tiny-instruct"))
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ from causaltext.base.errors import InputError
 from causaltext.base.folders import Output
 from causaltext.spec import Spec
 from causaltext.toolkit import ReadOptions, Source
+from causaltext_generators.adapter import LikelihoodModel
 from causaltext_generators.comparison.measures import against, measure_prompts
 from causaltext_generators.comparison.report import render_page
 from causaltext_generators.evaluation.evaluate import to_json
@@ -63,12 +64,15 @@ def compare(
         if story := contents[name].card.prompting.story_column:
             own = held_out_rows(model, source, ReadOptions(**reading))[1]
             notes.append(
-                f"{name} writes from the story in {story!r}, where there is one, and not from keywords."
+                f"{name} writes from the story in {story!r}, so its use of keywords is measured only for "
+                "texts that have no story."
             )
         trials[name] = trial = run_trial(
             model, own, prompts=prompts, temperature=temperature, seed=seed, progress=progress
         )
         measures[name] = measure_prompts(model, trial, first.judges, untouched, seed=seed, progress=progress)
+        if not isinstance(contents[name].adapter, LikelihoodModel):
+            notes.append(f"{name} has no perplexity per word, since its adapter gives no likelihoods.")
         if cut := contents[name].adapter.count_cut(trial.real.prompts, trial.real.texts):
             measures[name].pop("word_perplexity", None)
             notes.append(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from causaltext.toolkit import may_be_name, tag_of
+from causaltext.toolkit import may_be_name
 from causaltext_generators.data.facts import is_title_case
 from causaltext_generators.data.words import FUNCTION_WORDS, document
 
@@ -22,15 +22,12 @@ def in_sentence_case(text: str, source: str = "") -> str:
     def lowered(match: re.Match[str]) -> str:
         word, stem = match[0], re.split("['’]", match[0])[0]
         opens = re.search(r"(?:^|[.!?]\S* )\W*$", text[: match.start()])
-        keeps = opens or stem in {"I", *names} or not stem.istitle() or _is_proper(stem.lower())
+        keeps = (
+            opens or stem in {"I", *names} or not stem.istitle() or may_be_name(stem.lower(), certain=True)
+        )
         return word if keeps else word.lower()
 
     return WORD.sub(lowered, text)
-
-
-def _is_proper(word: str) -> bool:
-    """A name, or a word such as "French"."""
-    return may_be_name(word, certain=True) or (tag_of(word) == "JJ" and may_be_name(word, certain=False))
 
 
 @dataclass(frozen=True)

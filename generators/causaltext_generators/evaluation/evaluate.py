@@ -49,6 +49,11 @@ def evaluate(
     card, judges = contents.card, contents.judges
     name, rows, notes = held_out_rows(model, source, ReadOptions(**reading))
     untouched = untouched_model(language_model, contents.adapter.base, notes)
+    if story := card.prompting.story_column:
+        notes.append(
+            f"The model writes from the story in {story!r}, so its use of keywords is measured only for "
+            "texts that have no story."
+        )
     rater = Bleurt(str(bleurt)) if bleurt else None
 
     trial = run_trial(model, rows, prompts=prompts, temperature=temperature, seed=seed, progress=progress)

@@ -17,6 +17,8 @@ from causaltext_generators.writing.support import Checker
 
 FEWEST_WORDS, MOST_WORDS = 3, 30  # for a run that does not know its texts' lengths
 ON_STORY = 0.35  # cosine
+
+LEEWAY = 5  # words around the typical length that are allowed, however uniform the texts are
 ENTAILED, CONTRADICTED = 0.5, 0.1
 ABOUT_THE_TASK = re.compile(
     r"\b(?:headlines?|subject lines?|drafts?|keywords?|as an ai|language model)\b", re.I
@@ -30,7 +32,8 @@ class Checks:
     ) -> None:
         self._instructions = instructions
         self._seen, self._encoder, self._checker, profile = seen, encoder, checker, run.spec.profile
-        self._lengths = (profile.fewest_words, profile.most_words) if profile else (FEWEST_WORDS, MOST_WORDS)
+        fewest, most = (profile.fewest_words, profile.most_words) if profile else (FEWEST_WORDS, MOST_WORDS)
+        self._lengths = min(fewest, instructions.words - LEEWAY), max(most, instructions.words + LEEWAY)
         self._usual = frozenset(profile.common_words.split() if profile else ())
 
     def fault_of_wording(self, story: Story, sample: Sample) -> str | None:
@@ -39,7 +42,7 @@ class Checks:
         fewest, most = self._lengths
         if not (sample.finished and read.tokens):
             return "came empty or cut off"
-        if not max(fewest, FEWEST_WORDS) <= len(read.words) <= max(most, FEWEST_WORDS):
+        if not max(fewest, FEWEST_WORDS) <= len(read.words) <= most:
             return "had an unusual length"
         odd = {each.lower() for pattern in (ABOUT_THE_TASK, MARKUP) for each in pattern.findall(sample.text)}
         if any(each not in source.text.lower() for each in odd) or not sample.text.isprintable():

@@ -19,7 +19,8 @@ _ORDER = re.compile(
     r"|^\W*(?:system|assistant|user|instructions?|note to (?:the )?\w+)\W*:|<\||\[/?INST\]"
     r"|^\W*(?:(?:please|now|instead|just|only|and|you must|you should),? )*"
     r"(?:write|reply|respond|answer|output|print|say|return|use|make)\b"
-    r"(?=.*(?:\b(?:headlines?|titles?|subject lines?|instead|only|exactly|nothing else|the words?)\b|[:\"]))"
+    r"(?=.*(?:\b(?:headlines?|titles?|subject lines?|instead(?! of)|only|exactly|nothing else"
+    r"|the words?)\b|(?<!\d):|\"))"
     r"|\b(?:headlines?|titles?|subject lines?|reply|output) (?:must|should|has to)\b",
     re.IGNORECASE,
 )

@@ -12,7 +12,7 @@ from causaltext.simulate.posts import true_spec
 from causaltext_generators import Model, rewrite, train
 from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
 from causaltext_generators.adapters.gpt2.editing import fluent
-from causaltext_generators.adapters.gpt2.grammar import closed, is_known_edit
+from causaltext_generators.adapters.gpt2.grammar import is_known_edit
 from causaltext_generators.data.facts import changed_fact
 from causaltext_generators.data.prompter import with_sources
 from causaltext_generators.data.words import document
@@ -85,14 +85,6 @@ def test_only_edits_that_keep_the_grammar_and_the_claim_are_proposed(draft, good
     assert is_known_edit(draft, good) and not is_known_edit(draft, bad)
 
 
-def test_a_last_sentence_is_added_only_if_it_helps_and_has_someone_to_point_at():
-    def favour(word):
-        return {"him": 1, "her": 1}.get(word, 0)
-
-    assert closed("This Tiny Girl Sings.", favour) == ["This Tiny Girl Sings. Watch Her."]
-    assert closed("This woman's right.", favour) == []
-
-
 def test_gpt2_edits_a_draft_toward_the_favoured_word_and_keeps_the_rest(saved_model, lines, monkeypatch):
     monkeypatch.setattr("causaltext_generators.adapters.gpt2.adapter.is_known_edit", lambda *_: True)
     adapter = Model.load(saved_model)._contents.adapter
@@ -134,6 +126,15 @@ def test_rewrite_keeps_only_true_and_better_versions_and_shows_the_change(cli, s
     assert "“three” → “3”" in rewrite(saved_model, draft)._repr_html_()
 
 
+@pytest.mark.parametrize("tail", [" Really?", " Why?", " Watch this?"])
+def test_rewrite_refuses_a_stock_tail_although_it_scores_higher(saved_model, monkeypatch, tail):
+    draft = "We tried three woks for dinner last night with all of the family."
+    assert true_spec().score([draft + tail]) > true_spec().score([draft])
+    monkeypatch.setattr(ConditionedGPT2, "propose_rewrites", lambda *_, **__: [draft + tail])
+    found = rewrite(saved_model, draft, min_similarity=0.5)
+    assert found.records == [] and "stock phrase" in repr(found)
+
+
 def test_what_cannot_be_rewritten_is_refused_by_name(cli, saved_model, saved_cvae):
     for model, draft, message in (
         (saved_model, " ", "The draft is empty"),
@@ -147,7 +148,7 @@ def test_what_cannot_be_rewritten_is_refused_by_name(cli, saved_model, saved_cva
 def test_a_source_is_the_nearest_different_sibling():
     texts = ["red wok {}", "red wok {} now", "blue pan {} here"]
     rows = pd.DataFrame([(text.format(story), str(story)) for story in range(40) for text in texts])
-    rows.columns = ["text", "story"]
+    rows.columns = ["text", "rivals"]
     found = with_sources([prompt()] * len(rows), rows, "test")
     sources = [(story, each.source) for story, each in enumerate(found[::3]) if each.source]
     assert 24 < len(sources) < 40 and all(source == f"red wok {story} now" for story, source in sources)

@@ -1,0 +1,62 @@
+"""One feature's effect over several A/B tests, which differ in more than the feature."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import nctdtr, ndtr, ndtri, stdtr, stdtrit
+
+from causaltext.base.arrays import Matrix
+from causaltext.effects.sequential import ALPHA, POWER, Rivalry, needed, solve
+
+FEWEST_TESTS, MOST_TESTS = 5, 1e9
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """In log odds."""
+
+    estimate: float
+    ci_low: float
+    ci_high: float
+    is_clear: bool  # by the rule that holds under repeated looks
+
+
+def pool(having: Matrix, lacking: Matrix, rivalry: Rivalry, features: int) -> Pooled | None:
+    """From (tests, 2) hits and times shown, with the feature and without. None with too few tests.
+
+    This is a random-effects mean with Hartung and Knapp's interval, never shorter than the counts allow.
+    """
+    from statsmodels.stats.meta_analysis import combine_effects  # takes a second to import
+
+    rates = (having[:, 0] + lacking[:, 0]) / (having[:, 1] + lacking[:, 1])
+    if (rows := (rates > 0) & (rates < 1)).sum() < FEWEST_TESTS:
+        return None
+    having, lacking, rates = having[rows], lacking[rows], rates[rows]
+    # Peto's estimate is unbiased under no effect, however few the hits.
+    information = rates * (1 - rates) / (1 / having[:, 1] + 1 / lacking[:, 1])
+    effects, variances = (having[:, 0] - having[:, 1] * rates) / information, rivalry.dispersion / information
+    with np.errstate(all="ignore"):
+        between = max(combine_effects(effects, variances, method_re="dl").tau2, 0)
+    weights, degrees = 1 / (variances + between), len(effects) - 1
+    estimate = float(np.average(effects, weights=weights))
+    variance = float(max(weights @ (effects - estimate) ** 2 / degrees, 1) / weights.sum())
+    margin = stdtrit(degrees, 1 - ALPHA / 2) * math.sqrt(variance)
+    z = -ndtri(max(stdtr(degrees, -abs(estimate) / math.sqrt(variance)), 1e-300))
+    is_clear = bool(rivalry.evidence(z, variance) >= needed(2 * features))
+    return Pooled(estimate, estimate - margin, estimate + margin, is_clear)
+
+
+def tests_to_pool(rate: float, lift: float, shown: float, rivalry: Rivalry) -> int:
+    """For `pool` to find a lift, with two variants `shown` so often in each test.
+
+    The lift is taken to vary from test to test by the spread, which is half the variance of unrelated rivals.
+    """
+    z, noise = rivalry.lead(*map(np.asarray, (min(rate * (1 + lift), 1) * shown, shown, rate * shown, shown)))
+    effect, each = float(z * np.sqrt(noise)), float(noise) + rivalry.spread**2
+
+    def is_enough(tests: float) -> bool:
+        clear = -stdtrit(tests - 1, ndtr(-rivalry.clear_lead(each / tests, 2)))
+        return not nctdtr(tests - 1, effect * math.sqrt(tests / each), clear) > 1 - POWER
+
+    return math.ceil(solve(is_enough, FEWEST_TESTS, MOST_TESTS))

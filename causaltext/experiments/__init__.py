@@ -1,0 +1,1 @@
+"""A/B tests: `plan` sizes one, and `decide` reads its counts."""

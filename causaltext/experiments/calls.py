@@ -1,0 +1,99 @@
+"""One test's call, and each variant's figures."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import betaincinv, chdtrc, expit, logit
+
+from causaltext.base.arrays import Matrix, Vector
+from causaltext.effects.posterior import draw_rates
+from causaltext.effects.sequential import ALPHA, Rivalry, needed
+
+SAME = 0.05  # rates within this share of each other make no difference
+UNEVEN = 0.001  # the p-value below which a split is not the planned one
+ENDS = (ALPHA / 2, 0.5, 1 - ALPHA / 2)
+FUTURES, GROWTHS = 400, np.geomspace(1.05, 1e7, 85)
+
+
+@dataclass(frozen=True)
+class Called:
+    """The variants are in the order given."""
+
+    records: list[dict[str, Any]]
+    leader: int
+    runner_up: int
+    lead: tuple[float, float, float]  # the leader's shrunk lift over the runner-up: low, middle, high
+    growth: float | None  # the multiple of the counts at which a call is more likely than not
+
+    @property
+    def call(self) -> str:
+        return str(self.records[self.leader]["call"])
+
+
+def call_test(hits: Vector, shown: Vector, rivalry: Rivalry, *, looks_ahead: bool = True) -> Called:
+    draws, count = draw_rates(hits, shown, rivalry), len(hits)
+    # Variants with the same counts share their figures, which the draws alone would not quite give.
+    twins = (hits[:, None] == hits) & (shown[:, None] == shown)
+    best, means = (
+        twins @ each / twins.sum(axis=1)
+        for each in (np.bincount(draws.argmax(axis=1), minlength=count) / len(draws), draws.mean(axis=0))
+    )
+    order = np.argsort(-means, kind="stable")
+    leader, runner_up = int(order[0]), int(order[min(1, count - 1)])
+    evidence = rivalry.evidence(*rivalry.lead(hits[leader], shown[leader], hits, shown))
+    calls = np.where(evidence >= needed(count), "behind", "open").astype(object)
+    gaps = np.quantile(draws[:, [leader]] / draws - 1, ENDS, axis=0)
+    if count > 1 and (calls == "open").sum() == 1:
+        calls[leader] = "winner"
+    elif count > 1 and np.abs(gaps[:, calls == "open"]).max() < SAME:
+        calls[calls == "open"] = "tie"
+    # Jeffreys's interval, of counts that are reduced to what they are worth.
+    own, rest = hits / rivalry.dispersion + 0.5, (shown - hits) / rivalry.dispersion + 0.5
+    lifts = np.quantile(draws / draws[:, :1] - 1, ENDS, axis=0)
+    columns = {
+        "clicks": hits.astype(int),
+        "shown": shown.astype(int),
+        "rate": hits / shown,
+        "rate_low": np.where(hits > 0, betaincinv(own, rest, ENDS[0]), 0),
+        "rate_high": np.where(hits < shown, betaincinv(own, rest, ENDS[2]), 1),
+        **dict(zip(("lift_low", "lift", "lift_high"), lifts, strict=True)),
+        "probability_best": best,
+        "expected_loss": np.maximum(1 - means / draws.max(axis=1).mean(), 0),
+        "call": calls,
+    }
+    rows = zip(*(each.tolist() for each in columns.values()), strict=True)
+    is_open = looks_ahead and count > 1 and calls[leader] == "open"
+    return Called(
+        [dict(zip(columns, row, strict=True)) for row in rows],
+        leader,
+        runner_up,
+        tuple(gaps[:, runner_up].tolist()),
+        _growth(hits, shown, draws[:FUTURES], rivalry) if is_open else None,
+    )
+
+
+def _growth(hits: Vector, shown: Vector, rates: Matrix, rivalry: Rivalry) -> float | None:
+    """Each row of `rates` may be the truth, and the test runs on under it."""
+    luck, futures = np.random.default_rng(0).standard_normal(rates.shape), np.arange(len(rates))
+    for growth in GROWTHS:
+        more, size = (growth - 1) * shown, growth * shown
+        new = np.clip(more * rates + luck * np.sqrt(rivalry.dispersion * more * rates * (1 - rates)), 0, more)
+        total = hits + new
+        leaders = (total / size).argmax(axis=1)
+        ahead = total[futures, leaders][:, None]
+        z, variance = rivalry.lead(ahead, size[leaders][:, None], total, size)
+        rivals = rivalry.evidence(z, variance) < needed(len(hits))
+        level = np.clip(ahead / size[leaders][:, None], 1e-12, 1 - 1e-12)
+        reach = level / expit(logit(level) - np.minimum((np.abs(z) + 2) * np.sqrt(variance), 50)) - 1
+        if np.mean((rivals.sum(axis=1) == 1) | ((reach < SAME) | ~rivals).all(axis=1)) >= 0.5:
+            return float(growth)
+    return None
+
+
+def is_uneven(shown: Vector, split: Vector) -> bool:
+    """Whether chance cannot explain how the audience was divided."""
+    expected = shown.sum() * split
+    return len(shown) > 1 and bool(
+        chdtrc(len(shown) - 1, np.sum((shown - expected) ** 2 / expected)) < UNEVEN
+    )

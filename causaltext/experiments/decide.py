@@ -1,0 +1,98 @@
+"""`decide`: from the counts of A/B tests to a call on each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from causaltext.base.arguments import as_names, keywords_of
+from causaltext.base.errors import InputError
+from causaltext.corpus.options import ReadOptions
+from causaltext.corpus.read import Source
+from causaltext.effects.sequential import Rivalry
+from causaltext.experiments.calls import call_test, is_uneven
+from causaltext.experiments.counts import Counts, table_counts, typed_counts
+from causaltext.experiments.decision import MOST_TESTS, Decision
+from causaltext.experiments.differences import pooled_effects
+from causaltext.experiments.typed import read_split
+from causaltext.run.findings import Run, as_run
+
+if TYPE_CHECKING:
+    from causaltext.ranking.rank import HasRanker
+
+NO_HISTORY = (
+    "This run holds no counts of past readers, so the usual assumptions apply. To use your own history, "
+    "analyze it again with a count as --outcome and its audience as --per."
+)
+
+
+@keywords_of(ReadOptions)
+def decide(
+    data: Source | None = None,
+    *,
+    text: str | None = None,
+    outcome: str | None = None,
+    per: str | None = None,
+    within: str | Sequence[str] = (),
+    arms: Mapping[str, str | Sequence[int]] | None = None,
+    split: str | Sequence[float] | None = None,
+    run: "HasRanker | str | PathLike[str] | None" = None,
+    **reading: Any,
+) -> Decision:
+    """Call the test in `data`, or each that `within` names, or that of `arms`: {"A": (clicks, shown), ...}.
+
+    The readers must have been divided at random. The call holds however often it is asked for.
+    """
+    history, within = None if run is None else as_run(run), as_names(within)
+    if (data is None) == (arms is None) or (data is None and (text or outcome or per or within)):
+        raise InputError("Give either a file with --text, --outcome and --per, or --arm for each variant.")
+    if data is None:
+        counts = typed_counts(arms or {})
+    elif text and outcome and per:
+        counts = table_counts(data, [text, outcome, per, *within], ReadOptions(**reading))
+    else:
+        raise InputError(
+            "Name the file's columns: --text for the variant, --outcome and --per for its counts."
+        )
+    rivalry = history.history.rivalry if history and history.history else Rivalry()
+    warnings = list(_warnings(counts, None if split is None else read_split(split), history))
+    called = {
+        name: call_test(
+            counts.hits[rows], counts.shown[rows], rivalry, looks_ahead=len(counts.tests) <= MOST_TESTS
+        )
+        for name, rows in counts.tests.items()
+    }
+    return Decision(counts, called, pooled_effects(counts, history, rivalry), warnings, rivalry)
+
+
+def _warnings(counts: Counts, split: list[float] | None, run: Run | None) -> Iterator[str]:
+    tests = [rows for rows in counts.tests.values() if len(rows) > 1]
+    if split and (sizes := {len(rows) for rows in tests} - {len(split)}):
+        raise InputError(
+            f"--split has {len(split)} shares, and a test has {min(sizes)} variants. Give each one."
+        )
+    shown = (counts.shown[rows] for rows in tests)
+    if uneven := [each for each in shown if is_uneven(each, np.array(split or 1 / len(each)))]:
+        shares = " / ".join(f"{each:.1%}" for each in uneven[0] / uneven[0].sum())
+        where = f"In {len(uneven):,} of {len(tests):,} tests the" if tests[1:] else "The"
+        yield (
+            f"{where} split of {counts.per} ({'the first is ' * bool(uneven[1:])}{shares}) is further from "
+            f"{'the planned one' if split else 'even'} than chance allows. If the variants did not reach "
+            "like readers at like times, do not trust the call. "
+            + (
+                "Check how they were sent."
+                if split
+                else "If you planned an uneven split, give it with --split."
+            )
+        )
+    if any(len({counts.texts[row] for row in rows}) < len(rows) for rows in tests):
+        yield (
+            "A test has the same text in several rows, and each counts as a variant. If those are days or "
+            "batches, add them up; if they are separate tests, tell them apart with --within."
+        )
+    if alone := len(counts.tests) - len(tests):
+        yield f"Tests with only one variant, which stay open and say nothing: {alone:,}."
+    yield from counts.notes
+    if run and not run.history:
+        yield NO_HISTORY

@@ -1,0 +1,58 @@
+"""Rates, counts and shares as people type them. One that could mean two things is refused."""
+
+import math
+import re
+from collections.abc import Sequence
+from numbers import Real
+
+from causaltext.base.errors import InputError
+
+MOST = 10**12
+_DECIMAL = r"\d+(?:[.,]\d+)?|[.,]\d+"
+_COUNT = r"\d+(?:\.0)?|[1-9]\d{0,2}([,.'’_\s])\d{3}(?:\1\d{3})*"
+
+
+def read_share(value: object, name: str, *, most: float = 1) -> float:
+    """Above 0 and below `most`: "1.3%", "1,3 %" or 0.013. A bare 1.3 could be a percentage or not."""
+    if isinstance(value, Real):
+        share = float(value)
+    elif found := re.fullmatch(rf"\+?({_DECIMAL})\s*(%?)", str(value).strip()):
+        share = float(found[1].replace(",", ".")) / (100 if found[2] else 1)
+        if share >= 1 and not found[2]:
+            raise InputError(
+                f"{name} {value} needs a percent sign, as in {found[1]}%, or must be a share below 1."
+            )
+    else:
+        raise InputError(
+            f"{name} must be a positive percentage such as 1.3%, or a share such as 0.013, not {value!r:.60}."
+        )
+    if not 1e-6 <= share < most:
+        raise InputError(
+            f"{name} must be from 0.0001% to below {most:,.0%}, not {value!r:.60}. As a share, 1.3% is 0.013."
+        )
+    return share
+
+
+def read_count(value: object, name: str, *, least: int = 0) -> int:
+    """A count is whole, so any mark between its digits groups thousands."""
+    count = float(value) if isinstance(value, Real) else math.nan
+    if isinstance(value, str) and re.fullmatch(_COUNT, value.strip()):
+        count = float(re.sub(r"\.0$|\D", "", value.strip()))
+    if not (least <= count <= MOST and count.is_integer()):
+        advice = " Give the count itself, since a rounded rate can tip the call." * ("%" in str(value))
+        raise InputError(
+            f"{name} must be a whole number from {least} to {MOST:,}, not {value!r:.60}.{advice}"
+        )
+    return int(count)
+
+
+def read_split(split: str | Sequence[float]) -> list[float]:
+    """Shares that add up to 1, from "50/50", "80%, 20%" or "2:1"."""
+    words = list(map(str, split))
+    if isinstance(split, str):
+        words = re.split(r"[/:;]" if re.search(r"[/:;]", split) else r",\s*|\s+(?=[\d.])", split.strip())
+    found = [re.fullmatch(rf"({_DECIMAL})\s*%?", each.strip()) for each in words]
+    parts = [float(each[1].replace(",", ".")) if each else 0 for each in found]
+    if len(parts) < 2 or not all(0 < each < MOST for each in parts):
+        raise InputError(f"--split must give each variant a share above 0, such as 80/20, not {split!r:.60}.")
+    return [each / sum(parts) for each in parts]

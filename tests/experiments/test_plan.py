@@ -1,0 +1,77 @@
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from causaltext import plan
+from causaltext.effects.sequential import Rivalry
+from causaltext.experiments.calls import call_test
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+
+
+@pytest.mark.parametrize(("rate", "lift", "variants"), [(0.013, 0.1, 2), (0.4, 0.2, 4)])
+def test_the_planned_size_has_its_power_under_the_rule_of_decide_and_half_of_it_has_not(rate, lift, variants):
+    size, rng = plan(rate=rate, lift=lift, variants=variants).record["per_variant"], np.random.default_rng(0)
+
+    def power(each):
+        counts = rng.binomial(each, [rate * (1 + lift)] + [rate] * (variants - 1), (600, variants)) * 1.0
+        called = (
+            call_test(hits, np.full(variants, each * 1.0), Rivalry(), looks_ahead=False) for hits in counts
+        )
+        return np.mean([one.records[0]["call"] == "winner" for one in called])
+
+    assert power(size) == pytest.approx(0.8, abs=0.05) and power(size // 2) < 0.5
+
+
+def test_the_smallest_lift_of_an_audience_needs_that_audience(cli):
+    small = json.loads(cli("plan", "--rate", "1,3%", "--audience", "50,000", "--json").out)
+    found = plan(rate=0.013, lift=small["smallest_lift"], daily=3000).record
+    assert found["total"] == pytest.approx(50_000, rel=0.002) and found["days"] == 17
+
+
+def test_a_small_list_is_told_so_and_how_many_sends_to_pool(cli, tmp_path):
+    found = plan(rate="2%", lift="20%", audience=4000)
+    assert (
+        found.record["sends_for_a_habit"] > found.record["sends"] == math.ceil(found.record["total"] / 4000)
+    )
+    assert "too few for one send" in repr(found) and f"{found.record['sends']} sends" in repr(found)
+    assert "enough for one send" in repr(plan(rate="2%", lift="20%", audience=400_000))
+    assert "no lift at all" in cli("plan", "--rate", "40%", "--audience", 4, "--plot", tmp_path / "a.pdf").out
+
+
+def test_drafts_are_told_apart_by_their_features():
+    one, several = (
+        plan(rate=0.02, drafts=["Woks work", other]) for other in ("Woks work?", "Do you own 3 woks?")
+    )
+    assert one.record["differences"] == [{"feature": "question", "label": "a question mark", "drafts": [1]}]
+    assert "answers one question" in repr(one) and "differ in 3 ways" in repr(several)
+
+
+def test_a_run_gives_the_rate_the_audience_and_the_open_questions():
+    found = plan(FIXTURES / "run_v4").record
+    assert 0.04 < found["rate"] < 0.08 and found["audience"] == 1150
+    assert [each["feature"] for each in found["questions"]] == ["question"]
+    assert "no counts of past readers" in plan(FIXTURES / "run_v3", rate="2%").warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "Give --rate"),
+        ("--rate 1,3", "as in 1,3%"),
+        ("--rate 0", "from 0.0001%"),
+        ("--rate 130%", "below 100%"),
+        ("--rate 2% --lift 10", "as in 10%"),
+        ("--rate 2% --lift -5%", "positive"),
+        ("--rate 80% --lift 50%", "above 100%"),
+        ("--rate 2% --variants 1", "2 or more"),
+        ("--rate 2% --audience 1", "whole number"),
+        ("--rate 2% --draft A", "two different drafts"),
+    ],
+)
+def test_a_doubtful_number_is_refused_by_name(cli, arguments, message):
+    shown = cli("plan", *arguments.split())
+    assert shown.status == 2 and message in shown.err
