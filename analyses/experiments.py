@@ -107,7 +107,7 @@ def choices(
     by_test = 100 * np.reshape(found, (-1, len(tests), 3)).mean(axis=0)
     gaps = by_test[:, 0] - by_test[:, 1]
     yield {name: f"{each:.4f}" for name, each in zip(names, by_test.mean(axis=0), strict=True)} | {
-        "First less second, with its standard error": f"{gaps.mean():+.4f} ({gaps.std() / len(gaps) ** 0.5:.4f})"
+        "First less second (standard error)": f"{gaps.mean():+.4f} ({gaps.std() / len(gaps) ** 0.5:.4f})"
     }
 
 

@@ -4,6 +4,7 @@ Loading a spec runs no code from it. Using one never imports EconML, and imports
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Protocol, Self
@@ -21,6 +22,7 @@ from causaltext.corpus.clean import MAX_TEXT_CHARACTERS, TOO_LONG, Cleaner
 from causaltext.corpus.roles import Columns, RowFilter
 from causaltext.features.definition import Definition
 from causaltext.features.document import Document
+from causaltext.features.language import Language
 from causaltext.features.profile import Profile
 
 FORMAT_VERSION = 4
@@ -84,6 +86,8 @@ class Spec(Record):
     columns: Columns
     row_filters: tuple[RowFilter, ...]
     strip: tuple[str, ...] = added((), "Regular expressions whose matches are removed from every text.")
+    language: str | None = added(None, "ISO 639, of most texts. Outside English, Unicode's rules split them.")
+    language_shares: dict[str, float] | None = added(None, "Of a corpus in several languages.")
     outcome: Outcome
     population: Literal["all", "overlap"]
     weights: Literal["equal", "precision"] = added("equal", "How much each text counts toward an effect.")
@@ -92,6 +96,10 @@ class Spec(Record):
     index: Index
     profile: Profile | None = added(None, "What the analysed texts were like.")
     provenance: Provenance
+
+    @property
+    def languages(self) -> Language | None:
+        return Language(self.language, self.language_shares or {}) if self.language else None
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Spec":
@@ -170,7 +178,20 @@ def read_texts(spec: Spec, texts: str | Iterable[str]) -> list[Document]:
             raise InputError(f"The text at index {position} {TOO_LONG}.")
     # Specs before format 4 measured escape codes as text, and go on doing so.
     cleaner = Cleaner(spec.strip, unescapes=spec.format_version >= 4)
-    return list(map(Document, map(cleaner, map(str.strip, texts))))
+    prose = map(cleaner, map(str.strip, texts))
+    if spec.languages and not spec.languages.is_english:
+        return [Document(replace(each, any_script=True)) for each in prose]
+    return list(map(Document, prose))
+
+
+def differences(spec: Spec, document: Document) -> list[str]:
+    """Clauses that say how a draft is unlike the analysed texts."""
+    if not spec.profile:
+        return []
+    found, languages = list(spec.profile.differences(document)), spec.languages
+    if languages and not spec.profile.is_familiar(document) and (other := languages.stranger(document.text)):
+        return [f"it seems to be in {other}, but {languages}", *found]
+    return found
 
 
 def measure_documents(

@@ -46,8 +46,8 @@ CAUTIONS = {
         "like a cause."
     ),
     "language": (
-        "Most of what we look for can be measured only in English, so this page covers little besides "
-        "length and punctuation."
+        "Some of what we look for, such as negative words, can be measured only in English, so this page "
+        "leaves it out."
     ),
 }
 
@@ -70,7 +70,7 @@ def build_run(prepared: Prepared) -> Run:
             "habit": list(habit_warnings(corpus, patterns=own_patterns)),
             "language": [
                 prepared.language.warning()
-                if any(prepared.measured[name].obstacle for name in results)
+                if prepared.language.shares or any(prepared.measured[name].obstacle for name in results)
                 else None
             ],
             "other": [

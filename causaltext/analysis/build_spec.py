@@ -37,6 +37,8 @@ def build_spec(prepared: Prepared, findings: list[Finding]) -> Spec:
         columns=corpus.columns,
         row_filters=tuple(corpus.rows.filters),
         strip=corpus.strip,
+        language=prepared.language.code,
+        language_shares=dict(prepared.language.shares) or None,
         outcome=outcome,
         population=options.chosen_population,
         weights=options.weights,

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from causaltext.base.arrays import Codes, Mask, Vector
 from causaltext.base.markup import Prose
+from causaltext.base.scripts import as_written
 from causaltext.effects.folds import FOLDS, assign_folds
 from causaltext.effects.groups import count_distinct, group_sizes, link, recode
 from causaltext.effects.overlap import MIN_ROWS
@@ -62,9 +63,9 @@ def propose(
     testable = _compared_rows(has[~proposing], None if groups is None else groups[~proposing]) >= MIN_ROWS
     features: dict[str, Feature] = {}
     for column in _distinct(has, np.abs(z_scores(has[rows], residuals, clusters)) * testable):
-        name = _new_name(terms[column], [*taken, *features])
+        name = _new_name(as_written(terms[column]), [*taken, *features])
         phrase = WordList({terms[column]: 1}).feature(name)
-        features[name] = replace(phrase, kind="presence", label=f"“{terms[column]}”")
+        features[name] = replace(phrase, kind="presence", label=f"“{as_written(terms[column])}”")
     list_name = _new_name("words", [*taken, *features])
     if mix.z >= LIST_Z:
         reach = np.abs(mix.weights) * np.sqrt(has[rows].sum(axis=0))

@@ -43,7 +43,9 @@ def example_pairs(
     if not (len(has) and len(lacks)):
         return ()
     texts = [f"{prose[row].text[:EXCERPT]} _" for row in (*has, *lacks)]  # so that none is without words
-    vectors = TfidfVectorizer(token_pattern=r"\w+", binary=True).fit_transform(texts)
+    vectors = TfidfVectorizer(token_pattern=r"[\u0e00-\u0eff\u3040-\u9fff]|\w+", binary=True).fit_transform(
+        texts
+    )
     alike = (vectors[: len(has)] @ vectors[len(has) :].T).toarray()
     for other in design.treatments.values():
         alike -= OTHER_FEATURE * (other[has, None] != other[lacks])

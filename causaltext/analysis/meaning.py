@@ -49,17 +49,24 @@ class Reading:
 
     @classmethod
     def of(cls, prepared: Prepared) -> "Reading":
-        options, is_english = prepared.options, prepared.language.code == "en"
+        options, is_english = prepared.options, prepared.language.is_english
         for name, concept in read_concepts(options.concepts).items() if is_english else ():
             check_is_wording(name, concept, {word for text in prepared.words for word in text})
         encoder = load_encoder(
             str(options.encoder or (DEFAULT_ENCODER if is_english else MULTILINGUAL_ENCODER)), "--encoder"
         )
-        texts, words = [each.text for each in prepared.corpus.prose], content_words(prepared.words, Counter())
+        texts, words = (
+            [each.text for each in prepared.corpus.prose],
+            content_words(prepared.words, Counter(), prepared.function_words),
+        )
         if not is_english:
             counts = Counter(word for text in words for word in set(text))
             words = [
-                tuple(word for word in text if len(word) > 3 and counts[word] < COMMON_WORD * len(words))
+                tuple(
+                    word
+                    for word in text
+                    if (len(word) > 3 or not word.isascii()) and counts[word] < COMMON_WORD * len(words)
+                )
                 for text in words
             ]
         return cls(encoder, encoder.encode(texts, progress=options.progress), words, texts)

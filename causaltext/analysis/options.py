@@ -26,6 +26,7 @@ class AnalysisOptions(CorpusOptions):
     concepts: Mapping[str, Any] | str | PathLike[str] | None = None  # a file, or descriptions by name
     encoder: str | PathLike[str] | None = None
     language: str | None = None
+    word_classes: str | PathLike[str] | None = None
     per_is_result: bool = False
     population: Population | None = None
     weights: Literal["equal", "precision"] = "equal"

@@ -8,13 +8,14 @@ import numpy as np
 
 from causaltext.analysis.discovery import held_out, propose
 from causaltext.analysis.options import AnalysisOptions
-from causaltext.base.arrays import Codes, Matrix
+from causaltext.base.arrays import Codes, Mask, Matrix
 from causaltext.base.errors import InputError
 from causaltext.base.escapes import unescape
 from causaltext.base.markup import Prose
 from causaltext.corpus.build import Corpus
 from causaltext.effects.precision import precision_weights
-from causaltext.features.builtin import DEFAULTS, PAPER_FEATURES
+from causaltext.features.builtin import ANY_LANGUAGE, DEFAULTS, PAPER_FEATURES
+from causaltext.features.closed_words import read_word_classes
 from causaltext.features.language import Language, detect_language
 from causaltext.features.measure import (
     Measured,
@@ -46,6 +47,7 @@ class Prepared:
     profile: Profile
     words: list[tuple[str, ...]]  # each text's tokens
     language: Language
+    function_words: frozenset[str]  # of another language than English
     concept_checks: Mapping[str, ConceptCheck] = field(default_factory=dict)
     discovery_rows: int | None = None  # those left to estimate what discovery proposed
 
@@ -54,6 +56,13 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     """Under the paper's preset, its raw counts stand in for the built-ins, each adjusted for the others."""
     features, raw_counts = list(map(unescape, options.features)), options.preset is not None
     functions, columns = options.functions or {}, corpus.feature_columns
+    language = detect_language([each.text for each in corpus.prose], options.language)
+    if language.code == "en" and options.word_classes:
+        raise InputError(
+            f"--word-classes is for other languages, and {language}. Name theirs with --language."
+        )
+    classes = read_word_classes(language.code, options.word_classes)
+    corpus, is_foreign = _in_its_language(corpus, language)
     requested = [*features, *PAPER_FEATURES] if raw_counts else features
     chosen = choose_features(
         requested,
@@ -61,6 +70,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         [*functions, *read_concepts(options.concepts)],
         list(columns),
         options.word_lists,
+        any_script=not language.is_english,
     )
     if raw_counts:
         chosen = {
@@ -68,10 +78,13 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         }
     own = {name: from_column(name, values) for name, values in columns.items()}
     own |= {name: from_function(name, function, corpus.prose) for name, function in functions.items()}
-    language = detect_language([each.text for each in corpus.prose], options.language)
-    obstacles = {
-        name: language.obstacle(name) for name, each in chosen.items() if not (each.pattern or each.words)
+    adapted = {
+        name: language.adapted(each, classes.features)
+        for name, each in chosen.items()
+        if not (each.pattern or each.words)
     }
+    obstacles = {name: each for name, each in adapted.items() if isinstance(each, str)}
+    chosen |= {name: each for name, each in adapted.items() if not isinstance(each, str)}
     found = scan(
         [each for name, each in chosen.items() if not obstacles.get(name)],
         corpus.prose,
@@ -83,6 +96,8 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         else from_scan(each, found)
         for name, each in chosen.items()
     } | own
+    for name in classes.features.keys() & adapted.keys():
+        measured[name] = replace(measured[name], values=np.where(is_foreign, np.nan, measured[name].values))
 
     asked = [
         name for name, each in measured.items() if name in features or each.definition.source != "builtin"
@@ -97,9 +112,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     constant = [] if features else [name for name in measured if name not in wanted]
     measured = {name: each for name, each in measured.items() if each.varies or name in wanted}
 
-    texts = {TOPIC: _topics(found, corpus.grouping.originals, options)}
-    if language.has_uncounted_words:  # length confounds, although it is no feature here
-        texts["length in characters"] = np.log([[len(each.text)] for each in corpus.prose])
+    texts = {TOPIC: _topics(found, corpus.grouping.originals, options, classes.function_words)}
     if corpus.context:
         texts[f"{corpus.context[0]} (text)"] = _second_text(corpus.context[1], options.chosen_seed)
     related = {name: [] for name in measured} if raw_counts else related_features(measured, corpus.prose)
@@ -115,8 +128,27 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     ]
     profile = Profile.of([found.words[row] for row in found.firsts], found.lengths[found.firsts])
     return Prepared(
-        options, corpus, design, measured, wanted, asked, constant, notes, profile, found.words, language
-    )
+        options, corpus, design, measured, wanted, asked, constant, notes, profile, found.words, language,
+        classes.function_words,
+    )  # fmt: skip
+
+
+def _in_its_language(corpus: Corpus, language: Language) -> tuple[Corpus, Mask]:
+    """To be split by that language's rules, and which texts are in another. That is a confounder."""
+    is_foreign = np.zeros(len(corpus.prose), dtype=bool)
+    if language.is_english:
+        return corpus, is_foreign
+    covariates = dict(corpus.covariates)
+    if language.shares:
+        each = np.array(language.of_each([each.text for each in corpus.prose]))
+        covariates["language (detected)"] = (each[:, None] == list(language.shares)).astype(float)
+        is_foreign = each != language.code
+
+    def marked(prose: Sequence[Prose]) -> list[Prose]:
+        return [replace(each, any_script=True) for each in prose]
+
+    context = corpus.context and (corpus.context[0], marked(corpus.context[1]))
+    return replace(corpus, prose=marked(corpus.prose), context=context, covariates=covariates), is_foreign
 
 
 def with_discovered(prepared: Prepared) -> Prepared:
@@ -135,7 +167,12 @@ def with_discovered(prepared: Prepared) -> Prepared:
     blocks = {name: as_covariate(each) for name, each in found.phrases.items()}
     if found.phrases:
         telling = [each.feature for each in measured.values() if each.feature and not each.feature.topical]
-        blocks[TOPIC] = _topics(scan(telling, prose), prepared.corpus.grouping.originals, prepared.options)
+        blocks[TOPIC] = _topics(
+            scan(telling, prose),
+            prepared.corpus.grouping.originals,
+            prepared.options,
+            prepared.function_words,
+        )
     return replace(
         prepared,
         design=design.extended(new, blocks.items(), related_features(measured, prose)),
@@ -145,8 +182,10 @@ def with_discovered(prepared: Prepared) -> Prepared:
     )
 
 
-def _topics(found: Scan, originals: Codes, options: AnalysisOptions) -> Matrix:
-    own = content_words(found.words, found.giveaways)
+def _topics(
+    found: Scan, originals: Codes, options: AnalysisOptions, function_words: frozenset[str]
+) -> Matrix:
+    own = content_words(found.words, found.giveaways, function_words)
     words = [own[row] for row in originals]
     if options.topic_model is None:
         return topic_vectors(words, seed=options.chosen_seed)
@@ -155,7 +194,11 @@ def _topics(found: Scan, originals: Codes, options: AnalysisOptions) -> Matrix:
 
 def _second_text(prose: Sequence[Prose], seed: int) -> Matrix:
     """Its topic, whether it is empty, and its style as far as that needs no tagging."""
-    features = [each for each in DEFAULTS if not each.name.endswith("_share")]
+    features = [
+        each
+        for each in DEFAULTS
+        if not each.name.endswith("_share") and (each.name in ANY_LANGUAGE or not prose[0].any_script)
+    ]
     found = scan(features, prose)
     style = [as_covariate(from_scan(each, found)) for each in features]
     topics = topic_vectors(content_words(found.words, Counter()), seed=seed)

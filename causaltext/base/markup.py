@@ -40,6 +40,7 @@ class Prose:
     text: str  # one paragraph to a line, with straight quotes and ordinary spaces
     links: int
     images: int
+    any_script: bool = False  # whether it is split by Unicode's rules, and not by those for English
 
 
 def strip_markup(raw: str) -> Prose:

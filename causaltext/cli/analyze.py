@@ -36,6 +36,9 @@ def analyze(
     language: Annotated[
         str | None, options.option("CODE", "Of the texts, such as en or de. Default: detected.")
     ] = None,
+    word_classes: Annotated[
+        Path | None, options.option("FILE", "The persons, articles and negations of a language, as TOML.")
+    ] = None,
     by: options.By = None,
     features: options.Features = None,
     patterns: options.Patterns = None,

@@ -7,20 +7,42 @@ import numpy as np
 import pandas as pd
 import regex
 
+from causaltext.base.scripts import UNSPACED
 from causaltext.corpus.columns import Column
 
 Kind: TypeAlias = Literal["text", "number", "date", "category", "id", "constant"]
 
 LOOKED_AT = 1000
 # A word, or two characters of a script that puts no spaces between words.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_WORD = regex.compile(rf"{_UNSPACED}{{1,2}}|\p{{L}}[\p{{L}}\p{{M}}](?:(?!{_UNSPACED})\S)*")
+_WORD = regex.compile(rf"{UNSPACED}{{1,2}}|\p{{L}}[\p{{L}}\p{{M}}](?:(?!{UNSPACED})\S)*")
+
+# The usual headers of German, Spanish, French and Portuguese exports.
+_IN_ENGLISH = {
+    word: english
+    for english, words in {
+        "subject": "betreff betreffzeile asunto objet assunto",
+        "title": "titel überschrift schlagzeile título titulo titular titre manchete",
+        "click": "klick klicks klicker klickrate clics cliques",
+        "open": "öffnungen öffner geöffnet öffnungsrate aperturas ouvertures aberturas",
+        "view": "aufrufe seitenaufrufe ansichten vistas visualizaciones vues visualizações",
+        "comment": "kommentare comentarios commentaires comentários",
+        "point": "punkte puntos pontos",
+        "recipient": "empfänger destinatarios destinataires destinatários",
+        "delivered": "zugestellt entregados délivrés entregues",
+        "sent": "versendet gesendet enviados envoyés",
+        "impression": "impressionen einblendungen impresiones impressões",
+        "reach": "reichweite alcance portée",
+        "subscriber": "abonnenten suscriptores abonnés assinantes",
+    }.items()
+    for word in words.split()
+}
 
 
 def name_words(name: str) -> list[str]:
-    """In lower case, each also without a final s: numComments gives num, comments and comment."""
+    """In lower case and in English, each also without a final s: numComments gives num, comments, comment."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    return [form for word in words for form in (word, word.removesuffix("s"))]
+    english = (_IN_ENGLISH.get(word, word) for word in words)
+    return [form for word in english for form in (word, word.removesuffix("s"))]
 
 
 def is_id_name(name: str) -> bool:

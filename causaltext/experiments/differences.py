@@ -1,7 +1,7 @@
 """The features in which rival texts differ, and what many tests say of each."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from causaltext.corpus.clean import Cleaner
 from causaltext.effects.pooling import FEWEST_TESTS, pool
 from causaltext.effects.sequential import Rivalry
 from causaltext.experiments.counts import Counts
-from causaltext.features.builtin import DEFAULTS
+from causaltext.features.builtin import DEFAULTS, MARKS
+from causaltext.features.closed_words import read_word_classes
 from causaltext.features.document import Document
 from causaltext.features.language import detect_language
 from causaltext.run.findings import Run
@@ -29,16 +30,14 @@ class Trait:
 
 def traits_of(texts: Sequence[str], run: Run | None) -> list[Trait]:
     """The features that a writer can see, of those that need no model. A run adds its own, and its cuts."""
-    language, cleaner = detect_language(texts), Cleaner(run.spec.strip if run else ())
-    features = {
-        each.name: (each, each.describe(0), 0.0)
-        for each in DEFAULTS
-        if each.counts_triggers and not language.obstacle(each.name)
-    }
+    language = (run and run.spec.languages) or detect_language(texts)
+    classes, cleaner = read_word_classes(language.code, None).features, Cleaner(run.spec.strip if run else ())
+    adapted = (language.adapted(each, classes) for each in (*DEFAULTS, *MARKS) if each.counts_triggers)
+    features = {each.name: (each, each.describe(0), 0.0) for each in adapted if not isinstance(each, str)}
     for each in (finding.definition for finding in (run.findings if run else ()) if finding.effect):
         if (feature := each.feature()) and not (each.ramp or each.name.endswith(("_share", "_length"))):
             features[each.name] = feature, each.label, each.cut
-    documents = [Document(cleaner(text)) for text in texts]
+    documents = [Document(replace(cleaner(text), any_script=not language.is_english)) for text in texts]
     return [
         Trait(name, label, np.array([feature.measure(each) > cut for each in documents]))
         for name, (feature, label, cut) in features.items()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from causaltext.report.plot import COLOURS, LABEL, TITLE, WIDTH, fitted
+from causaltext.report.plot import COLOURS, LABEL, TITLE, WIDTH, fitted, with_fonts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +23,7 @@ def intervals_figure(title: str, rows: Sequence[Sequence[Any]]) -> "Figure":
     panel.set_yticks(range(len(rows)), [fitted(each[0], LABEL) for each in rows], parse_math=False)
     panel.set(ylim=(len(rows) - 0.4, -0.6), xlabel="With 95% intervals. A filled mark is settled.")
     panel.xaxis.set_major_formatter(PercentFormatter(1))
-    return figure
+    return with_fonts(figure)
 
 
 def reach_figure(per: str, lifts: dict[float, float], marks: dict[str, tuple[float, float]]) -> "Figure":
@@ -39,7 +39,7 @@ def reach_figure(per: str, lifts: dict[float, float], marks: dict[str, tuple[flo
     panel.set_yticks(ticks, [f"{100 * each:g}%" for each in ticks])
     panel.xaxis.set_major_formatter("{x:,.0f}")
     panel.minorticks_off()
-    return figure
+    return with_fonts(figure)
 
 
 def _panel(title: str, height: float) -> tuple["Figure", "Axes"]:

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from causaltext.base.scripts import UNSPACED
 from causaltext.features.document import Document
 from causaltext.features.feature import Feature, counting
-from causaltext.features.lexicon import NEGATIONS, Finder, matches_of, sentiment, words_in
+from causaltext.features.lexicon import NEGATIONS, Finder, marks_of, matches_of, sentiment, words_in
 
 WORD_CLASSES = ("noun", "verb", "adjective", "adverb", "pronoun")
 PERSONS = frozenset({"first_person_singular", "first_person_plural", "second_person", "third_person"})
@@ -12,7 +13,9 @@ CLASS_COUNTS = tuple(f"{word_class}_count" for word_class in WORD_CLASSES)
 
 # A single quote must open at a word's start and close at a word's end, which rules out apostrophes.
 _QUOTATION = r"""(?<!\d)"[^"\n\w]*\w[^"\n]*"|(?<![\w'])'(?!\d0s|em\b|til\b|n')\w(?:[^'\n]|\b'\b)*'(?!\w)"""
-find_quotations = matches_of(_QUOTATION)
+find_quotations = matches_of(
+    _QUOTATION, r"「[^「」\n]+」|『[^『』\n]+』|‹[^‹›\n]+›|›[^‹›\n]+‹|〝[^〝〞〟\n]+[〞〟]"
+)
 
 
 def _word_length(document: Document) -> float:
@@ -79,8 +82,8 @@ DEFAULTS: tuple[Feature, ...] = (
     ),
     Feature("word_length", "coarse", _word_length, "words averaging over {cut} letters"),
     *_SHARES,
-    _presence("question", matches_of(r"\?+"), "a question mark"),
-    _presence("exclamation", matches_of(r"!+(?!=)"), "an exclamation mark"),
+    _presence("question", matches_of(r"\?+", r"[¿؟՞፧]|(?<=\p{Greek} ?);"), "a question mark"),
+    _presence("exclamation", matches_of(r"!+(?!=)", "[¡՜]"), "an exclamation mark"),
     _presence("number", matches_of(r"\d+(?:[.,:]\d+)*"), "a number in digits"),
     replace(_presence("quotation", find_quotations, "words in quotation marks"), topical=True),
     _words("first_person_singular", "i me my mine myself", "“I”, “me” or “my”"),
@@ -98,14 +101,25 @@ DEFAULTS: tuple[Feature, ...] = (
     ),
 )
 
-BUILT_IN: dict[str, Feature] = {feature.name: feature for feature in (*DEFAULTS, *_COUNTS)}
+_STARTS = rf"(?:(?<![\w&#@./])|(?<={UNSPACED}))"
+_EMOJI = r"(?:(?![©®])\p{Extended_Pictographic}|\p{Regional_Indicator}|[\d#*](?=\ufe0f?\u20e3))"
+
+_BRACKETS = r"[(\[【〔〖][^()\[\]【】〔〕〖〗\n\w]*+\w[^()\[\]【】〔〕〖〗\n]*+[)\]】〕〗]"
+# Defaults in other languages, and on request in English. A feature of the user's may take one's name.
+MARKS = (
+    replace(_presence("brackets", marks_of(_BRACKETS), "words in brackets"), topical=True),
+    _presence("emoji", marks_of(rf"(?={_EMOJI})\X"), "an emoji"),
+    _presence("hashtag", marks_of(rf"{_STARTS}#[\d_]*\p{{L}}\w*"), "a hashtag"),
+    _presence("mention", marks_of(rf"{_STARTS}@\w+"), "an @mention"),
+)
+
+BUILT_IN: dict[str, Feature] = {feature.name: feature for feature in (*DEFAULTS, *_COUNTS, *MARKS)}
 
 
 # Those that need no English word list or tagger.
 ANY_LANGUAGE = frozenset(
     "word_count sentence_count paragraph_count image_count link_count word_length question exclamation "
-    "number "
-    "quotation".split()
+    "number quotation brackets emoji hashtag mention".split()
 )
 
 PAPER_FEATURES = (

@@ -11,6 +11,7 @@ from causaltext.base.encoder import EncoderId
 from causaltext.base.errors import InputError
 from causaltext.base.records import Record, added
 from causaltext.features.builtin import BUILT_IN
+from causaltext.features.closed_words import CLASSES, class_feature
 from causaltext.features.feature import Feature, pattern_feature
 from causaltext.features.word_lists import WordList
 
@@ -61,7 +62,9 @@ class Definition(Record):
     version: int = Field(description="The version of the rule that measures it.")
     pattern: str | None = None
     cut: float = Field(description="A text has the feature when its value is above this.")
-    words: dict[str, float] | None = added(None, "A word list: the value sums the weights of those present.")
+    words: dict[str, float] | None = added(
+        None, "A word list, whose value sums the weights of those present; or a word class outside English."
+    )
     ramp: Ramp | None = added(None)
     discovered: bool = added(False, "Whether it was proposed on some rows, and estimated on the others.")
     concept: Concept | None = added(None)
@@ -80,6 +83,8 @@ class Definition(Record):
         """How to measure it in one text. None for a concept, and when text alone cannot give it."""
         if self.pattern is not None:
             return pattern_feature(self.name, self.pattern)
+        if self.words and self.source == "builtin":
+            return class_feature(self.name, self.words)
         if self.words:
             return WordList(self.words).feature(self.name)
         return BUILT_IN[self.name] if self.source == "builtin" else None
@@ -88,7 +93,9 @@ class Definition(Record):
     def _can_be_measured(self) -> Self:
         if (self.source == "pattern") != (self.pattern is not None):
             raise ValueError(f"{self.name!r} must have a pattern exactly when its source is 'pattern'")
-        if (self.source == "words") != bool(self.words):
+        if (self.source == "words") != bool(self.words) and not (
+            self.source == "builtin" and self.name in CLASSES
+        ):
             raise ValueError(f"{self.name!r} must have words exactly when its source is 'words'")
         if (self.source == "concept") != (self.concept is not None):
             raise ValueError(f"{self.name!r} must have a concept exactly when its source is 'concept'")

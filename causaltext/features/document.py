@@ -1,10 +1,15 @@
-"""One text, split into words and sentences. Nothing here depends on its capitalization."""
+"""One text, split into words and sentences. The rules for English never depend on its capitalization.
+
+Stored specs rely on both sets of rules, so a change to either needs a new spec format."""
 
 import re
 from functools import cached_property
 from typing import NamedTuple
 
+import regex
+
 from causaltext.base.markup import Prose
+from causaltext.base.scripts import UNSPACED
 from causaltext.features.tagging import word_classes
 
 # Apostrophes, hyphens and "&" join a word; so do the dots of "U.S." and the separators of "1,000.5".
@@ -27,6 +32,20 @@ _IRREGULAR = {
 }
 _TAKES_IS = {"he", "she", "it", "that", "there", "here", "what", "who", "where", "when", "why", "how"}
 
+# In any script. A word holds its combining marks; without spaces, each character stands for a word.
+_LETTERS = rf"(?:(?!{UNSPACED})[\p{{L}}\p{{N}}][\p{{M}}\u200c\u200d]*)+"
+_ANY_WORD = regex.compile(
+    rf"(?=\p{{L}}){UNSPACED}\p{{M}}*|(?:[\p{{Lu}}\p{{Ll}}]\.){{2,}}|\p{{Nd}}+(?={UNSPACED})"
+    rf"|{_LETTERS}(?:(?:['&*·-]|(?<=\d)[.,:](?=\d)){_LETTERS})*"
+)
+_PART = regex.compile(r"(?i)(?:\p{L}|\p{L}*qu)'(?=\p{L}{2}|[ay]\b)|[^-]+")  # l'eau and avez-vous have two
+# A point after one letter, a small number or a title, or before a small letter, ends nothing: z. B., 3. Mai.
+_ANY_SENTENCE_END = regex.compile(
+    r"(?:[!?]+|(?<!\.|(?<![\w'.,])(?:[\p{Lu}\p{Ll}]|\d\d?|(?i:dr|dra|sr|sra|mr|mrs|mme|prof|st|nr|vs|bzw|ca)))"
+    r"\.(?!\.| \p{Ll}))(?=[\"')\]]*\s)"
+    rf"|(?<={UNSPACED})[!?]+|(?![.!?])\p{{Sentence_Terminal}}|(?<=\p{{Greek}});|\n"
+)
+
 
 class Token(NamedTuple):
     word: str  # lower case
@@ -39,15 +58,20 @@ class Document:
         self.text = prose.text
         self.links = prose.links
         self.images = prose.images
+        self.any_script = prose.any_script
 
     @cached_property
     def words(self) -> list[Token]:
         """Words as written: "don't" is one."""
-        return [Token(match[0].lower(), *match.span()) for match in _WORD.finditer(self.text)]
+        matches = _ANY_WORD.finditer(self.text) if self.any_script else _WORD.finditer(self.text)
+        return [Token(match[0].lower(), *match.span()) for match in matches]
 
     @cached_property
     def tokens(self) -> list[Token]:
         """Words with contractions written out: "don't" is "do" and "not"."""
+        if self.any_script:
+            parts = (_PART.finditer(self.text, start, end) for _, start, end in self.words)
+            return [Token(part[0].lower(), *part.span()) for some in parts for part in some]
         return [Token(part, start, end) for word, start, end in self.words for part in write_out(word)]
 
     @cached_property
@@ -62,6 +86,8 @@ class Document:
 
     @property
     def sentence_count(self) -> int:
+        if self.any_script:
+            return sum(_ANY_WORD.search(each) is not None for each in _ANY_SENTENCE_END.split(self.text))
         ends = [
             match.end()
             for match in _SENTENCE_END.finditer(self.text)

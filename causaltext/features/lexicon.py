@@ -6,6 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import TypeAlias
 
+import regex
+
 from causaltext.features.document import Document
 
 Span: TypeAlias = tuple[int, int]
@@ -54,8 +56,20 @@ def _is_namesake(document: Document, index: int) -> bool:
     )
 
 
-def matches_of(pattern: str) -> Finder:
-    compiled = re.compile(pattern)
+def matches_of(pattern: str, in_any_script: str = "") -> Finder:
+    """The second pattern is an alternative that counts only outside English."""
+    english, wider = re.compile(pattern), regex.compile("|".join(filter(None, (pattern, in_any_script))))
+
+    def find(document: Document) -> list[Span]:
+        matches = wider.finditer(document.text) if document.any_script else english.finditer(document.text)
+        return [match.span() for match in matches]
+
+    return find
+
+
+def marks_of(pattern: str) -> Finder:
+    """For a pattern with Unicode properties, which is the same in every language."""
+    compiled = regex.compile(pattern)
     return lambda document: [match.span() for match in compiled.finditer(document.text)]
 
 

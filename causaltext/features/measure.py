@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 
 from causaltext.base.arrays import Vector
 from causaltext.base.errors import InputError, did_you_mean
 from causaltext.base.markup import Prose
-from causaltext.features.builtin import BUILT_IN, DEFAULTS
+from causaltext.features.builtin import BUILT_IN, DEFAULTS, MARKS
+from causaltext.features.closed_words import CLASSES
 from causaltext.features.definition import Definition
 from causaltext.features.document import Document
 from causaltext.features.feature import Feature, Kind, choose_cut, pattern_feature, readable_cut
@@ -53,20 +55,26 @@ def choose_features(
     functions: Iterable[str],  # and concepts
     columns: Sequence[str],
     word_lists: Mapping[str, WordList] | None = None,
+    *,
+    any_script: bool = False,
 ) -> dict[str, Feature]:
     """The features to measure from text. Those not requested are still needed, as confounders."""
-    word_lists = word_lists or {}
+    word_lists = {
+        name: each.in_any_script() if any_script else each for name, each in (word_lists or {}).items()
+    }
     own = [*patterns, *word_lists, *functions, *columns]
     for name in (*patterns, *word_lists, *functions):
         if not re.fullmatch(r"\w[\w -]*", name):
             raise InputError(f"{name!r} cannot name a feature. Use letters, digits and underscores.")
-        if name in BUILT_IN or own.count(name) > 1:
+        if (name in BUILT_IN and BUILT_IN[name] not in MARKS) or own.count(name) > 1:
             raise InputError(f"There is already a feature called {name!r}. Give yours another name.")
     for name in requested:
         if name not in BUILT_IN and name not in own:
             raise InputError(f"There is no feature {name!r}. {did_you_mean(name, [*BUILT_IN, *own])}")
-    names = [feature.name for feature in DEFAULTS] + [name for name in requested if name in BUILT_IN]
-    features = {name: BUILT_IN[name] for name in names if name not in columns}
+    names = [feature.name for feature in DEFAULTS + MARKS * any_script] + [
+        name for name in requested if name in BUILT_IN
+    ]
+    features = {name: BUILT_IN[name] for name in names if name not in own}
     features |= {name: pattern_feature(name, pattern) for name, pattern in patterns.items()}
     return features | {name: words.feature(name) for name, words in word_lists.items()}
 
@@ -77,7 +85,7 @@ def from_scan(feature: Feature, found: Scan) -> Measured:
     definition = Definition(
         name=feature.name,
         label=feature.describe(cut),
-        source="words" if feature.words else "builtin" if feature.pattern is None else "pattern",
+        source=_source(feature),
         version=feature.version,
         pattern=feature.pattern,
         cut=cut,
@@ -85,6 +93,12 @@ def from_scan(feature: Feature, found: Scan) -> Measured:
     )
     triggers = tuple(found.triggers[feature.name].most_common(TRIGGERS))
     return Measured(definition, feature.kind, values, feature, triggers)
+
+
+def _source(feature: Feature) -> Literal["builtin", "pattern", "words"]:
+    if feature.pattern is not None:
+        return "pattern"
+    return "words" if feature.words and feature.name not in CLASSES else "builtin"
 
 
 def unmeasured(feature: Feature, rows: int, obstacle: str) -> Measured:

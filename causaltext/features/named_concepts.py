@@ -6,7 +6,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain, compress, pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from causaltext.base.encoder import Encoder
 from causaltext.base.errors import InputError
 from causaltext.base.markup import Prose, strip_markup
 from causaltext.base.records import Record
+from causaltext.base.scripts import is_unspaced
 from causaltext.features.document import Document
 from causaltext.features.lexicon import Span
 from causaltext.features.tagging import is_known_word
@@ -184,7 +185,15 @@ def expressing_words(
 
 
 def spans_of(words: set[str], text: Prose) -> list[Span]:
-    return [(start, end) for word, start, end in Document(text).tokens if word in words]
+    """Where no spaces mark them, the words are pairs of characters."""
+    tokens = Document(text).tokens
+    pairs = (
+        each
+        for each in pairwise(tokens)
+        if is_unspaced(each[0].word) and each[0].word + each[1].word in words
+    )
+    paired = set(chain.from_iterable(pairs))
+    return [(token.start, token.end) for token in tokens if token.word in words or token in paired]
 
 
 def without(words: set[str], text: Prose) -> str:

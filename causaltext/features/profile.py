@@ -57,6 +57,10 @@ class Profile(Record):
                 f"{self.least_common_share:.0%} or more"
             )
 
+    def is_familiar(self, document: Document) -> bool:
+        """Then it is in their language, and no detector need be loaded."""
+        return _share([token.word for token in document.tokens], self._common) > 0.5
+
     @cached_property
     def _common(self) -> frozenset[str]:
         return frozenset(self.common_words.split())

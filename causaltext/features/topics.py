@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 from sklearn.decomposition import PCA, TruncatedSVD
@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from causaltext.base.arrays import Mask, Matrix
 from causaltext.base.encoder import Encoder, load_encoder
+from causaltext.base.scripts import is_unspaced
 
 MAX_DIMENSIONS, MAX_ENCODED_DIMENSIONS = 50, 100
 ROWS_PER_DIMENSION = 30
@@ -21,15 +22,26 @@ CANDIDATE_WORDS, NAMING_WORDS = 25, 3
 MOST_TEXTS = 200_000  # to learn the topics from, and to place at once
 
 
-def content_words(words: Sequence[Sequence[str]], giveaways: Counter[str]) -> list[tuple[str, ...]]:
+def content_words(
+    words: Sequence[Sequence[str]], giveaways: Counter[str], function_words: frozenset[str] = frozenset()
+) -> list[tuple[str, ...]]:
     """Each text's words, less function words and any word that mostly occurs as a feature's trigger.
 
-    Such a word is dropped everywhere, so its absence tells nothing.
+    Such a word is dropped everywhere, so its absence tells nothing. Where no spaces mark the words, pairs of
+    characters stand for them.
     """
     seen = Counter(chain.from_iterable(words))
-    kept = {word for word, count in seen.items() if len(word) > 1 and giveaways[word] <= count / 2}
-    kept -= ENGLISH_STOP_WORDS | {"does", "did"}
-    return [tuple(filter(kept.__contains__, text)) for text in words]
+    kept = {word for word, count in seen.items() if giveaways[word] <= count / 2}
+    kept -= ENGLISH_STOP_WORDS | {"does", "did"} | function_words
+    characters = {word for word in kept if is_unspaced(word) and sum(map(str.isalpha, word)) == 1}
+    kept = {word for word in kept - characters if len(word) > 1}
+    found = [tuple(filter(kept.__contains__, text)) for text in words]
+    if not characters:
+        return found
+    return [
+        (*own, *(one + other for one, other in pairwise(text) if one in characters and other in characters))
+        for own, text in zip(found, words, strict=True)
+    ]
 
 
 def topic_vectors(words: Sequence[tuple[str, ...]], *, seed: int) -> Matrix:

@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -32,9 +33,18 @@ def phrases(document: Document, longest: int) -> Iterator[tuple[str, Span]]:
 
 
 class WordList:
-    def __init__(self, weights: Mapping[str, float]) -> None:
-        self.weights = weights
+    def __init__(self, weights: Mapping[str, float], written: Mapping[str, float] | None = None) -> None:
+        self.weights, self._written = weights, written or weights
         self.longest = min(max(entry.count(" ") + 1 for entry in weights), MAX_PHRASE_WORDS)
+
+    def in_any_script(self) -> "WordList":
+        """With its entries split as texts outside English are."""
+        split = (Document(replace(strip_markup(each), any_script=True)).tokens for each in self._written)
+        entries = (
+            " ".join(token.word for token in tokens) + "'" * written.endswith(("'", "’"))
+            for tokens, written in zip(split, self._written, strict=True)
+        )
+        return WordList(dict(zip(entries, self._written.values(), strict=True)))
 
     def matches(self, document: Document) -> list[tuple[str, Span]]:
         return [each for each in phrases(document, self.longest) if each[0] in self.weights]
@@ -67,7 +77,7 @@ def read_word_list(name: str, source: WordSource | WordList) -> WordList:
         title, given = Path(source).name, list(_read_file(Path(source)))
     else:
         given = list(source.items()) if isinstance(source, Mapping) else [(each, 1) for each in source]
-    weights: dict[str, float] = {}
+    weights, spelled = dict[str, float](), dict[str, float]()
     for written, number in given:
         tokens = Document(strip_markup(written)).tokens if isinstance(written, str) else []
         if not 0 < len(tokens) <= MAX_PHRASE_WORDS or str(written).endswith("*"):
@@ -80,9 +90,10 @@ def read_word_list(name: str, source: WordSource | WordList) -> WordList:
             raise InputError(f"{title} gives {written!r} the weight {number!r:.60}. Give it a number.")
         if weights.setdefault(entry, weight) != weight:
             raise InputError(f"{title} gives {entry!r} two different weights. Keep one.")
+        spelled[str(written)] = weight
     if not weights:
         raise InputError(f"{title} holds no words. Put one word or phrase on each line.")
-    return WordList(weights)
+    return WordList(weights, spelled)
 
 
 def _read_file(path: Path) -> Iterator[tuple[str, object]]:

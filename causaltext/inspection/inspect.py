@@ -12,7 +12,7 @@ import pandas as pd
 
 from causaltext.base.arguments import keywords_of
 from causaltext.base.errors import InputError
-from causaltext.base.markup import strip_markup
+from causaltext.base.markup import Prose, strip_markup
 from causaltext.base.output import command_line
 from causaltext.corpus.build import MIN_ROWS
 from causaltext.corpus.clean import MAX_TEXT_CHARACTERS, TOO_LONG
@@ -22,7 +22,10 @@ from causaltext.corpus.outcome import holds_rates, tail_advice
 from causaltext.corpus.pitfalls import later_lines, stock_labels, top_list_warning
 from causaltext.corpus.read import FILE_COLUMNS, Source, read_source
 from causaltext.corpus.rows import Rows, shared_names
+from causaltext.effects.overlap import MIN_ROWS as FEWEST
 from causaltext.effects.precision import precision_weights
+from causaltext.features.builtin import MARKS
+from causaltext.features.document import Document
 from causaltext.features.language import detect_language
 from causaltext.inspection.column_profile import Profile
 from causaltext.inspection.suggest_roles import Roles
@@ -157,11 +160,22 @@ def _some_texts(text: Profile) -> list[str]:
 
 def _text_options(text: Profile, second: Profile | None, notes: list[str]) -> list[tuple[str, str]]:
     texts = _some_texts(text)
-    notes.extend(filter(None, [detect_language(texts).warning()]))
+    notes.extend(filter(None, [detect_language(texts).warning() or _marks_note(texts)]))
     later = later_lines(texts) or later_lines(_some_texts(second) if second else [])
     habits = [*filter(None, [later]), *(habit for _, habit in stock_labels(texts))]
     notes.extend(f"{habit.finding} Hence {habit.option[0]}." for habit in habits)
     return [habit.option for habit in habits]
+
+
+def _marks_note(texts: list[str]) -> str | None:
+    documents = [Document(Prose(text, 0, 0)) for text in texts]
+    counts = {mark.name: sum(mark.measure(each) > 0 for each in documents) for mark in MARKS}
+    if not (varying := [name for name, count in counts.items() if FEWEST <= count <= len(texts) - FEWEST]):
+        return None
+    flags = command_line(word for name in varying for word in ("--feature", name))
+    return (
+        f"These texts also vary in features that are estimated only on request. For them alone, add {flags}"
+    )
 
 
 def _command(data: Source, options: list[tuple[str, str]]) -> str:

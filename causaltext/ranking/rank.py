@@ -14,6 +14,7 @@ from causaltext.base.arguments import keywords_of
 from causaltext.base.encoder import Encoder
 from causaltext.base.errors import InputError
 from causaltext.base.folders import check_self_contained
+from causaltext.base.scripts import is_unspaced
 from causaltext.corpus.options import ReadOptions
 from causaltext.features.document import Document
 from causaltext.ranking.ranker import Ranker
@@ -22,6 +23,7 @@ from causaltext.report.units import OutcomeUnits, percent, readable
 from causaltext.run.findings import Accuracy, Run, read_run
 from causaltext.scoring.result import MOST_SHOWN, Wording, excerpt
 from causaltext.scoring.score import read_drafts, score_records
+from causaltext.spec import differences
 
 FILE = "ranker.parquet"
 MOST_PARTS, MOST_REASONS, MOST_COMPARED = 24, 3, 100
@@ -110,7 +112,7 @@ def rank(
                 else {"for": None, "against": None}
             ),
             "effects": scored and {key: scored[row][key] for key in ("score", "helps", "hurts")},
-            "unlike": list(found.spec.profile.differences(document)) if found.spec.profile else [],
+            "unlike": differences(found.spec, document),
         }
     return Ranking(found, [records[row] for row in sorted(records)])
 
@@ -129,6 +131,10 @@ def _reasons(
     text = document.text[:2000]
     spans = [each.span() for each in WORD.finditer(text)]
     size = math.ceil(len(spans) / MOST_PARTS) or 1
+    if document.any_script:
+        spans = [(start, end) for _, start, end in document.words if end <= len(text)]
+        size = max(math.ceil(len(spans) / MOST_PARTS), 2 if is_unspaced(text) else 1)
+        idle = idle - JOINING
     spans = [(spans[start][0], spans[start : start + size][-1][1]) for start in range(0, len(spans), size)]
     spans = [(start, end) for start, end in spans if text[start:end].lower() not in idle]
     versions = [text, *(" ".join((text[:start] + text[end:]).split()) for start, end in spans)]

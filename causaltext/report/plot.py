@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from causaltext.base.escapes import without_controls
@@ -61,6 +62,30 @@ def effects_figure(run: Run) -> "Figure":
     notes += "\n" + "* An automatic name. " * any(each.definition.is_automatic_concept for each in findings)
     notes += f"† Depends on {run.spec.columns.per}." * any(each.is_withheld for each in findings)
     figure.text(0.02, 0.08 / height, without_controls(notes), size=8, color="#5a6570", parse_math=False)
+    return with_fonts(figure)
+
+
+def with_fonts(figure: "Figure") -> "Figure":
+    """Gives its texts any of the system's fonts that they need for scripts which matplotlib's own lacks."""
+    from matplotlib import font_manager
+    from matplotlib.text import Text
+
+    def lacking(font: str, characters: set[str]) -> set[str]:
+        face = font_manager.get_font(font)
+        return {each for each in characters if not face.get_char_index(ord(each))}
+
+    texts, families = figure.findobj(Text), ["DejaVu Sans"]
+    missing = lacking(
+        font_manager.findfont(families[0]), {*"".join(each.get_text() for each in texts)} - {"\n"}
+    )
+    for font in sorted(
+        font_manager.fontManager.ttflist, key=lambda each: ("Sans" not in each.name, each.name)
+    ):
+        if missing and font.weight == 400 and "Last" not in font.name and Path(font.fname).is_file():
+            rest = lacking(font.fname, missing)
+            families, missing = families + [font.name] * (rest != missing), rest
+    for text in texts if families[1:] else ():
+        text.set_fontfamily(families)
     return figure
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from causaltext.base.output import listing
+from causaltext.base.scripts import as_written
 from causaltext.report.meaning import found_sentences, measurement_sentence
 from causaltext.report.units import Units, p_value, percent, readable
 from causaltext.run.findings import Finding, Run
@@ -173,6 +174,8 @@ def rows_sentence(run: Run) -> str:
     left_out = "".join(f" {each.describe()}" for each in run.spec.row_filters if each.left_out)
     if run.spec.strip:
         left_out += " Passages that match --strip were removed."
+    if language := run.spec.languages:
+        left_out += f" T{str(language)[1:]}."
     return f"Analysed {run.spec.provenance.rows:,} of {run.rows_read:,} rows from {run.source}.{left_out}"
 
 
@@ -296,7 +299,8 @@ def leading_words(finding: Finding) -> list[tuple[str, list[str]]]:
     words = finding.definition.words or {}
     sides = (("up", 1), ("down", -1))
     return [
-        (side, [each for each in words if sign * words[each] > 0][:LEADING_WORDS]) for side, sign in sides
+        (side, [as_written(each) for each in words if sign * words[each] > 0][:LEADING_WORDS])
+        for side, sign in sides
     ]
 
 

@@ -19,7 +19,7 @@ from causaltext.corpus.read import number_rows, read_table
 from causaltext.features.document import Document
 from causaltext.scoring.reasons import Reasons, explain, gaps
 from causaltext.scoring.result import Scores
-from causaltext.spec import HasSpec, Spec, as_spec, degrees_of, measure_documents, read_texts
+from causaltext.spec import HasSpec, Spec, as_spec, degrees_of, differences, measure_documents, read_texts
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def score_records(spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike]) ->
             **change,
             **standing,
             **explain(features, document, own_values, own_degrees),
-            "unlike": list(spec.profile.differences(document)) if spec.profile else None,
+            "unlike": differences(spec, document) if spec.profile else None,
         }
         for draft, document, index, change, standing, own_values, own_degrees in rows
     ]

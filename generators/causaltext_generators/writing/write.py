@@ -21,7 +21,7 @@ from causaltext.base.errors import InputError, check_count, check_seed
 from causaltext.base.folders import write_files
 from causaltext.base.parallel import tracked
 from causaltext.spec import read_texts
-from causaltext.toolkit import HasRanker, Ranker, ReadOptions, Run, detect_language, open_run, score
+from causaltext.toolkit import HasRanker, Language, Ranker, ReadOptions, Run, open_run, score
 from causaltext_generators.adapter import Sample
 from causaltext_generators.data.casing import HouseStyle, in_sentence_case
 from causaltext_generators.data.fingerprints import Seen
@@ -72,8 +72,17 @@ def write(
             "`write` makes headlines and other short texts, and this run analysed long ones. Analyze their "
             "titles, or use `causaltext train` and `generate`."
         )
-    if detect_language([each.text for each in stories]).code != "en":
-        raise InputError("`write` can check facts only in English, so it does not write for other languages.")
+    for each in stories:
+        if language := Language().stranger(each.text):
+            raise InputError(
+                f"The story {each.text[:60]!r} is in {language}, and `write` can check facts only in "
+                f"English. "
+                "Write the drafts yourself, and choose among them with `causaltext rank`."
+            )
+    if found.spec.language not in (None, "en"):
+        raise InputError(
+            f"`write` works only in English, and in this run {found.spec.languages}. Use `causaltext rank`."
+        )
     author = model if model is None or isinstance(model, Model) else str(model)
     folder = Path(run) / KEPT if file is not None and isinstance(run, str | PathLike) else None
     job = [
