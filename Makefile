@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install check-wheel check-git check-minimums
+.PHONY: serve demo test lint install check-wheel check-git check-minimums
+
+serve: install
+	$(BIN)/causaltext serve runs
 
 demo: install
 	$(BIN)/causaltext demo

@@ -17,6 +17,7 @@ from causaltext.effects.groups import group_means, group_sizes
 from causaltext.effects.inference import SKEWED
 from causaltext.features import found_concepts
 from causaltext.features.definition import Concept, Definition, Ramp
+from causaltext.features.language import Language
 from causaltext.features.measure import MOST_READ, Measured
 from causaltext.features.named_concepts import (
     Agreement,
@@ -52,9 +53,7 @@ class Reading:
         options, is_english = prepared.options, prepared.language.is_english
         for name, concept in read_concepts(options.concepts).items() if is_english else ():
             check_is_wording(name, concept, {word for text in prepared.words for word in text})
-        encoder = load_encoder(
-            str(options.encoder or (DEFAULT_ENCODER if is_english else MULTILINGUAL_ENCODER)), "--encoder"
-        )
+        encoder = load_encoder(str(options.encoder or default_encoder(prepared.language)), "--encoder")
         texts, words = (
             [each.text for each in prepared.corpus.prose],
             content_words(prepared.words, Counter(), prepared.function_words),
@@ -84,6 +83,10 @@ class Reading:
         """The first distinct texts among `rows`."""
         texts = list(dict.fromkeys(" ".join(self.texts[row].split()) for row in rows[:200]))[:count]
         return tuple(text if len(text) <= EXCERPT else f"{text[:EXCERPT]}…" for text in texts)
+
+
+def default_encoder(language: Language) -> str:
+    return DEFAULT_ENCODER if language.is_english else MULTILINGUAL_ENCODER
 
 
 def with_concepts(prepared: Prepared, reading: Reading) -> Prepared:

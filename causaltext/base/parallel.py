@@ -27,6 +27,9 @@ SHARED_BYTES = "10M"  # a larger array is mapped into the workers, not copied
 
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 
+# Told of each step, in place of a bar: the work's description, the steps done and all its steps.
+watcher: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("watcher", default=None)
+
 
 @contextmanager
 def working_on(scheduler: str | None, *, preload: tuple[str, ...] = ()) -> Iterator[None]:
@@ -82,6 +85,13 @@ def _import(*modules: str) -> None:
 
 
 def tracked(items: Iterable[T], description: str, *, total: int, show: bool) -> Iterator[T]:
+    if show and (watch := watcher.get()):
+        watch(description, 0, total)
+        for done, item in enumerate(items):
+            watch(description, done, total)
+            yield item
+        watch(description, total, total)
+        return
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), disable=not show) as progress:
         yield from progress.track(items, total=total, description=description)

@@ -10,8 +10,6 @@ from causaltext.base.errors import InputError
 from causaltext.base.folders import write_new_file
 from causaltext.base.output import new_table, plain, say, to_csv
 
-POSTS = 2000
-
 
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")] = Path("demo"),
@@ -22,15 +20,15 @@ def demo(
     from causaltext.analysis.storage import check_destination
     from causaltext.report.terminal import STYLES, print_findings
     from causaltext.report.units import Units
-    from causaltext.simulate.posts import DECOY, EFFECTS, REVERSED, simulate_posts
+    from causaltext.simulate.posts import DECOY, DEMO_POSTS, EFFECTS, REVERSED, simulate_posts
 
-    posts, file, console = simulate_posts(POSTS, seed=0), out / "posts.csv", Console()
+    posts, file, console = simulate_posts(DEMO_POSTS, seed=0), out / "posts.csv", Console()
     check_destination(out)
     if file.exists() and file.read_bytes() != to_csv(posts):
         raise InputError(f"{file} differs from the demo's posts. Move it, or name another folder with --out.")
     if not file.exists():
         write_new_file(file, to_csv(posts))
-    say(console, f"Simulated {POSTS:,} posts with known effects, such as:\n  {posts.text[0]}\n")
+    say(console, f"Simulated {DEMO_POSTS:,} posts with known effects, such as:\n  {posts.text[0]}\n")
     run = analyze(file, text="text", outcome="comments", out=out, progress=True)._run
     print_findings(run, console)
 

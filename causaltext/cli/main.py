@@ -16,11 +16,26 @@ from causaltext.cli.demo import demo
 from causaltext.cli.experiments import decide, plan
 from causaltext.cli.inspect import inspect
 from causaltext.cli.score import rank, score
+from causaltext.cli.serve import serve
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (demo, inspect, analyze, score, rank, plan, decide, refute, drop, rename, calibrate, convert):
+for command in (
+    serve,
+    demo,
+    inspect,
+    analyze,
+    score,
+    rank,
+    plan,
+    decide,
+    refute,
+    drop,
+    rename,
+    calibrate,
+    convert,
+):
     app.command()(command)
 for entry in entry_points(group="causaltext.commands"):
     app.command(entry.name)(entry.load())

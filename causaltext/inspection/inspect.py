@@ -44,6 +44,7 @@ class Inspection:
     columns: pd.DataFrame  # column, kind, filled, distinct, values, role, why
     command: str | None  # None if no column can be the text, or none the outcome
     notes: tuple[str, ...]
+    options: tuple[tuple[str, str], ...] = ()  # the command's, each a flag and its value
 
 
 @keywords_of(ReadOptions)
@@ -95,7 +96,7 @@ def inspect(data: Source, **keywords: Any) -> Inspection:
         for name, each in profiles.items()
     ]
     table = pd.DataFrame(described, columns=["column", "kind", "filled", "distinct", "values", "role", "why"])
-    return Inspection(rows.source, len(rows.table), table, command, tuple(notes))
+    return Inspection(rows.source, len(rows.table), table, command, tuple(notes), tuple(options))
 
 
 def _roles(rows: Rows) -> Roles:

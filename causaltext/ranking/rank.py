@@ -37,8 +37,10 @@ JOINING = frozenset(
 
 
 class HasRanker(Protocol):
-    _run: Run
-    _ranker: Ranker | None
+    @property
+    def _run(self) -> Run: ...
+    @property
+    def _ranker(self) -> Ranker | None: ...
 
 
 def load_ranker(folder: Path, run: Run) -> Ranker | None:

@@ -20,6 +20,8 @@ from causaltext.spec import Index, Outcome, Provenance, Selection, Spec, SpecFea
 
 # Comments gained by having the feature. Popular topics exclaim, to no effect, and seldom give numbers.
 EFFECTS = {"question": 3.0, "number": 2.0, "negation": -2.5, "exclamation": 0.0}
+
+DEMO_POSTS = 2000
 DECOY = "exclamation"
 REVERSED = "number"
 

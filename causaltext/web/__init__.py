@@ -1,0 +1,1 @@
+"""The page: a thin face over the same functions as the commands."""
