@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from tiny import one_liners, save_gpt2
+from tiny import one_liners
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -35,18 +35,22 @@ def test_links_lead_to_files_and_headings_that_exist(page):
         assert anchor in ["", *(re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings)]
 
 
-def test_the_walk_through_runs_from_a_csv_to_a_rewrite(cli, tmp_path, monkeypatch):
+def test_the_walk_through_runs_from_a_csv_to_a_call(cli, endpoint, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = one_liners(1200)
     table = {"headline": lines.text, "clicks": lines.comments, "impressions": 1000, "image": "a"}
     pd.DataFrame(table | {"test": lines.index // 4}).to_csv("upworthy.csv")
-    save_gpt2("base", positions=256)
-    smaller = {"analyze": ["--feature", "question", "--feature", "number"], "train": ["--base", "base"]}
+    endpoint.replies = ["A teacher in Texas stopped giving homework"]
+    smaller = {
+        "analyze": ["--feature", "question", "--feature", "number"],
+        "write": ["--model", "m", "--endpoint", endpoint.url],
+    }
     page = (ROOT / "docs" / "guide" / "walk-through.md").read_text("utf-8")
     commands = re.findall(r"^    causaltext (.*)", page.replace("\\\n", ""), re.MULTILINE)
     shown = {name: cli(name, *rest, *smaller.get(name, ())) for name, *rest in map(shlex.split, commands)}
-    assert list(shown) == ["inspect", "analyze", "score", "train", "rewrite"]
+    assert list(shown) == ["inspect", "analyze", "score", "write", "plan", "decide"]
     assert [each.err for each in shown.values() if each.status] == []
-    assert "a question mark" in shown["score"].out and "Homework" in shown["rewrite"].out
+    assert "a question mark" in shown["score"].out and endpoint.replies[0] in shown["write"].out
+    assert "Pick “Statement”" in shown["decide"].out
     for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(code, {})

@@ -1,6 +1,7 @@
 """`decide`: from the counts of A/B tests to a call on each."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 NO_HISTORY = (
     "This run holds no counts of past readers, so the usual assumptions apply. To use your own history, "
-    "analyze it again with a count as --outcome and its audience as --per."
+    "analyze an export that says how many readers each text had, and how many of them clicked."
 )
 
 
@@ -49,6 +50,8 @@ def decide(
         raise InputError("Give either a file with --text, --outcome and --per, or --arm for each variant.")
     if data is None:
         counts = typed_counts(arms or {})
+        if history and history.history and (columns := history.spec.columns).per:
+            counts = replace(counts, outcome=columns.outcome, per=columns.per)
     elif text and outcome and per:
         counts = table_counts(data, [text, outcome, per, *within], ReadOptions(**reading))
     else:

@@ -117,7 +117,7 @@ class Decision:
             ("Best", f"{_chance(each['probability_best'])}; choosing it now risks {loss} on average")
         )
         return (
-            f"{excerpt(each['text'])}: {each['call']}",
+            f"{excerpt(each['text'])} ({each['call']})",
             f"{each['clicks']:,} of {each['shown']:,}, or {rate} ({low} to {high})",
             lines,
         )

@@ -75,7 +75,7 @@ def plan(
         each
         for each in (open_questions(found) if found else ())
         if found and expected_lift(found, each) > 1e-3 and not each.definition.is_automatic_concept
-    ]  # a theme is the story itself, so no two versions differ in it alone
+    ]
     record = {
         "rate": base,
         "variants": count,

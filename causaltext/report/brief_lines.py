@@ -165,9 +165,12 @@ def expected_lift(run: Run, finding: Finding) -> float:
 
 
 def open_questions(run: Run) -> list[Finding]:
-    """Those with the clearest leaning first."""
+    """The clearest leaning first. Themes come last: they are the story itself, so no test can vary one."""
     unclear = (each for each in run.findings if each.verdict == "unclear" and not each.is_withheld)
-    return sorted((each for each in unclear if each.guess), key=lambda each: -chance(each))
+    return sorted(
+        (each for each in unclear if each.guess),
+        key=lambda each: (not each.is_bet, each.definition.is_automatic_concept, -chance(each)),
+    )
 
 
 def chance(finding: Finding) -> float:
