@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import nctdtr, ndtr, ndtri, stdtr, stdtrit
+from scipy.special import expit, nctdtr, ndtr, ndtri, stdtr, stdtrit
 
-from causaltext.base.arrays import Matrix
+from causaltext.base.arrays import Matrix, Vector
 from causaltext.effects.sequential import ALPHA, POWER, Rivalry, needed, solve
 
 FEWEST_TESTS, MOST_TESTS = 5, 1e9
@@ -32,10 +32,8 @@ def pool(having: Matrix, lacking: Matrix, rivalry: Rivalry, features: int) -> Po
     rates = (having[:, 0] + lacking[:, 0]) / (having[:, 1] + lacking[:, 1])
     if (rows := (rates > 0) & (rates < 1)).sum() < FEWEST_TESTS:
         return None
-    having, lacking, rates = having[rows], lacking[rows], rates[rows]
-    # Peto's estimate is unbiased under no effect, however few the hits.
-    information = rates * (1 - rates) / (1 / having[:, 1] + 1 / lacking[:, 1])
-    effects, variances = (having[:, 0] - having[:, 1] * rates) / information, rivalry.dispersion / information
+    effects, information = _log_odds_ratios(having[rows], lacking[rows])
+    variances = rivalry.dispersion / information
     with np.errstate(all="ignore"):
         between = max(combine_effects(effects, variances, method_re="dl").tau2, 0)
     weights, degrees = 1 / (variances + between), len(effects) - 1
@@ -45,6 +43,26 @@ def pool(having: Matrix, lacking: Matrix, rivalry: Rivalry, features: int) -> Po
     z = -ndtri(max(stdtr(degrees, -abs(estimate) / math.sqrt(variance)), 1e-300))
     is_clear = bool(rivalry.evidence(z, variance) >= needed(2 * features))
     return Pooled(estimate, estimate - margin, estimate + margin, is_clear)
+
+
+def _log_odds_ratios(having: Matrix, lacking: Matrix) -> tuple[Vector, Vector]:
+    """Each test's, with its information, as one Newton step from Mantel and Haenszel's common ratio.
+
+    A test's own ratio is biased when it has few hits, and a step from 0 when its split is uneven.
+    """
+    (hits, shown), (other_hits, other_shown) = having.T, lacking.T
+    ahead, behind = (
+        np.sum(one * (size - other) / (shown + other_shown)) + 0.1  # so that neither is 0
+        for one, size, other in ((hits, other_shown, other_hits), (other_hits, shown, hits))
+    )
+    common, low, high = math.log(ahead / behind), np.full(len(hits), -60.0), np.full(len(hits), 60.0)
+    for _ in range(50):  # each test's level, by bisection
+        level = (low + high) / 2
+        rate, other_rate = expit(level + common), expit(level)
+        is_low = shown * rate + other_shown * other_rate < hits + other_hits
+        low, high = np.where(is_low, level, low), np.where(is_low, high, level)
+    information = 1 / (1 / (shown * rate * (1 - rate)) + 1 / (other_shown * other_rate * (1 - other_rate)))
+    return common + (hits - shown * rate) / information, information
 
 
 def tests_to_pool(rate: float, lift: float, shown: float, rivalry: Rivalry) -> int:

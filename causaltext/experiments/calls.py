@@ -1,12 +1,12 @@
 """One test's call, and each variant's figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import betaincinv, chdtrc, expit, logit
 
-from causaltext.base.arrays import Matrix, Vector
+from causaltext.base.arrays import Mask, Matrix, Vector
 from causaltext.effects.posterior import draw_rates
 from causaltext.effects.sequential import ALPHA, Rivalry, needed
 
@@ -43,10 +43,9 @@ def call_test(hits: Vector, shown: Vector, rivalry: Rivalry, *, looks_ahead: boo
     leader, runner_up = int(order[0]), int(order[min(1, count - 1)])
     evidence = rivalry.evidence(*rivalry.lead(hits[leader], shown[leader], hits, shown))
     calls = np.where(evidence >= needed(count), "behind", "open").astype(object)
-    gaps = np.quantile(draws[:, [leader]] / draws - 1, ENDS, axis=0)
     if count > 1 and (calls == "open").sum() == 1:
         calls[leader] = "winner"
-    elif count > 1 and np.abs(gaps[:, calls == "open"]).max() < SAME:
+    elif count > 1 and _are_level(hits, shown, rivalry, leader)[calls == "open"].all():
         calls[calls == "open"] = "tie"
     # Jeffreys's interval, of counts that are reduced to what they are worth.
     own, rest = hits / rivalry.dispersion + 0.5, (shown - hits) / rivalry.dispersion + 0.5
@@ -68,9 +67,15 @@ def call_test(hits: Vector, shown: Vector, rivalry: Rivalry, *, looks_ahead: boo
         [dict(zip(columns, row, strict=True)) for row in rows],
         leader,
         runner_up,
-        tuple(gaps[:, runner_up].tolist()),
+        tuple(np.quantile(draws[:, leader] / draws[:, runner_up] - 1, ENDS).tolist()),
         _growth(hits, shown, draws[:FUTURES], rivalry) if is_open else None,
     )
+
+
+def _are_level(hits: Vector, shown: Vector, rivalry: Rivalry, leader: int) -> Mask:
+    """With the leader, by the counts. A history of small differences must not make a tie by itself."""
+    draws = draw_rates(hits, shown, replace(rivalry, spread=max(rivalry.spread, Rivalry.spread)))
+    return np.abs(np.quantile(draws[:, [leader]] / draws - 1, ENDS, axis=0)).max(axis=0) < SAME
 
 
 def _growth(hits: Vector, shown: Vector, rates: Matrix, rivalry: Rivalry) -> float | None:

@@ -22,7 +22,7 @@ from causaltext.base.folders import stored, write_files
 from causaltext.base.output import command_line
 from causaltext.base.records import Record
 
-MOST_RUNNING, STARTING_SECONDS = 2, 20
+MOST_RUNNING, STARTING_SECONDS = 2, 120
 ALIVE, CANCEL, PROGRESS, ENDED = "alive.lock", "cancel", "progress.json", "ended.json"
 
 

@@ -78,7 +78,9 @@ def examples(site: Here, id: str, form: Question) -> Response:
     texts = column_of(table, spec.columns.text, path.name).labels().tolist()
     with site.encoder_lock:
         return site.render(
-            "examples.html", texts=texts_to_mark(texts, form.description, spec.languages or Language())
+            "examples.html",
+            description=form.description,
+            texts=texts_to_mark(texts, form.description, spec.languages or Language()),
         )
 
 

@@ -38,6 +38,9 @@ def work(job: Job) -> None:
         runpy.run_module("causaltext", run_name="__main__")
     except SystemExit as ended:
         if order.upload and not ended.code:
+            if os.path.lexists(order.run):  # something has taken its name meanwhile
+                order = order.model_copy(update={"run": f"{order.run}-{job.id}"})
+                write_files(job.folder, {"order.json": order.to_json()})
             staged.rename(order.run)
         note(ENDED, status=ended.code or 0)
 

@@ -83,9 +83,11 @@ def test_a_placeholder_is_no_group():
     )
 
 
-def test_every_one_of_a_few_groups_is_adjusted_for_however_small():
-    read = corpus(TABLE.assign(test=np.where(ROWS < 60, ROWS // 2, ROWS)), within=("test",))
-    assert read.covariates["test (group)"].sum(axis=0).tolist() == [2] * 30
+def test_every_one_of_a_few_groups_is_adjusted_for_however_small_unless_all_are_small():
+    pairs = np.where(ROWS < 60, ROWS // 2, ROWS)
+    read = corpus(TABLE.assign(test=np.where((ROWS >= 60) & (ROWS < 70), 60, pairs)), within=("test",))
+    assert sorted(read.covariates["test (group)"].sum(axis=0)) == [2] * 30 + [10]
+    assert not corpus(TABLE.assign(test=pairs), within=("test",)).grouping.few_groups
 
 
 def test_only_a_heavy_tail_draws_the_advice_to_take_logs():

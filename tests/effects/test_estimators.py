@@ -155,5 +155,5 @@ def test_a_rare_arm_is_not_predicted_by_the_other_arms_curves(monkeypatch):
         return fitted.scores["combined"].residuals[treated].std()
 
     apart = error()
-    monkeypatch.setattr(nuisance, "CLEARLY_LESS", 0)
+    monkeypatch.setattr(nuisance, "FEWEST_APART", 10**6)
     assert apart < 1.15 < 1.3 < error()

@@ -94,6 +94,18 @@ def test_a_split_is_held_to_the_plan():
     assert "planned" in decide(arms=arms, split=[1, 3]).warnings[0]
 
 
+def test_a_history_of_small_differences_makes_no_tie_by_itself():
+    assert call_test(np.zeros(2), np.ones(2), Rivalry(spread=0.01)).call == "open"
+
+
+def test_an_uneven_split_does_not_bias_a_pooled_lift():
+    table = pd.DataFrame(
+        {"text": ["old", "new"] * 5, "clicks": [900, 200] * 5, "shown": [90_000, 10_000] * 5}
+    )
+    found = decide(table.assign(test=table.index // 2), **COLUMNS, within="test", split="90/10")
+    assert found.pooled.lift[0] == pytest.approx(1, abs=0.01)
+
+
 @pytest.mark.parametrize("dispersion", [1, 2])
 def test_a_historys_spread_and_overdispersion_are_told_apart(dispersion):
     rng, groups = np.random.default_rng(0), np.arange(8000) // 4

@@ -50,6 +50,7 @@ def test_from_an_export_to_a_brief_and_a_question_and_then_away(start, page):
     assert fits_a_phone(page) and "--per=recipients" in page.locator("pre").text_content()
 
     page.get_by_role("link", name="Ask").click()
+    page.wait_for_url("**/ask")
     page.get_by_label("A short name").fill("fear")
     page.get_by_label("A text of this kind").fill("is frightening and scary")
     button(page, "Show me texts").click()
@@ -108,6 +109,7 @@ def test_drafts_are_ranked_as_typed_suggested_and_tested(
     expect(page.locator(".draft b")).to_have_count(4)
 
     page.get_by_role("link", name="Test", exact=True).click()
+    expect(page.locator("#arms li")).to_have_count(2)
     page.get_by_label("Usual rate").fill("1,3")
     button(page, "Size the test").click()
     expect(page.get_by_role("alert")).to_contain_text("The usual rate 1,3 needs a percent sign")
@@ -120,6 +122,7 @@ def test_drafts_are_ranked_as_typed_suggested_and_tested(
         page.locator("#arms input").all(), ("200", "10,000", "100", "10,000"), strict=True
     ):
         field.fill(count)
+    page.get_by_label("The drafts to test").fill(f"{drafts[1]}\n{drafts[0]} today")
     page.reload()
     button(page, "Get the call").click()
     expect(page.locator("#decided .call")).to_contain_text(f"Pick “{drafts[1]}”")

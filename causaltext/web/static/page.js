@@ -67,8 +67,9 @@ async function ask(place, address, options, waiting) {
 
 function show(place, html) {
   const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content;
-  const [step, before] = [fresh.querySelector("#step"), place.querySelector("[data-poll] #step")];
-  if (step && before && !place.querySelector(".waiting")) { // so that the Cancel button keeps its focus
+  const [step, before] = [fresh.querySelector("#step"), place.querySelector("#step")];
+  const isSameJob = step && before && step.parentNode.dataset.poll === before.parentNode.dataset.poll;
+  if (isSameJob && !place.querySelector(".waiting")) { // so that the Cancel button keeps its focus
     if (!step.isEqualNode(before)) before.replaceWith(step);
   } else place.replaceChildren(fresh);
   restore(place);
@@ -101,6 +102,7 @@ function upload(file) {
 function listArms() {
   const drafts = lines(document.querySelector("[name=tested]").value);
   byId("no-arms").hidden = drafts.length > 1;
+  const before = all("#arms input"); // while a draft is edited, its row keeps its counts
   byId("arms").replaceChildren(...drafts.map((text) => {
     const row = byId("arm").content.firstElementChild.cloneNode(true);
     row.querySelector("b").textContent = text;
@@ -108,6 +110,10 @@ function listArms() {
     for (const field of all("input", row)) field.name = `${field.dataset.count}:${text}`;
     return row;
   }));
+  const after = all("#arms input");
+  if (after.length === before.length) after.forEach((field, place) => {
+    if (!before.some((each) => each.name === field.name)) localStorage.setItem(keyOf(field.name), before[place].value);
+  });
   restore(byId("arms"));
 }
 
@@ -147,6 +153,9 @@ for (const zone of all("[data-upload]")) {
   });
 }
 
+for (const field of all("input:not([type]), textarea").filter(isKept)) { // typed before this script arrived
+  if (field.value !== field.defaultValue) localStorage.setItem(keyOf(field.name), field.value);
+}
 restore(document);
 if (byId("arms")) listArms();
 if (byId("job")) poll(byId("job"));

@@ -42,7 +42,7 @@ def test_generate_prints_scored_json_lines_that_follow_the_seed_and_the_target(c
 def test_generate_warns_of_an_unknown_keyword_and_prints_no_control_characters(cli, saved_model, monkeypatch):
     monkeypatch.setattr(Model, "_write", lambda *_, **__: [Sample("[bold]A\x1b[2Jb", None, finished=False)])
     shown = cli("generate", saved_model, "--target", "low", "--keywords", "zebra, wok", "-n", 1)
-    assert shown.out == "[bold]A�[2Jb\n" and "hardly have 'zebra'," in shown.err
+    assert shown.out == "[bold]Ab\n" and "hardly have 'zebra'," in shown.err
     assert "1 of the 1 texts reached the length limit" in shown.err
 
 
@@ -55,8 +55,8 @@ def test_evaluate_writes_both_files_and_says_what_it_did_not_measure(cli, saved_
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"adapter": "gtp2"}, "The installed ones are: cvae, gpt2. Did you mean 'gpt2'?"),
-        ({"--spec": "newer.json"}, "format version 4"),
+        ({"adapter": "gtp2"}, "The installed ones are: chat, cvae, gpt2, hf. Did you mean 'gpt2'?"),
+        ({"--spec": "newer.json"}, "format version 5"),
         ({"--spec": "broken.json"}, "is not valid JSON"),
         ({"--spec": "nowhere.json"}, "Cannot open nowhere.json"),
         ({"file": "other.csv"}, "has no column 'comments'"),
@@ -78,7 +78,7 @@ def test_bad_input_is_refused_before_training_starts(
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delattr(loop.Trainer, "run")
-    Path("newer.json").write_text('{"format_version": 4}')
+    Path("newer.json").write_text('{"format_version": 5}')
     Path("broken.json").write_text("{")
     lines[["text", "topic"]].to_csv("other.csv")
     BertConfig().save_pretrained("bert")

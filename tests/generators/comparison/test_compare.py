@@ -86,7 +86,7 @@ def study(cli, tmp_path):
         for row in range(40)
     ]
     found = {"models": {"old": {}, "new": {}}, "targets": ["low", "high"], "samples": samples}
-    (tmp_path / "comparison.json").write_text(json.dumps(found))
+    (tmp_path / "comparison.json").write_text(json.dumps({"format_version": 1, **found}))
     assert cli("export-ratings", tmp_path, "--out", tmp_path / "study").status == 0
     return tmp_path / "study"
 
