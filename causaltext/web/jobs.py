@@ -121,7 +121,7 @@ class Jobs:
             )
             subprocess.Popen(
                 [sys.executable, "-P", "-m", "causaltext.web.worker", str(folder)],  # -P: ignore its cwd
-                cwd=self._served, stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True,
+                cwd=self._served, stdin=subprocess.DEVNULL, stdout=out, stderr=err, process_group=0,
                 env=os.environ | {"PYTHONUTF8": "1"},
             )  # fmt: skip
         return Job(folder)
