@@ -11,8 +11,8 @@ from causaltext.spec import Spec
 from causaltext_generators import compare
 from causaltext_generators.evaluation.report import SCORE, shown
 
-BASE, FOLDER, PROMPTS = "HuggingFaceTB/SmolLM2-135M-Instruct", CACHE / "tuning", 50
-SETTINGS = {"epochs": 0.075, "feedback_steps": 30, "max_perplexity_rise": 0.2}
+BASE, FOLDER, PROMPTS = "HuggingFaceTB/SmolLM2-135M-Instruct", CACHE / "tuning", 40
+SETTINGS = {"epochs": 0.075, "feedback_steps": 16, "max_perplexity_rise": 0.2}
 
 
 def main() -> None:

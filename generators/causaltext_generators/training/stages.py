@@ -86,9 +86,8 @@ def _feedback(
 
 def validation_size(examples: Examples, minutes: float | None) -> int:
     characters = VALIDATION_CHARACTERS * min((minutes or math.inf) / FULL_VALIDATION_MINUTES, 1)
-    return max(
-        int(max(characters, MIN_VALIDATION_CHARACTERS) / examples.lengths.mean()), MIN_VALIDATION_TEXTS
-    )
+    read = examples.lengths.mean() + sum(len(each.story) for each in examples.prompts) / len(examples)
+    return max(int(max(characters, MIN_VALIDATION_CHARACTERS) / read), MIN_VALIDATION_TEXTS)
 
 
 def training_warnings(stages: Sequence[Stage], end: Position, settings: Settings) -> list[str]:
