@@ -1,4 +1,4 @@
-"""`train hf` on Upworthy's stories and headlines, with and without the causal losses, on a small budget."""
+"""`train hf` on Upworthy's stories and headlines, before and after feedback, on a small budget."""
 
 import json
 
@@ -6,12 +6,12 @@ import pandas as pd
 
 from analyses import writing
 from analyses.study import CACHE, publish
-from analyses.variants import NO_CAUSAL, train_variant
+from analyses.variants import train_variant
 from causaltext.spec import Spec
 from causaltext_generators import compare
 from causaltext_generators.evaluation.report import SCORE, shown
 
-BASE, FOLDER, PROMPTS = "HuggingFaceTB/SmolLM2-135M-Instruct", CACHE / "tuning", 40
+BASE, FOLDER, PROMPTS = "HuggingFaceTB/SmolLM2-135M-Instruct", CACHE / "tuning", 30
 SETTINGS = {"epochs": 0.075, "feedback_steps": 16, "max_perplexity_rise": 0.2}
 
 
@@ -20,7 +20,7 @@ def main() -> None:
     options = {"spec": Spec.load(writing.run()), "base": BASE, "story": "story"}
     causal = train_variant("hf", table, FOLDER / "causal", settings=SETTINGS, **options)
     other = train_variant(
-        "hf", table, FOLDER / "other", after=causal, settings=SETTINGS | NO_CAUSAL, **options
+        "hf", table, FOLDER / "other", after=causal, settings=SETTINGS | {"feedback_steps": 0}, **options
     )
     if not (file := FOLDER / "comparison.json").exists():
         compare([other, causal], table, prompts=PROMPTS, out=FOLDER)
@@ -47,7 +47,7 @@ def main() -> None:
             if labels.sense.any()
             else "not labelled",
         }
-        for name, title in (("other", "Without the causal ones"), ("causal", "All"))
+        for name, title in (("other", "Likelihood only"), ("causal", "All"))
     ]
     publish("tuning", rows, writing.PAGE)
 

@@ -38,4 +38,5 @@ def _end_of_likelihood(model: Path) -> checkpoint.Checkpoint:
     last = history[-1]
     position = checkpoint.Position(stage=1, overall_step=last.step, seconds=last.seconds, history=history)
     weights = {kind: load_file(model / storage.REFERENCE) for kind in ("reference", "current")}
-    return checkpoint.Checkpoint({}, position, weights)
+    story = storage.load_card(model).prompting.story_column
+    return checkpoint.Checkpoint({"story_column": story}, position, weights)
