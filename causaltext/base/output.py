@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from causaltext.base.escapes import without_controls
-from causaltext.base.scripts import has_right_to_left
+from causaltext.base.scripts import closed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,9 +60,7 @@ def listing(items: Sequence[str]) -> str:
 
 
 def plain(text: str, style: str = "") -> Text:
-    """A last left-to-right mark keeps the numbers beside an Arabic cell from being drawn into it."""
-    mark = "\u200e" if has_right_to_left(text) else ""
-    return Text(re.sub(r"[\t\r]", " ", without_controls(text)) + mark, style=style)
+    return Text(closed(re.sub(r"[\t\r]", " ", without_controls(text))), style=style)
 
 
 def say(console: Console, text: str, style: str = "") -> None:

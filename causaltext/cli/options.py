@@ -1,9 +1,9 @@
 """Options that several commands share."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
+import regex
 import typer
 
 from causaltext.base.arguments import keywords_of
@@ -83,7 +83,7 @@ def parse_word_lists(definitions: list[str] | None) -> dict[str, Path]:
     for definition in definitions or []:
         name, _, file = definition.partition("=")
         if not file or Path(definition).is_file():
-            name, file = re.sub(r"\W+", "_", Path(definition).stem), definition
+            name, file = regex.sub(r"\W+", "_", Path(definition).stem), definition
         if name in lists:
             raise InputError(f"Two word lists are called {name!r}. Name each: --word-list NAME=FILE.")
         lists[name] = Path(file).expanduser()
@@ -95,7 +95,7 @@ def parse_patterns(definitions: list[str] | None, *, named: bool = True) -> dict
     patterns: dict[str, str] = {}
     for definition in definitions or []:
         name, _, pattern = definition.partition("=")
-        if not named and not (pattern and re.fullmatch(r"\w[\w -]*", name)):
+        if not named and not (pattern and regex.fullmatch(r"\w[\w -]*", name)):
             name = pattern = definition
         if not pattern:
             raise InputError(f"--pattern {definition!r} must be NAME=REGEX, such as 'how_to=^how to'.")

@@ -1,12 +1,12 @@
 """Choose the features of an analysis, and measure them on a corpus."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
 import numpy as np
+import regex
 
 from causaltext.base.arrays import Vector
 from causaltext.base.errors import InputError, did_you_mean
@@ -64,7 +64,7 @@ def choose_features(
     }
     own = [*patterns, *word_lists, *functions, *columns]
     for name in (*patterns, *word_lists, *functions):
-        if not re.fullmatch(r"\w[\w -]*", name):
+        if not regex.fullmatch(r"\w[\w -]*", name):
             raise InputError(f"{name!r} cannot name a feature. Use letters, digits and underscores.")
         if (name in BUILT_IN and BUILT_IN[name] not in MARKS) or own.count(name) > 1:
             raise InputError(f"There is already a feature called {name!r}. Give yours another name.")

@@ -2,6 +2,7 @@
 
 import math
 
+from causaltext.base.scripts import closed
 from causaltext.run.findings import Effect, Finding, Interval, Run
 from causaltext.spec import Spec
 
@@ -45,6 +46,7 @@ class OutcomeUnits:
             self.factor, self.name = 100, f"percentage points of {columns.outcome}"
         if columns.per:
             self.outcome = f"the rate of {columns.outcome}"
+        self.name, self.outcome = closed(self.name), closed(self.outcome)
 
     def level(self, value: float) -> float:
         """An outcome on the analysed scale, in `name` units."""

@@ -11,6 +11,8 @@ from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
+import regex
+
 from causaltext.analysis.storage import RUN
 from causaltext.base.errors import InputError
 from causaltext.base.folders import check_self_contained, check_writable, locked, stored, write_files
@@ -108,7 +110,8 @@ class Workspace:
     def add_upload(self, name: str, content: bytes) -> str:
         """Its id."""
         name = (
-            re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", name)[-1]).strip("._-")[-60:].lstrip(".-") or "export"
+            regex.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", name)[-1]).strip("._-")[-60:].lstrip(".-")
+            or "export"
         )
         id = _id(content + name.encode())
         write_files(self.own / "uploads" / id, {name: content})
@@ -125,7 +128,7 @@ class Workspace:
 
     def free_name(self, wanted: str, taken: set[str]) -> str:
         """For a new run."""
-        stem = re.sub(r"[^\w-]+", "-", wanted)[:50].strip("-_") or "analysis"
+        stem = regex.sub(r"[^\w-]+", "-", wanted)[:50].strip("-_") or "analysis"
         names = (stem + f"-{number}" * (number > 1) for number in range(1, 10**6))
         return next(name for name in names if name not in taken and not (self.folder / name).exists())
 

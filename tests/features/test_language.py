@@ -17,6 +17,8 @@ from causaltext.features.builtin import BUILT_IN
 from causaltext.features.closed_words import read_word_classes
 from causaltext.features.document import Document
 from causaltext.features.language import detect_language
+from causaltext.features.measure import choose_features
+from causaltext.report.units import OutcomeUnits
 
 GERMAN = [
     f"{who} {verb} {what} {where}"
@@ -91,6 +93,16 @@ def test_the_rules_for_english_are_as_they_were():
         1,
         0,
     ]
+
+
+def test_numbers_after_an_arabic_name_are_kept_out_of_it(analysis):
+    columns = analysis.spec.columns.model_copy(update={"outcome": "النقرات"})
+    assert OutcomeUnits(analysis.spec.model_copy(update={"columns": columns})).name == "النقرات\u200e"
+    assert OutcomeUnits(analysis.spec).name == "comments"
+
+
+def test_a_feature_can_be_named_in_a_script_with_combining_marks():
+    assert choose_features((), {"नीति": "नीति"}, (), ())["नीति"].measure(read("नई नीति")) == 1
 
 
 def test_tokens_lie_in_order_inside_words_and_lose_no_letter():
