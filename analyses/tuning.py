@@ -1,6 +1,7 @@
 """`train hf` on Upworthy's stories and headlines, before and after feedback, on a small budget."""
 
 import json
+from typing import Any
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ SETTINGS = {"epochs": 0.075, "feedback_steps": 16, "max_perplexity_rise": 0.2}
 
 def main() -> None:
     table = writing.parts()["run"].drop(columns="unit").dropna()
-    options = {"spec": Spec.load(writing.run()), "base": BASE, "story": "story"}
+    options: dict[str, Any] = {"spec": Spec.load(writing.run()), "base": BASE, "story": "story"}
     causal = train_variant("hf", table, FOLDER / "causal", settings=SETTINGS, **options)
     other = train_variant(
         "hf", table, FOLDER / "other", after=causal, settings=SETTINGS | {"feedback_steps": 0}, **options
