@@ -16,6 +16,7 @@ from causaltext.base.arrays import Vector
 
 ALPHA, POWER = 0.05, 0.8
 MOST_SHOWN = 1e13
+OWN_LUCK, LUCK_WEIGHTS = np.polynomial.hermite_e.hermegauss(40)  # to average over the leader's noise
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,7 @@ class Rivalry:
         better, sizes = min(rate * (1 + lift), 1), np.float64(shown)
         z, variance = self.lead(*map(np.asarray, (better * sizes, sizes, rate * sizes, sizes)))
         margin = math.sqrt(2) * (float(z) - self.clear_lead(float(variance), variants))
-        own_luck, weights = np.polynomial.hermite_e.hermegauss(40)
-        return float(weights @ ndtr(margin + own_luck) ** (variants - 1) / weights.sum())
+        return float(LUCK_WEIGHTS @ ndtr(margin + OWN_LUCK) ** (variants - 1) / LUCK_WEIGHTS.sum())
 
     def size(self, rate: float, lift: float, variants: int = 2) -> int:
         """How often each variant must be shown."""

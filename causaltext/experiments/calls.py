@@ -45,7 +45,7 @@ def call_test(hits: Vector, shown: Vector, rivalry: Rivalry, *, looks_ahead: boo
     calls = np.where(evidence >= needed(count), "behind", "open").astype(object)
     if count > 1 and (calls == "open").sum() == 1:
         calls[leader] = "winner"
-    elif count > 1 and _are_level(hits, shown, rivalry, leader)[calls == "open"].all():
+    elif count > 1 and _are_level(hits, shown, draws, rivalry, leader)[calls == "open"].all():
         calls[calls == "open"] = "tie"
     # Jeffreys's interval, of counts that are reduced to what they are worth.
     own, rest = hits / rivalry.dispersion + 0.5, (shown - hits) / rivalry.dispersion + 0.5
@@ -72,9 +72,10 @@ def call_test(hits: Vector, shown: Vector, rivalry: Rivalry, *, looks_ahead: boo
     )
 
 
-def _are_level(hits: Vector, shown: Vector, rivalry: Rivalry, leader: int) -> Mask:
+def _are_level(hits: Vector, shown: Vector, draws: Matrix, rivalry: Rivalry, leader: int) -> Mask:
     """With the leader, by the counts. A history of small differences must not make a tie by itself."""
-    draws = draw_rates(hits, shown, replace(rivalry, spread=max(rivalry.spread, Rivalry.spread)))
+    if rivalry.spread < Rivalry.spread:
+        draws = draw_rates(hits, shown, replace(rivalry, spread=Rivalry.spread))
     return np.abs(np.quantile(draws[:, [leader]] / draws - 1, ENDS, axis=0)).max(axis=0) < SAME
 
 

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
@@ -23,8 +23,8 @@ FUNCTION_WORDS, NAMING_WORDS = "function_words", 3
 
 @dataclass(frozen=True)
 class WordClasses:
-    features: Mapping[str, Feature] = field(default_factory=dict)
-    function_words: frozenset[str] = frozenset()  # which say nothing of a topic
+    features: Mapping[str, Feature]
+    function_words: frozenset[str]  # which say nothing of a topic
 
 
 def class_feature(name: str, entries: Mapping[str, float]) -> Feature:

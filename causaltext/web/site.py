@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from causaltext.base.output import command_line
 from causaltext.report.page import templates
 from causaltext.web.guard import MOST_UPLOADED
-from causaltext.web.jobs import Job, Jobs
+from causaltext.web.jobs import ENDED, Job, Jobs
 from causaltext.web.workspace import Stored, Workspace
 
 # Messages are written for the command line, and these are the page's words for the same things.
@@ -47,11 +47,7 @@ class Site:
         """None for a run from the command line, even one that has taken the place of the page's."""
         for job in self.jobs.all():
             if job.order.upload and job.order.run == stored.name and job.state == "done":
-                return (
-                    job
-                    if (job.folder / "ended.json").stat().st_mtime >= stored.made.timestamp() - 1
-                    else None
-                )
+                return job if (job.folder / ENDED).stat().st_mtime >= stored.made.timestamp() - 1 else None
         return None
 
     def forget(self, jobs: Sequence[Job]) -> None:
