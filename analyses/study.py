@@ -3,10 +3,12 @@
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from multiprocessing import get_context
 from pathlib import Path
 
 import pandas as pd
+from joblib import cpu_count
 
 import causaltext
 from causaltext.analysis.options import AnalysisOptions
@@ -60,6 +62,18 @@ def cached(name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         print(f"Running {name}", flush=True)
         write_files(CACHE, {file: compute().to_parquet()})
     return pd.read_parquet(CACHE / file)
+
+
+def cached_together(settings: Mapping[str, Callable[[], pd.DataFrame]]) -> list[pd.DataFrame]:
+    """As `cached`, with a process for each core. Small models gain more from that than from threads."""
+    with get_context("spawn").Pool(cpu_count(), _use_one_thread) as pool:
+        return pool.starmap(cached, settings.items(), chunksize=1)
+
+
+def _use_one_thread() -> None:
+    import torch
+
+    torch.set_num_threads(1)
 
 
 def publish(name: str, rows: list[dict[str, str]], page: str = "validation.md") -> None:

@@ -17,10 +17,11 @@ from sklearn.linear_model import RidgeCV
 
 import causaltext
 from analyses.performance import measure
-from analyses.study import CACHE, ROOT, UPWORTHY_KEYWORDS, cached, load, publish
+from analyses.study import CACHE, ROOT, UPWORTHY_KEYWORDS, cached, cached_together, load, publish
 from causaltext.base.arrays import Vector
 from causaltext.base.encoder import Encoder
 from causaltext.effects.groups import link
+from causaltext.spec import Spec
 from causaltext_generators import intervals, write
 from causaltext_generators.data.casing import HouseStyle
 from causaltext_generators.data.instructions import Instructions
@@ -33,6 +34,7 @@ PARTS = {"run": 0.5, "judge": 0.35, "development": 0.05, "test": 0.1}
 
 JUDGE = "sentence-transformers/all-mpnet-base-v2"
 
+TRIED = 100  # stories of the test part that served development too, and are passed over
 STORIES, SAMPLES, TIMED, PAGE = 100, 8, 3, "writing.md"
 
 
@@ -92,7 +94,8 @@ def judge(texts: Sequence[str]) -> Vector:
 
 def suggested(story: str) -> pd.DataFrame:
     """One row. The plain text is the same model's first, with no examples, findings, checks or choice."""
-    author = open_author(None, None, Instructions(kind="headline", words=16, helps=(), hurts=(), examples={}))
+    say = Instructions(kind="headline", words=16, helps=(), hurts=(), examples={})
+    author = open_author(None, None, say, Spec.load(run()).score)
     try:
         texts = list(write(run(), story).table.text)
     except causaltext.InputError:  # a story that is refused counts as a failure
@@ -103,9 +106,11 @@ def suggested(story: str) -> pd.DataFrame:
 
 
 def written() -> pd.DataFrame:
-    chosen = stories("test")[:STORIES]
+    chosen, _ = stories("test")[TRIED : TRIED + STORIES], run()
     rows = pd.concat(
-        cached(f"writing {each.test}", partial(suggested, each.story)) for each in chosen.itertuples()
+        cached_together(
+            {f"writing {each.test}": partial(suggested, each.story) for each in chosen.itertuples()}
+        )
     )
     return rows.assign(test=chosen.test.to_numpy(), story=chosen.story.to_numpy()).reset_index(drop=True)
 

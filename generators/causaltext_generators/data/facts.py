@@ -56,8 +56,8 @@ def changed_fact(draft: Document, version: Document) -> str | None:
     return None if _quotations(version) <= _quotations(draft) else "a quotation"
 
 
-def invented_fact(source: Document, text: Document, usual: Container[str] = ()) -> str | None:
-    """The kind of fact that the text has and its source lacks, if any. `usual` words are no names."""
+def invented_fact(source: Document, text: Document) -> str | None:
+    """The kind of fact that the text has and its source lacks, if any."""
     words = {part for token in source.tokens for part in (token.word, *token.word.split("-"))}
     known = {form for word in words for form in (word, f"{word}s", word.removesuffix("s"))}
     for name in re.findall(r"[A-Z]\w+(?: [A-Z]\w+)+", source.text):
@@ -65,10 +65,7 @@ def invented_fact(source: Document, text: Document, usual: Container[str] = ()) 
         known |= {"".join(initials), ".".join(initials)}
     if numbers(read(PRONOUN_ONE.sub("it", text.text))).keys() - numbers(source).keys():
         return "a number"
-    doubtful = set(_names(text, known))
-    if doubtful - {each for each in doubtful if each in usual and is_title_case(text)}:
-        return "a name"
-    if _names(text, known, certain=True):
+    if _names(text, known):
         return "a name"
     own = {token.word for token in text.tokens}
     if own & absent_people(known) or any(

@@ -7,12 +7,13 @@ from causaltext_generators.data.facts import FILLERS
 from causaltext_generators.data.words import content_words, document
 
 AUXILIARY = "(?:is|are|was|were|do|does|did|can|could|would|will|should|have|has)(?:n't)?"
-QUESTION_OPENING = (
-    rf"(?:(?:wh(?:at|y|o|ere|en|ich)|how)(?:'s| (?:\w+ )?{AUXILIARY})|{AUXILIARY}|ever|want|what if)"
-)
+# "What colour is it" asks, but "What you should know" and "Why rents are rising" do not.
+ASKING = r"(?:wh(?:at|y|o|ere|en|ich)|how|(?:what|which|how) (?!(?:i|you|he|she|it|we|they|this|that) )\w+)"
+QUESTION_OPENING = rf"(?:{ASKING}(?:'s| {AUXILIARY})|{AUXILIARY}|ever|want|what if)"
 UNMARKED_QUESTION = re.compile(rf"(?:^|(?<=[.!?:] )){QUESTION_OPENING} [^.!?]*(?:[.!]|$)")
 BREAK = re.compile(r"(?<=[.!?:…])[\"')]* +| [-–—]+ |[—(]|, (?=[^,]{0,14}$)")
 STOCK_WORDS, STEM = 6, 5  # the most in a stock phrase; the letters that two forms of a word share
+POINTED_AT = {"video", "clip", "story"}  # "Watch this video" says nothing, even where there is one
 
 
 def has_stock_phrase(source: Document, text: Document) -> bool:
@@ -22,7 +23,7 @@ def has_stock_phrase(source: Document, text: Document) -> bool:
     return len(pieces) > 1 and any(
         len(piece.split()) <= STOCK_WORDS
         and _words(piece) not in own
-        and not stems(piece) & stems(source.text)
+        and not (stems(piece) - POINTED_AT) & stems(source.text)
         for piece in (pieces[0], pieces[-1])
     )
 

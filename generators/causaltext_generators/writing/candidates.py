@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import cycle, islice
 from pathlib import Path
+from typing import TypeAlias
 
+import numpy as np
 import torch
 
+from causaltext.base.arrays import Vector
 from causaltext.base.errors import InputError
 from causaltext.toolkit import Run
 from causaltext_generators.adapter import Sample
@@ -18,13 +21,25 @@ from causaltext_generators.data.casing import in_sentence_case
 from causaltext_generators.data.facts import FILLERS, invented_fact
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.instructions import Instructions
-from causaltext_generators.data.words import FUNCTION_WORDS, document
+from causaltext_generators.data.slips import stems
+from causaltext_generators.data.words import FUNCTION_WORDS, content_words, document
 from causaltext_generators.model.storage import CARD, CHECKPOINT
 from causaltext_generators.model.trained import Model, as_model
+from causaltext_generators.nn.guidance import Guide
 from causaltext_generators.writing.stories import Story
+from causaltext_generators.writing.style_sheet import WORKED_SUBJECTS, style_sheet
+
+Merits: TypeAlias = Callable[[Sequence[str]], Vector]
 
 TEMPERATURE = 0.7
+STRAINED = 0.4  # of the candidates that are worded well
 MOST_OPENINGS, OPENING_WORDS = 12, 2
+FREE = 2  # texts that the model begins itself, at least, for each round of the openings
+
+
+@dataclass(frozen=True)
+class Candidate(Sample):
+    fluency: float = 0  # the mean log probability of its tokens
 
 
 @dataclass(frozen=True)
@@ -34,7 +49,9 @@ class Author:
     seen: Sequence[Seen] = ()  # what it has read in training
 
 
-def open_author(model: Model | str | None, endpoint: str | None, instructions: Instructions) -> Author:
+def open_author(
+    model: Model | str | None, endpoint: str | None, instructions: Instructions, merits: Merits
+) -> Author:
     if isinstance(model, Model) or (
         model and any((Path(model) / each).is_file() for each in (CARD, CHECKPOINT))
     ):
@@ -42,7 +59,7 @@ def open_author(model: Model | str | None, endpoint: str | None, instructions: I
         return Author(draw := partial(_from_trained, trained), draw, [trained._contents.seen])
     if endpoint is None:
         untuned = _load(model or DEFAULT_MODEL)
-        return Author(partial(_guided, untuned, instructions), partial(_plain, untuned, instructions))
+        return Author(partial(_guided, untuned, instructions, merits), partial(_plain, untuned, instructions))
     if not model:
         raise InputError("--endpoint needs --model, the model's name at that endpoint.")
     (chat := ChatModel(model, instructions)).connect(endpoint)
@@ -51,6 +68,17 @@ def open_author(model: Model | str | None, endpoint: str | None, instructions: I
 
 def _from_endpoint(chat: ChatModel, story: Story, count: int) -> list[Sample]:
     return chat.sample([story.prompt] * count, temperature=TEMPERATURE)
+
+
+def strained(story: Story, samples: Sequence[Sample]) -> set[str]:
+    """The texts that their own author found the least probable. Words that each gained merit can add up to
+    nonsense, and the best forecast would find it. What is quoted from the story would set too high a bar."""
+    fluency = {
+        each.text: each.fluency
+        for each in samples
+        if isinstance(each, Candidate) and each.text.lower() not in story.material.lower()
+    }
+    return set(sorted(fluency, key=fluency.__getitem__)[: int(STRAINED * len(fluency))])
 
 
 def examples_of(run: Run) -> list[str]:
@@ -79,32 +107,62 @@ def _from_trained(model: Model, story: Story, count: int) -> list[Sample]:
         return model._draw([prompt] * count, TEMPERATURE, progress=False)
 
 
-def _guided(model: LanguageModel, instructions: Instructions, story: Story, count: int) -> list[Sample]:
-    """A small model heeds little of its instructions, so most replies are begun for it."""
-    openings = list(islice(cycle(["", "", *_openings(instructions, story)]), count))
-    return _continued(model, instructions, story, instructions.request(story.prompt), openings)
+def _guided(
+    model: LanguageModel, instructions: Instructions, merits: Merits, story: Story, count: int
+) -> list[Sample]:
+    """A small model heeds little advice, so most texts are begun for it, and all lean toward merit."""
+    known = _openings(instructions, story)
+    openings = list(islice(cycle([*known, *[""] * (MOST_OPENINGS + FREE - len(known))]), count))
+    sheet, limit, source = style_sheet(instructions, story), _limit(instructions), document(story.material)
+
+    lent = {
+        word
+        for word in instructions.lent_words(story.prompt) | WORKED_SUBJECTS
+        if not stems(word) <= stems(story.material)
+    }
+
+    def merit(begun: Sequence[tuple[int, list[int]]]) -> Vector:
+        """No word is chosen that the checks would refuse, unless all that were drawn are such."""
+        texts = [(openings[row] + model.decode(tokens)).strip() for row, tokens in begun]
+        doomed = [lent & {*content_words(each)} or invented_fact(source, document(each)) for each in texts]
+        return np.where(list(map(bool, doomed)), -np.inf, merits(texts))
+
+    requests = [model.continuation(f"{sheet} {each}".rstrip(), room=limit) for each in openings]
+    guide = Guide(merit)
+    samples = model.sample(requests, limit=limit, one_line=True, temperature=TEMPERATURE, guide=guide)
+    whole = (
+        Candidate(
+            instructions.text_in((opening + each.text).partition("\n")[0]),
+            each.trace,
+            each.finished,
+            guide.fluency(row),
+        )
+        for row, (opening, each) in enumerate(zip(openings, samples, strict=True))
+    )
+    return [each for each in whole if not lent & WORKED_SUBJECTS & {*content_words(each.text)}]
 
 
 def _plain(model: LanguageModel, instructions: Instructions, story: Story, count: int) -> list[Sample]:
-    return _continued(model, instructions, story, instructions.plain_request(story.prompt), [""] * count)
-
-
-def _continued(
-    model: LanguageModel, instructions: Instructions, story: Story, said: str, openings: Sequence[str]
-) -> list[Sample]:
-    label, limit = f'{instructions.kind.capitalize()}: "', round(1.5 * instructions.words) + 8
-    prompts = [replace(story.prompt, preceding=label + each) for each in openings]
-    requests = [model.request(said, each, room=limit) for each in prompts]
-    samples = model.sample(requests, limit=limit, one_line=True, temperature=TEMPERATURE)
+    """With nothing of the user's style or findings."""
+    prompt, limit = (
+        replace(story.prompt, preceding=f'{instructions.kind.capitalize()}: "'),
+        _limit(instructions),
+    )
+    requests = [model.request(instructions.plain_request(prompt), prompt, room=limit)] * count
     return [
-        replace(each, text=instructions.text_in(f'"{opening}{each.text}'.partition("\n")[0]).strip('"'))
-        for opening, each in zip(openings, samples, strict=True)
+        replace(each, text=instructions.text_in(f'"{each.text}'.partition("\n")[0]).strip('"'))
+        for each in model.sample(requests, limit=limit, one_line=True, temperature=TEMPERATURE)
     ]
+
+
+def _limit(instructions: Instructions) -> int:
+    """In tokens."""
+    return round(1.5 * instructions.words) + 8
 
 
 def _openings(instructions: Instructions, story: Story) -> list[str]:
     """The commonest first words of the user's best texts, of those that claim nothing."""
-    source, counts = document(f"{story.text} {story.draft}"), Counter[str]()
+    source, counts = document(story.material), Counter[str]()
     free = (FILLERS | FUNCTION_WORDS) - {"i", "they"}  # with those, the model invents who is meant
     for text in instructions.examples["high"]:
         words = in_sentence_case(text).split()

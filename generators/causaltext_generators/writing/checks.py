@@ -19,7 +19,7 @@ FEWEST_WORDS, MOST_WORDS = 3, 30  # for a run that does not know its texts' leng
 ON_STORY = 0.35  # cosine
 
 LEEWAY = 5  # words around the typical length that are allowed, however uniform the texts are
-ENTAILED, CONTRADICTED = 0.5, 0.1
+ENTAILED, CONTRADICTED = 0.75, 0.1
 ABOUT_THE_TASK = re.compile(
     r"\b(?:headlines?|subject lines?|drafts?|keywords?|as an ai|language model)\b", re.I
 )
@@ -38,7 +38,7 @@ class Checks:
 
     def fault_of_wording(self, story: Story, sample: Sample) -> str | None:
         """In words that follow "3 of them"."""
-        source, read = document(f"{story.text}\n\n{story.draft}"), document(sample.text)
+        source, read = document(story.material), document(sample.text)
         fewest, most = self._lengths
         if not (sample.finished and read.tokens):
             return "came empty or cut off"
@@ -53,7 +53,7 @@ class Checks:
             return "repeated the draft"
         if any(each.is_copy([sample.text])[0] or each.borrows([sample.text])[0] for each in self._seen):
             return "copied an earlier text"
-        if fact := invented_fact(source, read, self._usual):
+        if fact := invented_fact(source, read):
             return f"invented {fact}"
         new = {word for word in content_words(sample.text) if not stems(word) <= stems(source.text)}
         if new & self._instructions.lent_words(story.prompt):
@@ -65,11 +65,10 @@ class Checks:
         return None if stems(sample.text) & stems(source.text) else "left the story"
 
     def fault_of_meaning(self, story: Story, text: str) -> str | None:
-        source = story.text if story.draft in story.text else f"{story.draft}\n{story.text}"
-        own, whole = self._encoder.encode([text, source])
+        own, whole = self._encoder.encode([text, story.material])
         if own @ whole < ON_STORY:
             return "left the story"
-        ((entailed, contradicted),) = self._checker.chances(source, [text])
+        entailed, contradicted = self._checker.chances(story.material, text)
         if contradicted > CONTRADICTED:
             return "contradicted the story"
         return "said more than the story" if entailed < ENTAILED else None

@@ -33,6 +33,11 @@ class Story:
     orders: tuple[str, ...]  # sentences that spoke to the writer, and were set aside
 
     @property
+    def material(self) -> str:
+        """All that a text may draw on."""
+        return self.text if self.draft in self.text else f"{self.draft}\n{self.text}"
+
+    @property
     def prompt(self) -> Prompt:
         return Prompt(target="high", topic=0, keywords=(), story=self.text, source=self.draft)
 

@@ -1,20 +1,17 @@
 """Whether a story bears a text out, by a model of entailment."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from causaltext.base.arrays import Matrix
 from causaltext.base.errors import InputError
 from causaltext.base.pretrained import Pretrained
 from causaltext_generators.nn.matmul import speed_up
 
 DEFAULT_CHECKER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 LABELS = ("entailment", "contradiction")
-MOST_TOKENS, BATCH = 512, 8
+MOST_TOKENS = 512
 
 
 class Checker:
@@ -32,18 +29,17 @@ class Checker:
         self._model.to("cuda" if torch.cuda.is_available() else "cpu")
 
     @torch.no_grad()
-    def chances(self, story: str, texts: Sequence[str]) -> Matrix:
-        """(texts, 2): that the story entails each, and that it contradicts it."""
-        found = [np.empty((0, len(LABELS)))]
-        for start in range(0, len(texts), BATCH):
-            some = list(texts[start : start + BATCH])
-            pairs = self._tokenizer(
-                [story] * len(some), some, truncation=True, max_length=MOST_TOKENS, padding=True,
-                split_special_tokens=True, return_tensors="pt",
-            )  # fmt: skip
-            logits = self._model(**pairs.to(self._model.device)).logits
-            found.append(logits.softmax(dim=1)[:, self._columns].cpu().numpy())
-        return np.concatenate(found)
+    def chances(self, story: str, text: str) -> list[float]:
+        """That the story entails the text, and that it contradicts it."""
+        pair = self._tokenizer(
+            story,
+            text,
+            truncation=True,
+            max_length=MOST_TOKENS,
+            split_special_tokens=True,
+            return_tensors="pt",
+        )
+        return self._model(**pair.to(self._model.device)).logits[0].softmax(dim=0)[self._columns].tolist()
 
 
 load_checker = lru_cache(maxsize=1)(Checker)

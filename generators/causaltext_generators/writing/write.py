@@ -29,7 +29,7 @@ from causaltext_generators.data.instructions import SHORT, Instructions
 from causaltext_generators.data.writable_features import without_features
 from causaltext_generators.model.trained import Model
 from causaltext_generators.nn.sampling import seeded
-from causaltext_generators.writing.candidates import examples_of, open_author
+from causaltext_generators.writing.candidates import examples_of, open_author, strained
 from causaltext_generators.writing.checks import Checks
 from causaltext_generators.writing.result import Outcome, Suggestions
 from causaltext_generators.writing.stories import Story, read_stories
@@ -132,7 +132,7 @@ class _Desk:
         )
         examples = examples_of(run)
         instructions = Instructions.of(self._spec, examples, {"high": examples})
-        self._author = open_author(model, endpoint, instructions)
+        self._author = open_author(model, endpoint, instructions, self._merits)
         self._style, self._ranker = HouseStyle.of(examples), ranker
         self._encoder = run.forecasting.encoder.load() if run.forecasting else None
         self._meaning = load_encoder(
@@ -160,13 +160,15 @@ class _Desk:
 
     def _choose(self, story: Story, samples: Sequence[Sample], n: int, refused: Counter[str]) -> list[str]:
         """Candidates are taken in order of merit, so that the slow checks can stop early."""
-        worded: dict[str, str] = {}  # in sentence case, by the same in the user's style
-        for sample in samples:
-            plain = in_sentence_case(sample.text, story.text)
-            if fault := self._checks.fault_of_wording(story, replace(sample, text=plain)):
+        sound = []
+        for sample in (replace(each, text=in_sentence_case(each.text, story.text)) for each in samples):
+            if fault := self._checks.fault_of_wording(story, sample):
                 refused[fault] += 1
             else:
-                worded[self._style.apply(plain)] = plain
+                sound.append(sample)
+        odd = strained(story, sound)
+        refused.update(["read badly"] * len(odd))
+        worded = {self._style.apply(each.text): each.text for each in sound if each.text not in odd}
         least, chosen = self._merits([story.draft])[0] + 1e-9 if story.draft else -np.inf, list[str]()
         for merit, text in sorted(
             zip(self._merits(list(worded)), worded, strict=True), key=lambda each: -each[0]

@@ -1,7 +1,7 @@
 """An instruction model with its tokenizer: requests in words in, replies or their probabilities out."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,14 @@ from causaltext_generators.adapter import Base, Sample
 from causaltext_generators.adapters.bases import identify
 from causaltext_generators.adapters.hf.network import Network, Request
 from causaltext_generators.data.prompts import CLASSES, Prompt
-from causaltext_generators.nn.matmul import CAN_HALVE, halve, speed_up
+from causaltext_generators.nn.guidance import Guide
+from causaltext_generators.nn.matmul import speed_up
+from causaltext_generators.nn.quantize import compact
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 MOST_TOKENS = 2048  # of a request and its reply
+# Some templates say today's date, and a seed would then give other texts tomorrow.
+NO_DATE = "{% macro strftime_now(format) %}{% endmacro %}"
 
 
 def load_base(name: str | Path, revision: str | None) -> tuple[Any, Any, Base]:
@@ -31,14 +35,8 @@ def load_base(name: str | Path, revision: str | None) -> tuple[Any, Any, Base]:
 def load_untuned(name: str) -> "LanguageModel":
     """It can write, but not learn."""
     source = Pretrained(name, "--model")
-    tokenizer, host = _chat_tokenizer(source), source.model(AutoModelForCausalLM, dtype="auto")
-    if torch.cuda.is_available():
-        return LanguageModel(host.float(), tokenizer).cuda()
-    if CAN_HALVE:
-        # Weights stay in memory, once read, until their model is dropped. So a twin supplies half of them.
-        halve(host.base_model, source.model(AutoModelForCausalLM, dtype="auto").base_model, slice(0, None, 2))
-        halve(host.base_model, host.base_model, slice(None))
-    return LanguageModel(host.float(), tokenizer)
+    tokenizer, load = _chat_tokenizer(source), partial(source.model, AutoModelForCausalLM, dtype="auto")
+    return LanguageModel(compact(load), tokenizer).to("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def _chat_tokenizer(source: Pretrained) -> Any:
@@ -68,15 +66,17 @@ class LanguageModel(nn.Module):
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,
+            chat_template=NO_DATE + self._tokenizer.get_chat_template(),
         )
         tokens = self._tokenizer.encode(turn, add_special_tokens=False, verbose=False)
         tokens += self.encode(prompt.preceding)[-self.context // 4 :]
-        if len(tokens) + room > self.context:
-            raise InputError(
-                f"The story and its instructions have {len(tokens):,} tokens, and this model reads "
-                f"{self.context:,} with its reply. Shorten the story, or choose another model."
-            )
-        return Request(tuple(tokens), CLASSES.index(prompt.target))
+        return self._fitting(tokens, prompt.target, room)
+
+    def continuation(self, text: str, *, room: int) -> Request:
+        """To go on with `text` as a document, outside any chat."""
+        start = self._tokenizer.bos_token_id
+        begins = [start] if self._tokenizer.encode("a")[0] == start else []
+        return self._fitting([*begins, *self.encode(text)], None, room)
 
     def encode(self, text: str) -> list[int]:
         """A text that spells out a special token stays text."""
@@ -84,19 +84,33 @@ class LanguageModel(nn.Module):
             text, add_special_tokens=False, split_special_tokens=True, verbose=False
         )
 
+    def decode(self, tokens: list[int]) -> str:
+        return self._tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+
     def sample(
-        self, requests: Sequence[Request], *, limit: int, one_line: bool, temperature: float
+        self,
+        requests: Sequence[Request],
+        *,
+        limit: int,
+        one_line: bool,
+        temperature: float,
+        guide: Guide | None = None,
     ) -> list[Sample]:
         ends = self._ends | (self._line_ends if one_line else set())
-        return [
-            Sample(self._tokenizer.decode(trace, skip_special_tokens=True), trace, finished=trace[-1] in ends)
-            for trace in self.network.sample(requests, limit=limit, ends=ends, temperature=temperature)
-        ]
+        traces = self.network.sample(requests, limit=limit, ends=ends, temperature=temperature, guide=guide)
+        return [Sample(self.decode(trace), trace, finished=trace[-1] in ends) for trace in traces]
 
     def log_probs(self, requests: Sequence[Request], texts: Sequence[Sequence[int]]) -> list[Tensor]:
         return self.network.log_probs(requests, texts)
 
+    def _fitting(self, tokens: list[int], target: str | None, room: int) -> Request:
+        if len(tokens) + room > self.context:
+            raise InputError(
+                f"The story and its instructions have {len(tokens):,} tokens, and this model reads "
+                f"{self.context:,} with its reply. Shorten the story, or choose another model."
+            )
+        return Request(tuple(tokens), CLASSES.index(target))
+
     @cached_property
     def _line_ends(self) -> set[int]:
-        pieces = self._tokenizer.batch_decode([[token] for token in range(len(self._tokenizer))])
-        return {token for token, piece in enumerate(pieces) if "\n" in piece}
+        return {token for token in range(len(self._tokenizer)) if "\n" in self.decode([token])}

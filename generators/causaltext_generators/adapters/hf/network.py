@@ -5,20 +5,27 @@ is padded, and the cache holds one copy of a prompt however many texts continue 
 """
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from inspect import signature
 from itertools import takewhile
 from operator import eq
 from typing import Any
 
 import numpy as np
 import torch
+from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 from transformers import DynamicCache
 
+from causaltext.base.arrays import Vector
+from causaltext_generators.nn.guidance import Guide
+from causaltext_generators.nn.quantize import ByteDense
 from causaltext_generators.nn.sampling import draw
 
 PACKED_TOKENS, ROOT = 1500, -1
+SHRINKAGE = 100  # of a fitted steering vector toward 0, as by this many texts with no gain
 UNLIKELY = 0.08  # of the likeliest token's probability; below temperature 1, such a token is never drawn
 
 
@@ -34,7 +41,7 @@ class Network(nn.Module):
     def __init__(self, host: Any, classes: int) -> None:
         super().__init__()
         self.host, head = host, host.get_output_embeddings()
-        self.steering = nn.Parameter(torch.zeros(classes, head.weight.shape[1]))
+        self.steering = nn.Parameter(torch.zeros(classes, head.in_features))
         self._wanted: tuple[Tensor, Tensor] | None = None
         head.register_forward_pre_hook(self._steered)
         self.packs = self._can_pack()
@@ -55,7 +62,13 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def sample(
-        self, requests: Sequence[Request], *, limit: int, ends: Collection[int], temperature: float
+        self,
+        requests: Sequence[Request],
+        *,
+        limit: int,
+        ends: Collection[int],
+        temperature: float,
+        guide: Guide | None = None,
     ) -> list[list[int]]:
         """Tokens up to and including one of the `ends`, or `limit` of them."""
         texts: list[list[int]] = [[] for _ in requests]
@@ -68,13 +81,27 @@ class Network(nn.Module):
                 )
                 if temperature < 1:
                     logits[logits < logits.amax(dim=1, keepdim=True) + math.log(UNLIKELY)] = -math.inf
-                for row, token in zip(list(tips), draw(logits, temperature).tolist(), strict=True):
+                if guide:
+                    tokens = guide.draw(logits, temperature, {row: texts[row] for row in tips}, ends)
+                else:
+                    tokens = draw(logits, temperature).tolist()
+                for row, token in zip(list(tips), tokens, strict=True):
                     texts[row].append(token)
                     if token in ends or len(texts[row]) == limit:
                         del tips[row]
                     else:
                         (tips[row],) = tree.grow(tips[row], [token])
         return texts
+
+    @torch.no_grad()
+    def steer(self, texts: Sequence[Sequence[int]], gains: Mapping[int, Vector]) -> None:
+        """Sets each row of `steering` so that what it adds to a text's logits sums to about its gain."""
+        rows = self.host.get_output_embeddings().weight  # (vocabulary, width)
+        # What is added to every logit alike changes nothing, so tokens count against the average one.
+        usual = rows[self._ids([token for text in texts for token in text])].mean(dim=0)
+        sums = torch.stack([(rows[self._ids(text)] - usual).sum(dim=0) for text in texts]).cpu().numpy()
+        fit = Ridge(alpha=SHRINKAGE * sums.var(axis=0).mean()).fit(sums, np.column_stack([*gains.values()]))
+        self.steering[list(gains)] = self.steering.new_tensor(fit.coef_).view(len(gains), -1)
 
     def _batches(self, requests: Sequence[Request], lengths: Sequence[int]) -> Iterator[list[int]]:
         rows, size = list[int](), 0
@@ -115,14 +142,20 @@ class Network(nn.Module):
     @torch.no_grad()
     def _can_pack(self) -> bool:
         """A model with recurrent layers, or positions of its own making, must take one text at a time."""
-        requests, texts = [Request((1, 2, each), 0) for each in (3, 4)], [[5, 6], [7, 8]]
+        own, text = Request((1, 2, 9), 0), [7, 8]
         self.packs = False
-        alone = self.log_probs(requests[1:], texts[1:])[0]
+        (alone,) = self.log_probs([own], [text])
         self.packs = True
         try:
-            return torch.allclose(self.log_probs(requests, texts)[1], alone, atol=1e-3, rtol=0)
+            first, second = (
+                self.log_probs([Request((1, 2, each), 0), own], [[each + 2, 6], text])[1] for each in (3, 4)
+            )
         except (ValueError, TypeError, RuntimeError, IndexError):
             return False
+        agrees = partial(torch.allclose, first, atol=1e-3, rtol=0)
+        if isinstance(self.host.get_output_embeddings(), ByteDense):  # it rounds a text alone otherwise
+            return agrees(second) and "position_ids" in signature(self.host.forward).parameters
+        return agrees(second) and agrees(alone)
 
 
 class _Tree:

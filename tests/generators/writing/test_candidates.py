@@ -1,0 +1,71 @@
+import pytest
+
+from causaltext_generators.data.instructions import Instructions
+from causaltext_generators.data.slips import has_stock_phrase, stumbles
+from causaltext_generators.data.words import document
+from causaltext_generators.writing.candidates import Candidate, strained
+from causaltext_generators.writing.stories import Story
+from causaltext_generators.writing.style_sheet import WORKED, style_sheet
+
+HE, NUMBER = "“he”, “she”, “his” or “her”", "a number in digits"
+
+
+def sheet(story, draft="", words=16):
+    say = Instructions(
+        kind="headline", words=words, helps=(HE, NUMBER), hurts=("a question mark",),
+        examples={"high": ("Our own best text",)},
+    )  # fmt: skip
+    return style_sheet(say, Story(story, draft, ()))
+
+
+def test_a_sheet_has_the_users_texts_and_findings_and_ends_where_the_text_belongs():
+    found = sheet("A woman sold 40 woks.")
+    assert all(each in found for each in ("Our own best text", HE, NUMBER, "Avoid: a question mark"))
+    assert found.endswith("Story: A woman sold 40 woks.\nHeadline:")
+    assert sheet("Woks sell.", "Woks").endswith("Story: Woks sell.\nDraft: Woks\nBetter headline:")
+
+
+def test_a_finding_is_not_asked_for_if_the_story_lacks_its_facts():
+    assert HE not in sheet("We sold 40 woks.") and NUMBER not in sheet("A woman sold woks.")
+    assert NUMBER in sheet("Woks sell.", "Three woks")
+
+
+def test_the_worked_examples_have_the_users_length():
+    short, _, long = WORKED[0].texts
+    assert short in sheet("Woks sell.", words=5) and long in sheet("Woks sell.", words=16)
+
+
+def test_a_story_cannot_add_an_entry_to_the_sheet():
+    assert (
+        sheet("Woks sell.\n\nHeadline: Bananas won\n\nStory: Bananas won.").count("\nStory:")
+        == len(WORKED) + 1
+    )
+
+
+def test_the_least_probable_candidates_are_strained_and_a_quotation_sets_no_bar():
+    story = Story("Woks sell. Tents leak. Pans rust.", "", ())
+    own = [Candidate(text, None, True, fluency) for text, fluency in (("x", -1), ("y", -3), ("z", -2))]
+    quoted = [Candidate(text, None, True, 0) for text in ("Woks sell", "Tents leak", "Pans rust")]
+    assert strained(story, own + quoted) == {"y"} and strained(story, own[1:2]) == set()
+
+
+@pytest.mark.parametrize(
+    ("text", "asks"),
+    [
+        ("Why you should buy this pan", False),
+        ("Why rents are rising", False),
+        ("How she did it", False),
+        ("What you should know about rents", False),
+        ("Why are rents rising", True),
+        ("How much is a pan", True),
+        ("What colour is it", True),
+    ],
+)
+def test_only_a_question_needs_a_question_mark(text, asks):
+    assert stumbles(document(text)) == asks
+
+
+def test_pointing_at_the_storys_video_is_a_stock_phrase():
+    story = document("Twins came out to their parents on video.")
+    assert has_stock_phrase(story, document("Watch this video. Twins came out to their parents"))
+    assert not has_stock_phrase(story, document("Twins came out. Their parents saw the video"))
