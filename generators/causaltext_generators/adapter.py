@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from causaltext.base.arrays import Vector
 from causaltext.base.errors import InputError, did_you_mean
 from causaltext.spec import Spec
 from causaltext_generators.data.prompts import Prompt
@@ -119,6 +120,15 @@ class LikelihoodModel(ABC):
     def perplexity_log_probs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> list[Tensor]:
         """As `token_log_probs`, but only each text's sum counts, so a VAE can give a tighter bound."""
         return self.token_log_probs(prompts, texts)
+
+
+class Steerable(ABC):
+    """An adapter that can be set toward texts of some merit at once, before feedback refines that."""
+
+    @abstractmethod
+    def steer(self, texts: Sequence[str], gains: Mapping[str, Vector]) -> None:
+        """For each target, make texts like these more probable by about their gain, in nats. It replaces any
+        earlier steering."""
 
 
 class Adapter(nn.Module, Writer, LikelihoodModel):

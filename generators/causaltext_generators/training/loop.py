@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -41,6 +41,7 @@ class Stage:
     validations: int
     decay: float | None = None  # multiplies the learning rate after each validation with no gain
     threshold: float = 1  # the stage goes on while validations take the best loss below this share of it
+    starts: Callable[[Adapter], Iterable[float]] | None = None  # sets ever gentler weights to begin from
 
 
 class _Diverged(Exception):
@@ -130,6 +131,8 @@ class Trainer:
             by_time = (self.at.seconds - started) / max(allowed - self.validating, 1e-9)
             return min(max(self.at.step / stage.steps, by_time), 1) if self.at.step else 0
 
+        if stage.starts and not self.at.step:
+            self._begin(stage.starts(self.adapter))
         done = progress()
         while done < 1 and not self._has_stopped_improving(stage):
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
@@ -148,6 +151,19 @@ class Trainer:
             self._move(out_of_time=(*self.at.out_of_time, stage.name))
         if self.at.losses:
             self._validate(stage, done)
+
+    def _begin(self, starts: Iterable[float]) -> None:
+        """From the first that leaves the steps some of the allowed rise in perplexity."""
+        for _ in starts:
+            self._seed()
+            if self._agreed(self.validate(self.adapter)) <= self._best * (1 + RELAX_BELOW * self.max_rise):
+                return
+
+    @property
+    def _best(self) -> float:
+        """The least perplexity of the likelihood stage."""
+        earlier = (each.perplexity for each in self.at.history if each.stage == "likelihood")
+        return min(earlier, default=math.inf)
 
     def _rate(self, stage: Stage, done: float) -> float:
         """As a share of the peak."""
@@ -189,8 +205,7 @@ class Trainer:
             raise _Diverged
         self._tick()
         self.validating = self.at.seconds - before
-        earlier = [each.perplexity for each in self.at.history if each.stage == "likelihood"]
-        best = min(earlier, default=math.inf)
+        best = self._best
         kept = perplexity < best
         if stage.name == "feedback":
             kept = perplexity <= best * (1 + self.max_rise)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from causaltext.base.arrays import Codes, Vector
 from causaltext_generators.adapter import Adapter
-from causaltext_generators.data.prompts import Examples
+from causaltext_generators.data.prompts import Examples, Prompt
 from causaltext_generators.nn.weights import Weights, using
 from causaltext_generators.training.feedback_losses import TextLoss
 
@@ -79,6 +79,8 @@ class Feedback:
     def __call__(self, adapter: Adapter, step: Step) -> Loss:
         # Targets take turns, whatever a prompt's own class: otherwise keywords could stand in for it.
         rows = torch.randint(len(self.examples), (self.prompts,)).numpy()
+        if self.examples.prompts[rows[0]].story:  # reading it costs more than writing, so targets share it
+            rows = rows.repeat(len(self.targets))[: self.prompts]
         batch = self.examples.take(rows.repeat(self.samples_per_prompt))
         turns = step.batch * self.prompts + np.arange(len(batch)) // self.samples_per_prompt
         prompts = [
@@ -93,8 +95,7 @@ class Feedback:
             text if own.target == asked.target else None
             for text, own, asked in zip(batch.texts, batch.prompts, prompts, strict=True)
         ]
-        values = {name: self.losses[name](prompts, texts, references) for name in self.weights}
-        costs = np.sum([self.weights[name] * each for name, each in values.items()], axis=0)
+        costs, values = self.costs(prompts, texts, references)
         if self.drift_weight:
             with using(adapter, step.reference):
                 before = adapter.sample_log_prob(prompts, samples)
@@ -108,6 +109,14 @@ class Feedback:
             real = self.likelihood(adapter, step)
             total, terms = total + self.likelihood_weight * real.total, real.terms | terms
         return Loss(total, terms)
+
+    def costs(
+        self, prompts: Sequence[Prompt], texts: Sequence[str], references: Sequence[str | None] | None = None
+    ) -> tuple[Vector, dict[str, Vector]]:
+        """Each text's weighted sum of the losses, and each loss by itself."""
+        references = references or [None] * len(texts)
+        values = {name: self.losses[name](prompts, texts, references) for name in self.weights}
+        return np.sum([self.weights[name] * each for name, each in values.items()], axis=0), values
 
 
 def score_function_loss(log_probs: Tensor, costs: Vector, samples_per_prompt: int) -> Tensor:

@@ -8,6 +8,7 @@ from causaltext_generators.data.prompts import Examples
 from causaltext_generators.training.checkpoint import Position
 from causaltext_generators.training.context_regularizer import Regularized
 from causaltext_generators.training.feedback_losses import TextLoss
+from causaltext_generators.training.head_start import HeadStart
 from causaltext_generators.training.loop import Stage
 from causaltext_generators.training.objectives import Batches, Feedback, Likelihood, Loss, Step
 from causaltext_generators.training.settings import Settings
@@ -53,13 +54,22 @@ def plan_stages(
     real_texts = _between(1, len(examples) // settings.feedback_steps, batch_size // 2)
     likelihood = Likelihood(Batches(examples, real_texts, seed=seed + 1))
     loss: Callable[[Adapter, Step], Loss] = likelihood
+    starts = None
     if has_feedback:
-        loss = _feedback(likelihood, settings, losses, targets)
+        loss = feedback = _feedback(likelihood, settings, losses, targets)
+        starts = HeadStart(feedback)
     if has_regularizer:
         loss = Regularized(loss, Batches(examples, max(batch_size // 2, 2), seed=seed + 2), settings)
     return [
         first,
-        Stage("feedback", loss, settings.feedback_steps, share=1, validations=FEEDBACK_VALIDATIONS),
+        Stage(
+            "feedback",
+            loss,
+            settings.feedback_steps,
+            share=1,
+            validations=FEEDBACK_VALIDATIONS,
+            starts=starts,
+        ),
     ]
 
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from causaltext_generators.adapters.hf.language_model import load_untuned
 from causaltext_generators.adapters.hf.network import Network, Request
 from causaltext_generators.contract import AdapterContract
 from causaltext_generators.data.instructions import Instructions
+from causaltext_generators.nn import quantize
+from causaltext_generators.training.head_start import STRENGTHS
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "hf_v1"
 REQUESTS = [Request(each, 0) for each in ((5, 6, 7), (5, 6, 8, 9), (5, 6, 7), (10,))]
@@ -43,11 +46,53 @@ def test_texts_read_together_have_the_probabilities_that_transformers_gives_each
         assert own == logits.argmax(dim=1).tolist()
 
 
-def test_weights_in_16_bits_give_the_same_probabilities(tiny_instruct):
+@pytest.mark.parametrize("x86", [quantize.CAN_QUANTIZE, False])
+def test_a_compact_model_gives_nearly_the_same_probabilities_and_still_packs(
+    tiny_instruct, tmp_path, monkeypatch, x86
+):
+    monkeypatch.setattr(quantize, "CAN_QUANTIZE", x86)
     full, texts = Network(AutoModelForCausalLM.from_pretrained(tiny_instruct), 1), [[20, 21]] * 4
+    folder = shutil.copytree(tiny_instruct, tmp_path / "halved")
+    AutoModelForCausalLM.from_pretrained(tiny_instruct).bfloat16().save_pretrained(folder)
+    small = load_untuned(str(folder)).network.cpu()
     with torch.no_grad():
-        halved = load_untuned(str(tiny_instruct)).log_probs(REQUESTS, texts)
-        assert torch.allclose(torch.cat(halved), torch.cat(full.log_probs(REQUESTS, texts)), atol=0.03)
+        found, wanted = (torch.cat(each.log_probs(REQUESTS, texts)) for each in (small, full))
+    assert small.packs and torch.allclose(found, wanted, atol=0.05)
+    assert all(each.dtype == torch.bfloat16 for each in small.host.parameters() if each.dim() > 1)
+
+
+def test_a_request_does_not_change_with_the_date(tiny_instruct):
+    model = load_untuned(str(tiny_instruct))
+    plain = model.request("A wok.", prompt(), room=1)
+    model._tokenizer.chat_template = "{{ strftime_now('%Y') }}" + model._tokenizer.chat_template
+    assert model.request("A wok.", prompt(), room=1) == plain
+
+
+@pytest.mark.parametrize(
+    ("perplexities", "strength"), [([10], 0), ([20, 10.7, 10.5], 2), ([20] * 4 + [10], 4)]
+)
+def test_a_head_start_favours_the_specs_features_as_far_as_perplexity_allows(
+    perplexities, strength, lines, files, tiny_instruct, tmp_path, monkeypatch
+):
+    scripted = iter([13, 12, 11, 10, *perplexities, 10])
+    monkeypatch.setattr("causaltext_generators.training.train.perplexity", lambda *_: next(scripted))
+    settings = {"epochs": 0.1, "feedback_steps": 1, "control_learning_rate": 1e-9, "metric_weight": 0}
+    model = train(
+        "hf", lines, spec=files / "spec.json", out=tmp_path, base=tiny_instruct, settings=settings,
+        topic_column="topic",
+    )  # fmt: skip
+
+    def lead(target):
+        """Of the text with the spec's best features over that with its worst."""
+        texts = ["Is the wok ideal for 3 curries?", "The wok is not ideal for curries."]
+        best, worst = model._contents.adapter.token_log_probs([prompt(target)] * 2, texts)
+        return (best.sum() - worst.sum()).item()
+
+    steered, share = lead("high") - lead("low"), STRENGTHS[strength]
+    model._contents.adapter.model.network.steering.data.zero_()
+    gain = steered - (lead("high") - lead("low"))
+    # Their costs ask for about 17 nats, of which so narrow a model can express a part.
+    assert next(scripted, None) is None and 5 * share - 0.01 < gain < 17 * share + 0.01
 
 
 def test_a_story_cannot_end_its_turn_of_the_chat(tiny_instruct):

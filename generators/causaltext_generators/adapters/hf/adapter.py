@@ -4,7 +4,7 @@ Departures from the paper's GPT-2: the class and the topic are words of the requ
 learned vector to the last state. The paper's sites of control inside attention depend on the architecture.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -15,13 +15,14 @@ from pydantic import Field
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from causaltext.base.arrays import Vector
 from causaltext.base.records import Record, load_record
-from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName
+from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName, Steerable
 from causaltext_generators.adapters.bases import StoredBase, keep_base, open_base
 from causaltext_generators.adapters.hf.language_model import LanguageModel, load_base
 from causaltext_generators.adapters.hf.network import Request
 from causaltext_generators.data.instructions import Instructions
-from causaltext_generators.data.prompts import Prompt
+from causaltext_generators.data.prompts import CLASSES, Prompt
 from causaltext_generators.nn.sampling import longest_sample
 from causaltext_generators.nn.weights import restore, snapshot
 
@@ -44,7 +45,7 @@ class Stored(StoredBase):
     longest_sample: int  # tokens
 
 
-class TunedModel(Adapter):
+class TunedModel(Adapter, Steerable):
     Options = HFOptions  # type: ignore[assignment]
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "default": {"batch_size": 4, "feedback_prompts": 3, "likelihood_share": 0.4},
@@ -117,6 +118,10 @@ class TunedModel(Adapter):
     def sample_log_prob(self, prompts: Sequence[Prompt], samples: Sequence[Sample]) -> Tensor:
         log_probs = self.model.log_probs(self._requests(prompts), [each.trace for each in samples])
         return torch.stack([each.sum() for each in log_probs])
+
+    def steer(self, texts: Sequence[str], gains: Mapping[str, Vector]) -> None:
+        by_row = {CLASSES.index(target): each for target, each in gains.items()}
+        self.model.network.steer(list(map(self.model.encode, texts)), by_row)
 
     def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
         return sum(tokens[-1] != self.model.end for tokens in self._read(prompts, texts)[1])

@@ -1,0 +1,40 @@
+"""A first guess at what feedback will learn, from the losses of real texts, which cost no sampling.
+
+The model that minimizes a cost plus b times its drift is the likelihood-only one, reweighted by
+exp(-cost / b). Where the cost adds up over tokens, that is nearly a bias on each token's logit.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causaltext_generators.adapter import Adapter, Steerable
+from causaltext_generators.training.objectives import Feedback
+
+MOST_TEXTS = 10_000
+# Shares of the bias. All of it makes samples loop, since it favours a word again once that is written.
+STRENGTHS = (0.6, 0.4, 0.25, 0.12, 0)
+SHARPEST = 0.05  # stands in for a smaller drift weight, under which the bias has no bound
+
+
+@dataclass(frozen=True)
+class HeadStart:
+    feedback: Feedback
+
+    def __call__(self, adapter: Adapter) -> Iterator[float]:
+        """Steers the adapter ever more gently, until the caller is content with its perplexity."""
+        if not isinstance(adapter, Steerable):
+            return
+        feedback, examples = self.feedback, self.feedback.examples
+        real = examples.take(np.random.default_rng(0).permutation(len(examples))[:MOST_TEXTS])
+        costs = np.array(
+            [
+                feedback.costs([replace(each, target=target) for each in real.prompts], real.texts)[0]
+                for target in feedback.targets
+            ]
+        )
+        gains = (costs.mean(axis=0) - costs) / max(feedback.drift_weight, SHARPEST)  # (targets, texts)
+        for strength in STRENGTHS:
+            adapter.steer(real.texts, dict(zip(feedback.targets, strength * gains, strict=True)))
+            yield strength
