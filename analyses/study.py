@@ -4,11 +4,11 @@ import os
 import re
 import sys
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import pandas as pd
-from joblib import cpu_count
 
 import causaltext
 from causaltext.analysis.options import AnalysisOptions
@@ -21,6 +21,7 @@ from causaltext.corpus.roles import Columns
 
 ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "analyses" / "cache"
+PROCESSES = 2  # each may hold a language model
 
 UPWORTHY = Columns(text="headline", outcome="clicks", per="impressions", within=("test", "image"))
 UPWORTHY_KEYWORDS = UPWORTHY.model_dump(include={"text", "outcome", "per", "within"})
@@ -65,9 +66,9 @@ def cached(name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
 
 
 def cached_together(settings: Mapping[str, Callable[[], pd.DataFrame]]) -> list[pd.DataFrame]:
-    """As `cached`, with a process for each core. Small models gain more from that than from threads."""
-    with get_context("spawn").Pool(cpu_count(), _use_one_thread) as pool:
-        return pool.starmap(cached, settings.items(), chunksize=1)
+    """As `cached`, in processes of one thread each, which on a CPU get more done than threads do."""
+    with ProcessPoolExecutor(PROCESSES, get_context("spawn"), _use_one_thread) as pool:
+        return list(pool.map(cached, settings, settings.values()))
 
 
 def _use_one_thread() -> None:

@@ -1,5 +1,5 @@
 """`train hf` on Upworthy's stories and headlines: likelihood only, and feedback without and with the causal
-loss. Budgets are in steps, and finished models are kept."""
+loss. The budget is in minutes, so it needs an idle machine. Finished models are kept."""
 
 from functools import partial
 from pathlib import Path
@@ -19,11 +19,11 @@ from causaltext_generators.evaluation.trial import held_out_rows, run_trial
 from causaltext_generators.judges import target_codes
 from causaltext_generators.model.trained import TEMPERATURE
 
-FOLDER, PROMPTS, EPOCHS, STEPS = CACHE / "tuning", 60, 0.1, 32
+FOLDER, PROMPTS, EPOCHS, MINUTES = CACHE / "tuning", 60, 0.1, 22
 LIKELIHOOD_ONLY = "Likelihood only"
 VARIANTS: dict[str, dict[str, Any]] = {
-    "Without the causal loss": {"feedback_steps": STEPS, **NO_CAUSAL},
-    "With the causal loss": {"feedback_steps": STEPS},
+    "Without the causal loss": NO_CAUSAL,
+    "With the causal loss": {},
     LIKELIHOOD_ONLY: {"feedback_steps": 0},
 }
 
@@ -36,7 +36,7 @@ def trained(name: str) -> Path:
     return train_variant(
         "hf", table(), FOLDER / name.lower().replace(" ", "-"), spec=Spec.load(writing.run()), story="story",
         after=None if name == LIKELIHOOD_ONLY else trained(LIKELIHOOD_ONLY),
-        settings={"epochs": EPOCHS, **VARIANTS[name]},
+        settings={"epochs": EPOCHS, **VARIANTS[name]}, minutes=MINUTES,
     )  # fmt: skip
 
 
@@ -74,7 +74,9 @@ def row(name: str, found: pd.DataFrame) -> dict[str, str]:
         ),
         "The outside judge prefers high": writing.rate(found.outside),
         "Index, high less low": shown(dict(intervals.mean(found["index"].to_numpy(), units)), SCORE),
-        "Makes sense": writing.rate(found.sense == 1) if found.sense.notna().all() else "not labelled",
+        "Makes sense": writing.rate(found.sense == 1)
+        if found.sense[found.text != ""].notna().all()
+        else "not labelled",
     }
 
 

@@ -127,8 +127,7 @@ class Steerable(ABC):
 
     @abstractmethod
     def steer(self, texts: Sequence[str], gains: Mapping[str, Vector]) -> None:
-        """For each target, make texts like these more probable by about their gain, in nats. It replaces any
-        earlier steering."""
+        """For each target, make texts like these more probable by about their gain, in nats."""
 
 
 class Adapter(nn.Module, Writer, LikelihoodModel):

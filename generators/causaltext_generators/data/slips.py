@@ -8,8 +8,9 @@ from causaltext_generators.data.words import content_words, document
 
 AUXILIARY = "(?:is|are|was|were|do|does|did|can|could|would|will|should|have|has)(?:n't)?"
 # "What colour is it" asks, but "What you should know" and "Why rents are rising" do not.
-ASKING = r"(?:wh(?:at|y|o|ere|en|ich)|how|(?:what|which|how) (?!(?:i|you|he|she|it|we|they|this|that) )\w+)"
-QUESTION_OPENING = rf"(?:{ASKING}(?:'s| {AUXILIARY})|{AUXILIARY}|ever|want|what if)"
+WH = "(?:wh(?:at|y|o|ere|en|ich)|how)"
+ASKING = rf"(?:{WH}|(?:what|which|how) (?!(?:i|you|he|she|it|we|they|this|that) )\w+)"
+QUESTION_OPENING = rf"(?:{WH}'s|{ASKING} {AUXILIARY}|{AUXILIARY}|ever|want|what if)"
 UNMARKED_QUESTION = re.compile(rf"(?:^|(?<=[.!?:] )){QUESTION_OPENING} [^.!?]*(?:[.!]|$)")
 BREAK = re.compile(r"(?<=[.!?:…])[\"')]* +| [-–—]+ |[—(]|, (?=[^,]{0,14}$)")
 STOCK_WORDS, STEM = 6, 5  # the most in a stock phrase; the letters that two forms of a word share

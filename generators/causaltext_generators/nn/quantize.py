@@ -32,6 +32,7 @@ class ByteDense(nn.Module):
         super().__init__()
         self.in_features, size = layer.in_features, math.gcd(layer.in_features, BLOCK)
         self._rotation = torch.tensor(hadamard(size) / math.sqrt(size), dtype=torch.float32)
+        self.weight = torch.empty(0)  # some models ask their output layer for its type
         self._bias = None if layer.bias is None else layer.bias.detach().to(torch.float32, copy=True)
         self._packed = self._pack(layer.weight.detach())
 

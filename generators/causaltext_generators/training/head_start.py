@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causaltext_generators.adapter import Adapter, Steerable
+from causaltext_generators.nn.weights import restore, snapshot
 from causaltext_generators.training.objectives import Feedback
 
-MOST_TEXTS = 10_000
+MOST_CHARACTERS = 400_000  # of the texts that are scored, which takes some seconds
 # Shares of the bias. All of it makes samples loop, since it favours a word again once that is written.
 STRENGTHS = (0.6, 0.4, 0.25, 0.12, 0)
 SHARPEST = 0.05  # stands in for a smaller drift weight, under which the bias has no bound
@@ -27,7 +28,8 @@ class HeadStart:
         if not isinstance(adapter, Steerable):
             return
         feedback, examples = self.feedback, self.feedback.examples
-        real = examples.take(np.random.default_rng(0).permutation(len(examples))[:MOST_TEXTS])
+        count = max(int(MOST_CHARACTERS / examples.lengths.mean()), 2)
+        real = examples.take(np.random.default_rng(0).permutation(len(examples))[:count])
         costs = np.array(
             [
                 feedback.costs([replace(each, target=target) for each in real.prompts], real.texts)[0]
@@ -35,6 +37,8 @@ class HeadStart:
             ]
         )
         gains = (costs.mean(axis=0) - costs) / max(feedback.drift_weight, SHARPEST)  # (targets, texts)
+        start = snapshot(adapter)
         for strength in STRENGTHS:
+            restore(adapter, start)
             adapter.steer(real.texts, dict(zip(feedback.targets, strength * gains, strict=True)))
             yield strength

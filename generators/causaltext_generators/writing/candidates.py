@@ -21,11 +21,11 @@ from causaltext_generators.data.casing import in_sentence_case
 from causaltext_generators.data.facts import FILLERS, invented_fact
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.instructions import Instructions
-from causaltext_generators.data.slips import stems
-from causaltext_generators.data.words import FUNCTION_WORDS, content_words, document
+from causaltext_generators.data.words import FUNCTION_WORDS, document
 from causaltext_generators.model.storage import CARD, CHECKPOINT
 from causaltext_generators.model.trained import Model, as_model
 from causaltext_generators.nn.guidance import Guide
+from causaltext_generators.writing.checks import foreshadows_fault
 from causaltext_generators.writing.stories import Story
 from causaltext_generators.writing.style_sheet import WORKED_SUBJECTS, style_sheet
 
@@ -113,33 +113,23 @@ def _guided(
     """A small model heeds little advice, so most texts are begun for it, and all lean toward merit."""
     known = _openings(instructions, story)
     openings = list(islice(cycle([*known, *[""] * (MOST_OPENINGS + FREE - len(known))]), count))
-    sheet, limit, source = style_sheet(instructions, story), _limit(instructions), document(story.material)
+    begun, limit = list(map(model.encode, openings)), _limit(instructions)
+    is_doomed = partial(foreshadows_fault, story, instructions.lent_words(story.prompt) | WORKED_SUBJECTS)
 
-    lent = {
-        word
-        for word in instructions.lent_words(story.prompt) | WORKED_SUBJECTS
-        if not stems(word) <= stems(story.material)
-    }
+    def merit(some: Sequence[tuple[int, list[int]]]) -> Vector:
+        texts = [model.decode(begun[row] + tokens).strip() for row, tokens in some]
+        return np.where(list(map(is_doomed, texts)), -np.inf, merits(texts))
 
-    def merit(begun: Sequence[tuple[int, list[int]]]) -> Vector:
-        """No word is chosen that the checks would refuse, unless all that were drawn are such."""
-        texts = [(openings[row] + model.decode(tokens)).strip() for row, tokens in begun]
-        doomed = [lent & {*content_words(each)} or invented_fact(source, document(each)) for each in texts]
-        return np.where(list(map(bool, doomed)), -np.inf, merits(texts))
-
+    sheet, guide = style_sheet(instructions, story), Guide(merit)
     requests = [model.continuation(f"{sheet} {each}".rstrip(), room=limit) for each in openings]
-    guide = Guide(merit)
     samples = model.sample(requests, limit=limit, one_line=True, temperature=TEMPERATURE, guide=guide)
-    whole = (
-        Candidate(
-            instructions.text_in((opening + each.text).partition("\n")[0]),
-            each.trace,
-            each.finished,
-            guide.fluency(row),
-        )
-        for row, (opening, each) in enumerate(zip(openings, samples, strict=True))
+    lines = (
+        model.decode(own + each.trace).partition("\n")[0] for own, each in zip(begun, samples, strict=True)
     )
-    return [each for each in whole if not lent & WORKED_SUBJECTS & {*content_words(each.text)}]
+    return [
+        Candidate(instructions.text_in(line), each.trace, each.finished, guide.fluency(row))
+        for row, (line, each) in enumerate(zip(lines, samples, strict=True))
+    ]
 
 
 def _plain(model: LanguageModel, instructions: Instructions, story: Story, count: int) -> list[Sample]:

@@ -2,7 +2,7 @@
 come before any ranking."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from causaltext.base.encoder import Encoder
 from causaltext.toolkit import Run, is_known_word
@@ -13,6 +13,7 @@ from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.slips import has_stock_phrase, stems, stumbles
 from causaltext_generators.data.words import content_words, document
 from causaltext_generators.writing.stories import Story
+from causaltext_generators.writing.style_sheet import WORKED_SUBJECTS
 from causaltext_generators.writing.support import Checker
 
 FEWEST_WORDS, MOST_WORDS = 3, 30  # for a run that does not know its texts' lengths
@@ -55,9 +56,11 @@ class Checks:
             return "copied an earlier text"
         if fact := invented_fact(source, read):
             return f"invented {fact}"
-        new = {word for word in content_words(sample.text) if not stems(word) <= stems(source.text)}
+        new = _new_words(story, sample.text)
         if new & self._instructions.lent_words(story.prompt):
             return "copied an earlier text"
+        if any(word not in story.material.lower() for word in new & WORKED_SUBJECTS):
+            return "left the story"
         if any(word.isalpha() and not _is_word(word) for word in new - self._usual):
             return "read badly"
         if has_stock_phrase(source, read):
@@ -72,6 +75,19 @@ class Checks:
         if contradicted > CONTRADICTED:
             return "contradicted the story"
         return "said more than the story" if entailed < ENTAILED else None
+
+
+def foreshadows_fault(story: Story, lent: Set[str], begun: str) -> bool:
+    """Whether an unfinished text has invented a fact already, or taken one of the `lent` words."""
+    last = re.search(r"[\w$€£][\w.,:]*$", begun)
+    if last and re.search(rf"(?<!\w){re.escape(last[0])}", story.material):
+        begun = begun[: last.start()]  # a name or number of the story's may take several tokens
+    return bool(lent & _new_words(story, begun) or invented_fact(document(story.material), document(begun)))
+
+
+def _new_words(story: Story, text: str) -> set[str]:
+    known = stems(story.material)
+    return {word for word in content_words(text) if not stems(word) <= known}
 
 
 def _is_word(word: str) -> bool:

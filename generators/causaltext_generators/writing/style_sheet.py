@@ -49,9 +49,7 @@ WORKED = (
     ),
 )
 # What a text could only have from those stories, if its own lacks it.
-WORKED_SUBJECTS = frozenset(
-    "bookshop bus driver pizza recycling nurse nurses night nights shift shifts".split()
-)
+WORKED_SUBJECTS = frozenset({"bookshop", "bus", "pizza", "recycling", "nurse", "nurses"})
 
 
 def style_sheet(instructions: Instructions, story: Story) -> str:

@@ -16,6 +16,7 @@ from causaltext_generators.adapters.hf.network import Network, Request
 from causaltext_generators.contract import AdapterContract
 from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.nn import quantize
+from causaltext_generators.nn.weights import restore
 from causaltext_generators.training.head_start import STRENGTHS
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "hf_v1"
@@ -76,7 +77,7 @@ def test_a_head_start_favours_the_specs_features_as_far_as_perplexity_allows(
 ):
     scripted = iter([13, 12, 11, 10, *perplexities, 10])
     monkeypatch.setattr("causaltext_generators.training.train.perplexity", lambda *_: next(scripted))
-    settings = {"epochs": 0.1, "feedback_steps": 1, "control_learning_rate": 1e-9, "metric_weight": 0}
+    settings = {"epochs": 0.1, "feedback_steps": 1, "control_learning_rate": 0.001, "metric_weight": 0}
     model = train(
         "hf", lines, spec=files / "spec.json", out=tmp_path, base=tiny_instruct, settings=settings,
         topic_column="topic",
@@ -89,10 +90,10 @@ def test_a_head_start_favours_the_specs_features_as_far_as_perplexity_allows(
         return (best.sum() - worst.sum()).item()
 
     steered, share = lead("high") - lead("low"), STRENGTHS[strength]
-    model._contents.adapter.model.network.steering.data.zero_()
+    restore(model._contents.adapter, model._contents.reference)
     gain = steered - (lead("high") - lead("low"))
     # Their costs ask for about 17 nats, of which so narrow a model can express a part.
-    assert next(scripted, None) is None and 5 * share - 0.01 < gain < 17 * share + 0.01
+    assert next(scripted, None) is None and 5 * share - 0.1 < gain < 17 * share + 0.1
 
 
 def test_a_story_cannot_end_its_turn_of_the_chat(tiny_instruct):

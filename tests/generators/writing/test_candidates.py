@@ -4,6 +4,7 @@ from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.slips import has_stock_phrase, stumbles
 from causaltext_generators.data.words import document
 from causaltext_generators.writing.candidates import Candidate, strained
+from causaltext_generators.writing.checks import foreshadows_fault
 from causaltext_generators.writing.stories import Story
 from causaltext_generators.writing.style_sheet import WORKED, style_sheet
 
@@ -55,6 +56,8 @@ def test_the_least_probable_candidates_are_strained_and_a_quotation_sets_no_bar(
         ("Why you should buy this pan", False),
         ("Why rents are rising", False),
         ("How she did it", False),
+        ("What it's like to rent", False),
+        ("What's a fair rent", True),
         ("What you should know about rents", False),
         ("Why are rents rising", True),
         ("How much is a pan", True),
@@ -63,6 +66,21 @@ def test_the_least_probable_candidates_are_strained_and_a_quotation_sets_no_bar(
 )
 def test_only_a_question_needs_a_question_mark(text, asks):
     assert stumbles(document(text)) == asks
+
+
+@pytest.mark.parametrize(
+    ("begun", "doomed"),
+    [
+        ("Meet Dr. Gall", False),
+        ("In 201", False),
+        ("In 202", True),
+        ("Meet Dr. Smith", True),
+        ("A nurse", True),
+    ],
+)
+def test_a_begun_text_is_doomed_by_an_invention_but_not_by_part_of_the_storys_own_name(begun, doomed):
+    story = Story("In 2014 Dr. Galloway built cars.", "", ())
+    assert foreshadows_fault(story, {"nurse"}, begun) == doomed
 
 
 def test_pointing_at_the_storys_video_is_a_stock_phrase():

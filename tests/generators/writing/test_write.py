@@ -52,6 +52,7 @@ def test_suggestions_differ_and_come_in_the_order_of_the_forecast(suggest, meani
         ("Mortgages are more expensive. Really?", "added a stock phrase"),
         ("Frightening, frightening debt is frightening experts", "read badly"),
         ("Here is a headline about mortgages", "read badly"),
+        ("A nurse finds mortgages expensive", "left the story"),
         ("Kittens enjoy playing in the garden", "left the story"),
         (("Mortgages have become far more", "length"), "came empty or cut off"),
     ],

@@ -95,13 +95,14 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def steer(self, texts: Sequence[Sequence[int]], gains: Mapping[int, Vector]) -> None:
-        """Sets each row of `steering` so that what it adds to a text's logits sums to about its gain."""
+        """Moves each row of `steering` so that what it adds to a text's logits sums to about its gain."""
         rows = self.host.get_output_embeddings().weight  # (vocabulary, width)
         # What is added to every logit alike changes nothing, so tokens count against the average one.
-        usual = rows[self._ids([token for text in texts for token in text])].mean(dim=0)
+        counts = self._ids([token for text in texts for token in text]).bincount(minlength=len(rows))
+        usual = (counts / counts.sum()) @ rows
         sums = torch.stack([(rows[self._ids(text)] - usual).sum(dim=0) for text in texts]).cpu().numpy()
         fit = Ridge(alpha=SHRINKAGE * sums.var(axis=0).mean()).fit(sums, np.column_stack([*gains.values()]))
-        self.steering[list(gains)] = self.steering.new_tensor(fit.coef_).view(len(gains), -1)
+        self.steering[list(gains)] += self.steering.new_tensor(fit.coef_).view(len(gains), -1)
 
     def _batches(self, requests: Sequence[Request], lengths: Sequence[int]) -> Iterator[list[int]]:
         rows, size = list[int](), 0
