@@ -1,5 +1,5 @@
 """`train hf` on Upworthy's stories and headlines: likelihood only, and feedback without and with the causal
-loss. The budget is in minutes, so it needs an idle machine. Finished models are kept."""
+loss. Budgets are in steps, and finished models are kept."""
 
 from functools import partial
 from pathlib import Path
@@ -19,11 +19,11 @@ from causaltext_generators.evaluation.trial import held_out_rows, run_trial
 from causaltext_generators.judges import target_codes
 from causaltext_generators.model.trained import TEMPERATURE
 
-FOLDER, PROMPTS, EPOCHS, MINUTES = CACHE / "tuning", 60, 0.1, 22
+FOLDER, PROMPTS, EPOCHS, STEPS = CACHE / "tuning", 50, 0.1, 8
 LIKELIHOOD_ONLY = "Likelihood only"
 VARIANTS: dict[str, dict[str, Any]] = {
-    "Without the causal loss": NO_CAUSAL,
-    "With the causal loss": {},
+    "Without the causal loss": {"feedback_steps": STEPS, **NO_CAUSAL},
+    "With the causal loss": {"feedback_steps": STEPS},
     LIKELIHOOD_ONLY: {"feedback_steps": 0},
 }
 
@@ -36,7 +36,7 @@ def trained(name: str) -> Path:
     return train_variant(
         "hf", table(), FOLDER / name.lower().replace(" ", "-"), spec=Spec.load(writing.run()), story="story",
         after=None if name == LIKELIHOOD_ONLY else trained(LIKELIHOOD_ONLY),
-        settings={"epochs": EPOCHS, **VARIANTS[name]}, minutes=MINUTES,
+        settings={"epochs": EPOCHS, **VARIANTS[name]},
     )  # fmt: skip
 
 
@@ -81,7 +81,8 @@ def row(name: str, found: pd.DataFrame) -> dict[str, str]:
 
 
 def main() -> None:
-    trained(LIKELIHOOD_ONLY)
+    for name in VARIANTS:  # one at a time, since each takes much memory
+        trained(name)
     found = pd.concat(cached_together({f"tuning {name}": partial(written, name) for name in VARIANTS}))
     by_model = writing.labelled(found, "tuned").groupby("model")
     names = [LIKELIHOOD_ONLY, *list(VARIANTS)[:-1]]
