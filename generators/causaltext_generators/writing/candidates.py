@@ -134,10 +134,8 @@ def _guided(
 
 def _plain(model: LanguageModel, instructions: Instructions, story: Story, count: int) -> list[Sample]:
     """With nothing of the user's style or findings."""
-    prompt, limit = (
-        replace(story.prompt, preceding=f'{instructions.kind.capitalize()}: "'),
-        _limit(instructions),
-    )
+    prompt = replace(story.prompt, preceding=f'{instructions.kind.capitalize()}: "')
+    limit = _limit(instructions)
     requests = [model.request(instructions.plain_request(prompt), prompt, room=limit)] * count
     return [
         replace(each, text=instructions.text_in(f'"{each.text}'.partition("\n")[0]).strip('"'))

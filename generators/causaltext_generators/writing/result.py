@@ -80,9 +80,9 @@ class Suggestions:
             return
         if self._run.forecasting:
             yield (
-                "The order is a forecast from how texts like these did, not a measured result, and the "
-                "best of "
-                "many tends to fall short of it. Only the Helps and Hurts lines rest on causal findings."
+                "The order is a forecast from how texts like these did, not a measured result. These were "
+                "picked for a good forecast, so expect much less than it says. Only the Helps and Hurts "
+                "lines rest on causal findings."
             )
         elif self._run.spec.features:
             yield "The order is what the findings lead us to expect, not a measured result."
