@@ -106,7 +106,8 @@ def suggested(story: str) -> pd.DataFrame:
 
 
 def written() -> pd.DataFrame:
-    chosen, _ = stories("test")[TRIED : TRIED + STORIES], run()
+    run()  # here, or each process would make it
+    chosen = stories("test")[TRIED : TRIED + STORIES]
     rows = pd.concat(
         cached_together(
             {f"writing {each.test}": partial(suggested, each.story) for each in chosen.itertuples()}

@@ -5,7 +5,7 @@ exp(-cost / b). Where the cost adds up over tokens, that is nearly a bias on eac
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,26 +19,18 @@ STRENGTHS = (0.6, 0.4, 0.25, 0.12, 0)
 SHARPEST = 0.05  # stands in for a smaller drift weight, under which the bias has no bound
 
 
-@dataclass(frozen=True)
-class HeadStart:
-    feedback: Feedback
-
-    def __call__(self, adapter: Adapter) -> Iterator[float]:
-        """Steers the adapter ever more gently, until the caller is content with its perplexity."""
-        if not isinstance(adapter, Steerable):
-            return
-        feedback, examples = self.feedback, self.feedback.examples
-        count = max(int(MOST_CHARACTERS / examples.lengths.mean()), 2)
-        real = examples.take(np.random.default_rng(0).permutation(len(examples))[:count])
-        costs = np.array(
-            [
-                feedback.costs([replace(each, target=target) for each in real.prompts], real.texts)[0]
-                for target in feedback.targets
-            ]
-        )
-        gains = (costs.mean(axis=0) - costs) / max(feedback.drift_weight, SHARPEST)  # (targets, texts)
-        start = snapshot(adapter)
-        for strength in STRENGTHS:
-            restore(adapter, start)
-            adapter.steer(real.texts, dict(zip(feedback.targets, strength * gains, strict=True)))
-            yield strength
+def head_starts(feedback: Feedback, adapter: Adapter) -> Iterator[None]:
+    """Steers the adapter ever more gently, until the caller is content with its perplexity."""
+    if not isinstance(adapter, Steerable):
+        return
+    examples = feedback.examples
+    count = max(int(MOST_CHARACTERS / examples.lengths.mean()), 2)
+    real = examples.take(np.random.default_rng(0).permutation(len(examples))[:count])
+    asked = ([replace(each, target=target) for each in real.prompts] for target in feedback.targets)
+    costs = np.array([feedback.costs(prompts, real.texts, [None] * len(real))[0] for prompts in asked])
+    gains = (costs.mean(axis=0) - costs) / max(feedback.drift_weight, SHARPEST)  # (targets, texts)
+    start = snapshot(adapter)
+    for strength in STRENGTHS:
+        restore(adapter, start)
+        adapter.steer(real.texts, dict(zip(feedback.targets, strength * gains, strict=True)))
+        yield

@@ -41,7 +41,7 @@ class Stage:
     validations: int
     decay: float | None = None  # multiplies the learning rate after each validation with no gain
     threshold: float = 1  # the stage goes on while validations take the best loss below this share of it
-    starts: Callable[[Adapter], Iterable[float]] | None = None  # sets ever gentler weights to begin from
+    starts: Callable[[Adapter], Iterable[None]] | None = None  # sets ever gentler weights to begin from
 
 
 class _Diverged(Exception):
@@ -152,7 +152,7 @@ class Trainer:
         if self.at.losses:
             self._validate(stage, done)
 
-    def _begin(self, starts: Iterable[float]) -> None:
+    def _begin(self, starts: Iterable[None]) -> None:
         """From the first that leaves the steps some of the allowed rise in perplexity."""
         for _ in starts:
             self._seed()

@@ -111,10 +111,9 @@ class Feedback:
         return Loss(total, terms)
 
     def costs(
-        self, prompts: Sequence[Prompt], texts: Sequence[str], references: Sequence[str | None] | None = None
+        self, prompts: Sequence[Prompt], texts: Sequence[str], references: Sequence[str | None]
     ) -> tuple[Vector, dict[str, Vector]]:
         """Each text's weighted sum of the losses, and each loss by itself."""
-        references = references or [None] * len(texts)
         values = {name: self.losses[name](prompts, texts, references) for name in self.weights}
         return np.sum([self.weights[name] * each for name, each in values.items()], axis=0), values
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from causaltext_generators.adapter import Adapter
 from causaltext_generators.data.prompts import Examples
 from causaltext_generators.training.checkpoint import Position
 from causaltext_generators.training.context_regularizer import Regularized
 from causaltext_generators.training.feedback_losses import TextLoss
-from causaltext_generators.training.head_start import HeadStart
+from causaltext_generators.training.head_start import head_starts
 from causaltext_generators.training.loop import Stage
 from causaltext_generators.training.objectives import Batches, Feedback, Likelihood, Loss, Step
 from causaltext_generators.training.settings import Settings
@@ -57,7 +58,7 @@ def plan_stages(
     starts = None
     if has_feedback:
         loss = feedback = _feedback(likelihood, settings, losses, targets)
-        starts = HeadStart(feedback)
+        starts = partial(head_starts, feedback)
     if has_regularizer:
         loss = Regularized(loss, Batches(examples, max(batch_size // 2, 2), seed=seed + 2), settings)
     return [
