@@ -23,7 +23,7 @@ from causaltext_generators.judges import Judges, target_codes
 from causaltext_generators.model.perplexity import text_log_probs
 from causaltext_generators.model.storage import Contents
 from causaltext_generators.nn.sampling import seeded
-from causaltext_generators.nn.weights import using
+from causaltext_generators.nn.weights import Weights, using
 
 ROUGES = ("rouge1", "rouge2", "rougeL")
 
@@ -125,18 +125,24 @@ def likelihoods(trial: Trial, model: Contents, *, seed: int) -> dict[str, Any]:
     """Perplexity and context effects on the real texts, each under its own prompt and class."""
     if not isinstance(adapter := model.adapter, LikelihoodModel):
         return {"perplexity": None, "perplexity_is_bound": False, "context_effect": {}}
+    return {
+        "perplexity": perplexities(trial, adapter, model.reference, seed=seed),
+        "perplexity_is_bound": adapter.perplexity_is_bound,
+        "context_effect": context_effects(adapter, trial.real, trial.units, seed=seed),
+    }
+
+
+def perplexities(
+    trial: Trial, adapter: LikelihoodModel, reference: Weights, *, seed: int
+) -> dict[str, Measure]:
     with seeded(seed):
         final, tokens = text_log_probs(adapter, trial.real)
     before = final
     if isinstance(adapter, Adapter):
-        with seeded(seed), using(adapter, model.reference):
+        with seeded(seed), using(adapter, reference):
             before, _ = text_log_probs(adapter, trial.real)
     named = {"model": final, "likelihood_only": before, "ratio": final - before}
-    return {
-        "perplexity": {name: intervals.perplexity(each, tokens, trial.units) for name, each in named.items()},
-        "perplexity_is_bound": adapter.perplexity_is_bound,
-        "context_effect": context_effects(adapter, trial.real, trial.units, seed=seed),
-    }
+    return {name: intervals.perplexity(each, tokens, trial.units) for name, each in named.items()}
 
 
 def rouge_scores(trial: Trial) -> dict[str, Vector]:

@@ -1,7 +1,7 @@
 """Sequences of tokens: batching them with little padding, and drawing them under a seed."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 import torch
@@ -27,11 +27,16 @@ def draw(logits: Tensor, temperature: float) -> Tensor:
     return torch.searchsorted(totals, points, right=True)[:, 0]
 
 
+def forked() -> AbstractContextManager[None]:
+    """The random numbers that are drawn inside come again afterwards."""
+    return torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_available() else [])
+
+
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Leaves the caller's own random numbers as they were."""
     check_seed(seed)
-    with torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_available() else []):
+    with forked():
         torch.manual_seed(seed)
         yield
 

@@ -76,13 +76,13 @@ class Checkpoint:
             aside.unlink(missing_ok=True)
 
     @classmethod
-    def load(cls, folder: Path) -> "Checkpoint | None":
+    def load(cls, folder: Path, *, with_tensors: bool = True) -> "Checkpoint | None":
         if not (path := folder / storage.CHECKPOINT).exists():
             return None
         try:
             with safe_open(path, framework="pt") as file:
                 metadata, names = file.metadata(), file.keys()
-                tensors = {name: file.get_tensor(name).clone() for name in names}
+                tensors = {name: file.get_tensor(name).clone() for name in names if with_tensors}
             version = int(metadata["format_version"])
         except (SafetensorError, KeyError, TypeError) as error:
             raise InputError(f"{path} is damaged ({error}). Delete it to start again.") from error
@@ -96,6 +96,14 @@ class Checkpoint:
             index, _, name = key.partition("/")
             loaded.optimizer.setdefault(int(index), {})[name] = value
         return loaded
+
+
+def known_settings(folder: Path) -> set[str] | None:
+    """The names of the settings and options of the folder's training, finished or not, if it has one."""
+    is_whole = (folder / storage.CARD).exists()
+    found = storage.load_card(folder) if is_whole else Checkpoint.load(folder, with_tensors=False)
+    recipe = found.recipe if found else {}
+    return {*recipe["settings"], *recipe["options"]} if "settings" in recipe else None
 
 
 def is_finished(folder: Path, recipe: Mapping[str, Any], minutes: float | None) -> bool:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from causaltext.base.errors import InputError
 from causaltext_generators.adapter import Adapter
-from causaltext_generators.context.effect import Contexts
+from causaltext_generators.context.effect import Contexts, Pairs
 from causaltext_generators.context.hinge import LEVELS, MARGIN, hinge_losses
 from causaltext_generators.data.prompts import Part
 from causaltext_generators.nn.weights import using
@@ -48,7 +49,7 @@ class Regularized:
         pairs = own.randomized(own if self.settings.context_source == "batch" else self.corpus[part], rng)
         if not pairs.rows:
             return other
-        gap, real = pairs.gaps(adapter, rng)
+        gap, real = self.gaps(adapter, pairs, rng)
         hinges = hinge_losses(gap, real, margins)
         total = sum(self.settings.context_weights()[level] * each for level, each in hinges.items())
         # Strictness rises when true-context perplexity nears its limit.
@@ -56,6 +57,10 @@ class Regularized:
             other.total + total / max(step.strictness, 1),
             other.terms | {f"{part}_effect": gap[real].mean().item()},
         )
+
+    def gaps(self, adapter: Adapter, pairs: Pairs, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        """Each token's gap, and the places that the hinges act on."""
+        return pairs.gaps(adapter, rng)
 
     def _margins(self, adapter: Adapter, step: Step, part: Part) -> dict[str, float]:
         """By default a little over the gap that likelihood alone gave, which differs a hundredfold between

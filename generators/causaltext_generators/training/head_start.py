@@ -14,7 +14,7 @@ from causaltext_generators.nn.weights import restore, snapshot
 from causaltext_generators.training.objectives import Feedback
 
 MOST_CHARACTERS = 400_000  # of the texts that are scored, which takes some seconds
-# Shares of the bias. All of it makes samples loop, since it favours a word again once that is written.
+# Shares of the bias. All of it makes samples loop, where it favours a word again once that is written.
 STRENGTHS = (0.6, 0.4, 0.25, 0.12, 0)
 SHARPEST = 0.05  # stands in for a smaller drift weight, under which the bias has no bound
 
@@ -30,7 +30,11 @@ def head_starts(feedback: Feedback, adapter: Adapter) -> Iterator[None]:
     costs = np.array([feedback.costs(prompts, real.texts, [None] * len(real))[0] for prompts in asked])
     gains = (costs.mean(axis=0) - costs) / max(feedback.drift_weight, SHARPEST)  # (targets, texts)
     start = snapshot(adapter)
-    for strength in STRENGTHS:
-        restore(adapter, start)
-        adapter.steer(real.texts, dict(zip(feedback.targets, strength * gains, strict=True)))
+    adapter.steer(real.texts, dict(zip(feedback.targets, gains, strict=True)))
+    changes = {
+        name: each - start[name] for name, each in snapshot(adapter).items() if not each.equal(start[name])
+    }
+    for strength in STRENGTHS if changes else ():
+        moved = {name: start[name] + strength * each for name, each in changes.items() if strength}
+        restore(adapter, start | moved)
         yield

@@ -88,6 +88,7 @@ class Trainer:
             kind: {name: each.to(self.accelerator.device) for name, each in some.items()}
             for kind, some in self.checkpoint.tensors.items()
         }
+        tensors.setdefault("memory", {})
         if "current" in tensors:
             self.display.say(f"Resuming after {self.at.overall_step:,} steps and {clock(self.at.seconds)}.")
             restore(self.adapter, tensors.pop("current"))
@@ -188,7 +189,8 @@ class Trainer:
         at, accelerator = self.at, self.accelerator
         batch = at.step * accelerator.num_processes + accelerator.process_index
         self._seed(at.stage, batch)
-        step = Step(at.overall_step, batch, self.checkpoint.tensors.get("reference", {}), at.strictness)
+        reference, memory = self.checkpoint.tensors.get("reference", {}), self.checkpoint.tensors["memory"]
+        step = Step(at.overall_step, batch, reference, at.strictness, memory)
         total, terms = self.model(stage, step)
         accelerator.backward(total)
         if not accelerator.clip_grad_norm_(self.model.parameters(), 1.0).isfinite():

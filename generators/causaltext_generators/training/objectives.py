@@ -1,7 +1,7 @@
 """What each stage minimizes at a step. A step's batch depends only on the seed, the step and the process."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -10,8 +10,11 @@ from torch import Tensor
 from causaltext.base.arrays import Codes, Vector
 from causaltext_generators.adapter import Adapter
 from causaltext_generators.data.prompts import Examples, Prompt
+from causaltext_generators.judges import target_codes
+from causaltext_generators.nn.sampling import forked
 from causaltext_generators.nn.weights import Weights, using
 from causaltext_generators.training.feedback_losses import TextLoss
+from causaltext_generators.training.hold import Hold
 
 POOL = 20  # batches that are sorted by length together, so that little of a batch is padding
 
@@ -22,6 +25,7 @@ class Step:
     batch: int  # counts within the stage, and differs between processes
     reference: Weights  # of the likelihood-only model; empty until there is one
     strictness: float  # multiplies the drift penalty
+    memory: dict[str, Tensor] = field(default_factory=dict)  # what losses carry from step to step
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ class Feedback:
     losses: Mapping[str, TextLoss]
     weights: Mapping[str, float]  # of the losses that are on
     drift_weight: float
+    hold: Hold | None = None
     likelihood: Likelihood
     likelihood_weight: float
 
@@ -88,6 +93,10 @@ class Feedback:
             for prompt, turn in zip(batch.prompts, turns.tolist(), strict=True)
         ]
         adapter.eval()  # with dropout, a replay would not be the distribution that was sampled
+        if self.hold:
+            # With the same random numbers, the two models' texts differ less by chance.
+            with forked(), using(adapter, step.reference):
+                usual = [sample.text for sample in adapter.sample(prompts)]
         with torch.no_grad():
             samples = adapter.sample(prompts)
         texts = [sample.text for sample in samples]
@@ -96,6 +105,11 @@ class Feedback:
             for text, own, asked in zip(batch.texts, batch.prompts, prompts, strict=True)
         ]
         costs, values = self.costs(prompts, texts, references)
+        if self.hold:
+            asked, grouped = target_codes([each.target for each in prompts]), costs.reshape(self.prompts, -1)
+            costs = costs + self.hold.costs(
+                asked, texts, usual=usual, other_costs=grouped, memory=step.memory
+            )
         if self.drift_weight:
             with using(adapter, step.reference):
                 before = adapter.sample_log_prob(prompts, samples)

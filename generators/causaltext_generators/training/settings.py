@@ -1,6 +1,6 @@
 """The trainer's settings, and how presets and the user's values combine with an adapter's own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
@@ -10,6 +10,9 @@ from causaltext.base.records import Record
 from causaltext_generators.adapter import FEEDBACK_LOSSES, Writer
 from causaltext_generators.context.hinge import LEVELS
 from causaltext_generators.data.prompts import Part
+
+# The context regularizer, unless the user tunes it. The other two hinges cost fit and gain nothing.
+SENTENCE_HINGE = {"context_token_weight": 0, "context_sentence_weight": 0.3, "context_batch_weight": 0}
 
 
 class Settings(Record):
@@ -31,6 +34,8 @@ class Settings(Record):
     keywords_weight: float = Field(0.25, ge=0)
     repetition_weight: float = Field(0.25, ge=0)
     drift_weight: float = Field(0.1, ge=0)
+    hold_weight: float = Field(0, ge=0)
+    head_start: bool = True
     max_perplexity_rise: float = Field(0.08, ge=0)
     context: tuple[Part, ...] = ()  # the parts of the prompt that the context regularizer randomizes
     context_source: Literal["corpus", "batch"] = "corpus"
@@ -48,6 +53,10 @@ class Settings(Record):
             return () if value == "none" else [each.strip() for each in value.split(",")]
         return value
 
+    @property
+    def has_causal_loss(self) -> bool:
+        return bool({"causal_target", "causal_reference"} & self.feedback_weights().keys())
+
     def context_weights(self) -> dict[str, float]:
         """Of the regularizer's levels that are on."""
         weights = {level: getattr(self, f"context_{level}_weight") for level in LEVELS}
@@ -62,16 +71,27 @@ class Settings(Record):
 
 
 def resolve(
-    adapter: type[Writer], presets: Sequence[str], given: Mapping[str, Any]
+    adapter: type[Writer],
+    presets: Sequence[str],
+    given: Mapping[str, Any],
+    known: Collection[str] | None = None,
 ) -> tuple[Settings, BaseModel]:
-    """The trainer's settings and the adapter's options. Later presets win, and `given` wins over all."""
+    """The trainer's settings and the adapter's options. Later presets win, and `given` wins over all.
+
+    `known` names those of the training that the folder holds. Presets set no newer one, and a field's own
+    default is what training did before the field existed, so it goes on as it began.
+    """
     values = dict(adapter.presets.get("default", {}))
     for preset in presets:
         if preset not in adapter.presets:
             advice = did_you_mean(preset, adapter.presets) if adapter.presets else "It has none."
             raise InputError(f"This adapter has no preset {preset!r}. {advice}")
         values |= adapter.presets[preset]
-    values |= given
+    values = {name: each for name, each in values.items() if known is None or name in known} | dict(given)
+    # A training with no hold_weight is older than that default too.
+    is_tuned = any(name.startswith(tuple(f"context_{level}" for level in LEVELS)) for name in values)
+    if values.get("context") and not is_tuned and (known is None or "hold_weight" in known):
+        values |= SENTENCE_HINGE
     own = adapter.Options.model_fields
     for name in own.keys() & Settings.model_fields.keys():
         raise InputError(
@@ -88,6 +108,12 @@ def resolve(
         first = error.errors()[0]
         place = f"Setting {first['loc'][0]} cannot be {first['input']!r}" if first["loc"] else "Bad settings"
         raise InputError(f"{place}: {first['msg']}.") from error
+    for name in own.keys() - (own if known is None else known):
+        if getattr(options, name) != own[name].default:
+            raise InputError(
+                f"The folder's training began before there was an option {name!r}. Leave that out, or "
+                "name another folder with --out."
+            )
     if "context" in given and settings.context and not settings.context_weights():
         raise InputError(
             "The context regularizer would never act: it needs feedback_steps and one of its weights above 0."

@@ -4,12 +4,15 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+from causaltext.spec import Spec
 from causaltext_generators.adapter import Adapter
 from causaltext_generators.data.prompts import Examples
+from causaltext_generators.data.splits import possible_targets
 from causaltext_generators.training.checkpoint import Position
 from causaltext_generators.training.context_regularizer import Regularized
 from causaltext_generators.training.feedback_losses import TextLoss
 from causaltext_generators.training.head_start import head_starts
+from causaltext_generators.training.hold import Hold
 from causaltext_generators.training.loop import Stage
 from causaltext_generators.training.objectives import Batches, Feedback, Likelihood, Loss, Step
 from causaltext_generators.training.settings import Settings
@@ -30,7 +33,7 @@ def plan_stages(
     examples: Examples,
     settings: Settings,
     losses: Mapping[str, TextLoss],
-    targets: Sequence[str],
+    spec: Spec,
     *,
     seed: int,
     processes: int,
@@ -57,8 +60,8 @@ def plan_stages(
     loss: Callable[[Adapter, Step], Loss] = likelihood
     starts = None
     if has_feedback:
-        loss = feedback = _feedback(likelihood, settings, losses, targets)
-        starts = partial(head_starts, feedback)
+        loss = feedback = _feedback(likelihood, settings, losses, spec)
+        starts = partial(head_starts, feedback) if settings.head_start else None
     if has_regularizer:
         loss = Regularized(loss, Batches(examples, max(batch_size // 2, 2), seed=seed + 2), settings)
     return [
@@ -75,21 +78,23 @@ def plan_stages(
 
 
 def _feedback(
-    likelihood: Likelihood, settings: Settings, losses: Mapping[str, TextLoss], targets: Sequence[str]
+    likelihood: Likelihood, settings: Settings, losses: Mapping[str, TextLoss], spec: Spec
 ) -> Feedback:
     examples = likelihood.batches.examples
     characters = examples.lengths.mean()
     prompts = round(FEEDBACK_CHARACTERS / characters / settings.samples_per_prompt)
     # A sample's log probability, and the noise in its drift, grow with its length; the losses do not.
     length = max(characters / SHORT_TEXT, 1)
+    holds = settings.hold_weight and settings.has_causal_loss
     return Feedback(
         examples=examples,
-        targets=targets,
+        targets=possible_targets(spec),
         prompts=settings.feedback_prompts or _between(1, prompts, MAX_FEEDBACK_PROMPTS),
         samples_per_prompt=settings.samples_per_prompt,
         losses=losses,
         weights=settings.feedback_weights(),
         drift_weight=settings.drift_weight / math.sqrt(length),
+        hold=Hold.of(spec, examples.texts, settings.hold_weight) if holds else None,
         likelihood=likelihood,
         likelihood_weight=settings.likelihood_weight * length,
     )

@@ -36,7 +36,7 @@ from causaltext_generators.model import storage
 from causaltext_generators.model.perplexity import perplexity
 from causaltext_generators.model.trained import Model, as_model, check_remote
 from causaltext_generators.nn.sampling import seeded
-from causaltext_generators.training.checkpoint import Checkpoint, is_finished, open_checkpoint
+from causaltext_generators.training.checkpoint import Checkpoint, is_finished, known_settings, open_checkpoint
 from causaltext_generators.training.feedback_losses import feedback_losses
 from causaltext_generators.training.loop import Trainer, new_accelerator
 from causaltext_generators.training.progress import Display
@@ -80,7 +80,7 @@ def train(
         raise InputError(f"Adapter {adapter!r} writes from keywords alone. Leave --story out, or train hf.")
     if endpoint is not None:
         check_remote(kind)
-    chosen, options = resolve(kind, as_names(presets), settings or {})
+    chosen, options = resolve(kind, as_names(presets), settings or {}, known_settings(folder))
     columns = {
         "topic_column": topic_column,
         "keywords_column": keywords_column,
@@ -135,8 +135,7 @@ class _Job:
         self.rows = splits.without_idle_copies(splits.without_held_out_stories(self.parts))
         self.left_out = unwritable_features(self.spec, list(self.rows.text))
         self.steering = without_features(self.spec, self.left_out)
-        is_causal = {"causal_target", "causal_reference"} & self.settings.feedback_weights().keys()
-        if is_causal and issubclass(self.kind, Adapter) and not self.steering.features:
+        if self.settings.has_causal_loss and issubclass(self.kind, Adapter) and not self.steering.features:
             finding = "has no feature that a generator can write" if self.left_out else "is empty"
             raise InputError(
                 f"The spec {finding}, so the causal loss has nothing to aim at. Analyze more texts, or train "
@@ -228,8 +227,8 @@ class _Job:
     ) -> None:  # fmt: skip
         held_out, settings = splits.classed(self.parts["validation"]), self.settings
         losses = feedback_losses(self.steering, judges, list(held_out.text))
-        targets, processes = splits.possible_targets(self.spec), accelerator.num_processes
-        stages = plan_stages(examples, settings, losses, targets, seed=self.seed, processes=processes)
+        processes = accelerator.num_processes
+        stages = plan_stages(examples, settings, losses, self.steering, seed=self.seed, processes=processes)
         # A resumed run may have another budget, but its perplexities must be of the same texts.
         size = state.recipe.setdefault("validation", validation_size(examples, self.minutes))
         validation = prompter.examples(splits.subsample(held_out, size))

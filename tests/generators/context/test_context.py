@@ -7,6 +7,7 @@ from causaltext import InputError
 from causaltext.simulate.posts import true_spec
 from causaltext_generators import Model, train
 from causaltext_generators.adapter import NO_FEEDBACK
+from causaltext_generators.adapters.cvae.adapter import CVAE
 from causaltext_generators.context.effect import Contexts, context_effects, other_row
 from causaltext_generators.context.hinge import LEVELS, gaps, hinge_losses
 from causaltext_generators.data.prompts import Examples
@@ -14,7 +15,7 @@ from causaltext_generators.data.words import halves
 from causaltext_generators.model.perplexity import perplexity
 from causaltext_generators.training.context_regularizer import Regularized
 from causaltext_generators.training.objectives import Batches, Loss, Step
-from causaltext_generators.training.settings import Settings
+from causaltext_generators.training.settings import Settings, resolve
 
 TRUE = [torch.tensor([-1.0, -2, -3]), torch.tensor([-4.0])]
 RANDOM = [torch.tensor([-3.0, -1, -3.5]), torch.tensor([-3.0])]  # gaps: 2, -1 and 0.5; then -1
@@ -31,6 +32,17 @@ def test_all_three_levels_match_a_hand_calculation_with_padding():
     assert hinges(1) == pytest.approx([(2 + 0.5 + 2) / 4, (1.5 + 2) / 4, 3.5 / 4])
     gap, real = gaps(TRUE, RANDOM)
     assert hinge_losses(gap.masked_fill(~real, torch.nan), real, {"batch": 1})["batch"] == 3.5 / 4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_sentence_hinge_is_the_papers_equation_per_token(seed):
+    rng = np.random.default_rng(seed)
+    lengths, margin = rng.integers(1, 9, size=6), rng.random()
+    true, random = ([-torch.tensor(rng.exponential(size=each)) for each in lengths] for _ in range(2))
+    terms = [
+        max(len(own) * margin - own.sum() + other.sum(), 0) for own, other in zip(true, random, strict=True)
+    ]
+    assert hinges(margin, true, random)[1] == pytest.approx(sum(terms) / lengths.sum())
 
 
 def test_there_is_no_loss_and_no_gradient_once_the_margin_is_met():
@@ -158,6 +170,15 @@ def test_train_widens_the_gap_and_discards_a_gap_bought_with_perplexity(adapter,
     greedy = {"context_batch_margin": 99, "context_batch_weight": 99, "feedback_learning_rate": 0.1}
     model, _ = trained("greedy", **greedy, max_perplexity_rise=0.08)
     assert any("Lower the context weights" in each for each in model.warnings)
+
+
+def test_the_sentence_hinge_acts_alone_unless_the_user_tunes_or_the_training_is_older():
+    def weights(known=None, **given):
+        return resolve(CVAE, [], {"context": "target", **given}, known)[0].context_weights()
+
+    older = {*Settings.model_fields, *CVAE.Options.model_fields} - {"hold_weight", "head_start"}
+    assert weights() == {"sentence": 0.3}
+    assert weights(older) == weights(context_batch_margin=1) == dict.fromkeys(LEVELS, 1)
 
 
 def test_a_regularizer_that_could_not_act_is_refused(lines, tmp_path):

@@ -145,7 +145,7 @@ def test_reversing_the_specs_signs_reverses_the_text(start, sign):
     weights = sign * np.array(spec.index.weights)
     index = spec.index.model_copy(update={"weights": tuple(weights), "mean": sign * spec.index.mean})
     loss = CausalLoss(spec.model_copy(update={"index": index})).toward_target
-    improve(contents, feedback(examples, {"causal": loss}, drift=0.4), 50)
+    improve(contents, feedback(examples, {"causal": loss}, drift=0.4), 80)
     gaps = high_less_low(has_features(spec, write(contents.adapter, examples)), examples)
     assert (gaps * np.sign(weights) > 0.2).all()
 

@@ -77,6 +77,34 @@ def test_a_resumed_run_equals_an_unbroken_one(brief, tmp_path, monkeypatch):
     assert not (tmp_path / "broken" / "checkpoint.safetensors").exists()
 
 
+def test_a_training_from_before_a_new_default_resumes_without_it(brief, tmp_path, monkeypatch):
+    earlier, step = {"leaning": False, "hold_weight": 0}, loop.Trainer._step
+    brief("unbroken", settings=earlier)
+
+    def killed_in_feedback(self, stage, optimizer):
+        if stage.name == "feedback" and self.at.step == 3:
+            raise KeyboardInterrupt
+        step(self, stage, optimizer)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop.Trainer, "_step", killed_in_feedback)
+        brief("old", settings=earlier)
+    stored = Checkpoint.load(tmp_path / "old")
+    del stored.recipe["options"]["leaning"], stored.recipe["settings"]["hold_weight"]
+    stored.save(tmp_path / "old")
+    with pytest.raises(InputError, match="before there was an option 'leaning'"):
+        brief("old", settings={"leaning": True})
+    brief("old")
+    assert same(weights(tmp_path / "old"), weights(tmp_path / "unbroken"))
+    assert card(tmp_path / "old")["recipe"] == card(tmp_path / "unbroken")["recipe"]
+
+
+def test_new_training_leans_and_holds_but_the_papers_does_not():
+    for presets, expected in (([], True), (["paper"], False)):
+        settings, options = resolve(ConditionedGPT2, presets, {})
+        assert options.leaning == bool(settings.hold_weight) == expected
+
+
 def test_a_time_budget_is_kept_and_shared_between_the_stages(brief, tmp_path, monkeypatch):
     class Clock:  # each look at it takes a second
         monotonic = staticmethod(count().__next__)
@@ -237,7 +265,7 @@ def test_the_drift_penalty_tightens_near_the_limit_and_relaxes_only_late(brief, 
         return call(self, adapter, step)
 
     monkeypatch.setattr(Feedback, "__call__", spy)
-    brief(settings={"max_perplexity_rise": 0.08})
+    brief(settings={"head_start": False, "max_perplexity_rise": 0.08})
     assert strictness == pytest.approx([1, 1.5, 1.5, 1.5, 1, 2 / 3, 2 / 3, 2 / 3])
 
 

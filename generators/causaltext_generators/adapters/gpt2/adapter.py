@@ -2,10 +2,11 @@
 
 Departures: low-rank tuning by default; class and topic are learned embeddings beside the vocabulary, not
 new entries in it; the query's affine map is diagonal; samples come from a shortlist (see `head`); four biases
-track keywords and repetition (see `keyword_coverage`).
+track keywords and repetition (see `keyword_coverage`); fitted biases favour a topic's words and a class's
+features (see `leaning`).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,15 +19,17 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import GPT2LMHeadModel, PreTrainedTokenizerBase
 
+from causaltext.base.arrays import Vector
 from causaltext.base.errors import InputError
 from causaltext.base.records import Record, load_record
-from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName
+from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName, Steerable
 from causaltext_generators.adapters.bases import StoredBase, keep_base, open_base
 from causaltext_generators.adapters.gpt2.base import DEFAULT_BASE, load_base
 from causaltext_generators.adapters.gpt2.control import Control
 from causaltext_generators.adapters.gpt2.editing import MOST_ADDED, Editing, fluent
 from causaltext_generators.adapters.gpt2.grammar import is_known_edit
 from causaltext_generators.adapters.gpt2.head import Head, shortlist
+from causaltext_generators.adapters.gpt2.leaning import Leaning, token_marks
 from causaltext_generators.adapters.gpt2.network import Network, Prefix
 from causaltext_generators.adapters.keyword_coverage import (
     COVERAGE_RATE,
@@ -50,6 +53,7 @@ class GPT2Options(Record):
     query: bool = True
     layer_norm: bool = True
     coverage: bool = True
+    leaning: bool = False  # as in models that lack the option; the default preset turns it on
     rank: int = Field(16, ge=0)  # 0 tunes every weight
     learning_rate: float = Field(1e-3, gt=0)
     feedback_learning_rate: float = Field(2e-4, gt=0)
@@ -63,15 +67,29 @@ class Stored(StoredBase):
     longest_sample: int  # tokens
     shortlist: tuple[int, ...]
     content_tokens: tuple[int, ...]
+    features: int = 0  # of the spec
 
 
-class ConditionedGPT2(Adapter):
+class ConditionedGPT2(Adapter, Steerable):
     Options = GPT2Options  # type: ignore[assignment]
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "baseline": {"embedding": False, "query": False, "layer_norm": False, **NO_FEEDBACK},
+        "default": {"leaning": True, "hold_weight": 3.0},
+        "baseline": {
+            "embedding": False,
+            "query": False,
+            "layer_norm": False,
+            "leaning": False,
+            **NO_FEEDBACK,
+        },
         "paper": {
             **{"coverage": False, "rank": 0, "epochs": 3, "batch_size": 2, "drift_weight": 0.0},
-            **{"learning_rate": 5e-5, "feedback_learning_rate": 1e-5},
+            **{
+                "learning_rate": 5e-5,
+                "feedback_learning_rate": 1e-5,
+                "leaning": False,
+                "hold_weight": 0.0,
+                "head_start": False,
+            },
             **NO_FEEDBACK,
             **{f"{name}_weight": 1.0 for name in PAPER_LOSSES},
         },
@@ -102,7 +120,10 @@ class ConditionedGPT2(Adapter):
         listed = torch.zeros(host.config.vocab_size, dtype=torch.bool)
         listed[list(stored.shortlist)] = True
         coverage = Coverage(len(listed), stored.content_tokens, self.end, learned=options.coverage)
-        self.network = Network(host, control, coverage, host.transformer.wte.weight.detach()[like].clone())
+        sizes = {"topics": stored.topics, "features": stored.features, "places": stored.longest_sample}
+        leaning = Leaning(listed, self.end, **sizes) if options.leaning else None
+        markers = host.transformer.wte.weight.detach()[like].clone()
+        self.network = Network(host, control, coverage, leaning, markers)
         self.register_buffer("listed", listed, persistent=False)
         self.eval()
 
@@ -121,8 +142,13 @@ class ConditionedGPT2(Adapter):
             longest_sample=longest_sample([len(text) for text in texts]),
             shortlist=tuple(listed),
             content_tokens=content_tokens(lambda ids: str(tokenizer.decode(ids)), listed),
+            features=len(setup.spec.features),
         )
-        return cls(host, tokenizer, base, stored)
+        adapter = cls(host, tokenizer, base, stored)
+        if leaning := adapter.network.leaning:
+            marks = token_marks(setup.spec, [adapter._piece(token) for token in listed])
+            leaning.fit(texts, [each.topic for each in setup.prompts], marks)
+        return adapter
 
     def save(self, folder: Path) -> None:
         (folder / "gpt2.json").write_text(self.stored.model_dump_json(), encoding="utf-8")
@@ -173,7 +199,7 @@ class ConditionedGPT2(Adapter):
     def sample_log_prob(self, prompts: Sequence[Prompt], samples: Sequence[Sample]) -> Tensor:
         prefixes = [self._prefix(prompt) for prompt in prompts]
         head = Head.writing(self._output_weight, self.listed, [prefix.ids for prefix in prefixes])
-        log_probs = self.network.log_probs(prefixes, [sample.trace for sample in samples], head)
+        log_probs = self.network.log_probs(prefixes, [sample.trace for sample in samples], head, sampled=True)
         return torch.stack([each.sum() for each in log_probs])
 
     @torch.no_grad()
@@ -199,6 +225,11 @@ class ConditionedGPT2(Adapter):
         own, *others = self.network.log_probs([blind] * (len(texts) + 1), [tokens, *texts], head)
         return [self._decode(texts[row]) for row in fluent(own, others, list(versions.values()))]
 
+    def steer(self, texts: Sequence[str], gains: Mapping[str, Vector]) -> None:
+        if leaning := self.network.leaning:
+            tokens = [[*_encode(self.tokenizer, f" {text}"), self.end] for text in texts]
+            leaning.steer(tokens, {CLASSES.index(target): each for target, each in gains.items()})
+
     def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
         return sum(tokens[-1] != self.end for tokens in self._read(prompts, texts)[1])
 
@@ -215,7 +246,7 @@ class ConditionedGPT2(Adapter):
         markers = CLASSES.index(prompt.target), FIRST_TOPIC + prompt.topic, KEYWORDS
         starts = keyword_tokens(partial(_encode, self.tokenizer), prompt.keywords)
         ids = [*(first + marker for marker in markers), *keywords, *source, first + TEXT, *preceding]
-        return Prefix(ids, [token for token in keywords if token in starts])
+        return Prefix(ids, [token for token in keywords if token in starts], prompt.topic)
 
     def _read(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> tuple[list[Prefix], list[list[int]]]:
         """A text that is cut has no end token, which would teach the model to stop in mid-sentence."""
@@ -225,6 +256,9 @@ class ConditionedGPT2(Adapter):
             [*_encode(self.tokenizer, f" {text}"), self.end][: self.context - len(prefix.ids)]
             for prefix, text in zip(prefixes, texts, strict=True)
         ]
+
+    def _piece(self, token: int) -> str:
+        return str(self.tokenizer.decode([token], skip_special_tokens=True))
 
     def _decode(self, tokens: list[int]) -> str:
         return str(self.tokenizer.decode(tokens, skip_special_tokens=True)).strip()

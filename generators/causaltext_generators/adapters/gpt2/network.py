@@ -9,9 +9,11 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 from transformers import DynamicCache, GPT2LMHeadModel
 
+from causaltext_generators.adapters.gpt2 import loops
 from causaltext_generators.adapters.gpt2.control import Control
 from causaltext_generators.adapters.gpt2.editing import Editing
 from causaltext_generators.adapters.gpt2.head import Head
+from causaltext_generators.adapters.gpt2.leaning import Leaning
 from causaltext_generators.adapters.keyword_coverage import Coverage
 from causaltext_generators.nn.sampling import draw, like_lengths
 
@@ -23,16 +25,26 @@ KEPT_TOKENS = 2200  # a larger batch recomputes its activations in the backward 
 class Prefix:
     ids: list[int]  # those from the vocabulary's size upward are markers; the first is the class's
     keywords: list[int]  # the first token of each word
+    topic: int
 
 
 class Network(nn.Module):
-    def __init__(self, host: GPT2LMHeadModel, control: Control, coverage: Coverage, markers: Tensor) -> None:
+    def __init__(
+        self,
+        host: GPT2LMHeadModel,
+        control: Control,
+        coverage: Coverage,
+        leaning: Leaning | None,
+        markers: Tensor,
+    ) -> None:
         super().__init__()
         self.host, self.control, self.coverage, self.markers = host, control, coverage, nn.Parameter(markers)
-        self.vocabulary = host.config.vocab_size
+        self.leaning, self.vocabulary = leaning, host.config.vocab_size
 
-    def log_probs(self, prefixes: Sequence[Prefix], texts: Sequence[list[int]], head: Head) -> list[Tensor]:
-        """For each text, (tokens,)."""
+    def log_probs(
+        self, prefixes: Sequence[Prefix], texts: Sequence[list[int]], head: Head, *, sampled: bool = False
+    ) -> list[Tensor]:
+        """For each text, (tokens,). Only a text that was `sampled` had to avoid loops."""
         inputs = [self._ids(prefix.ids + text[:-1]) for prefix, text in zip(prefixes, texts, strict=True)]
         recompute = torch.is_grad_enabled() and sum(map(len, inputs)) > KEPT_TOKENS
 
@@ -48,10 +60,26 @@ class Network(nn.Module):
                 hidden[row] = state[len(prefixes[row].ids) - 1 : len(inputs[row])]
 
         written = self.coverage.record([prefix.keywords for prefix in prefixes], texts)
+        classes, topics = self._asked(prefixes)
+        if self.leaning:
+            had = torch.cat([self.leaning.had_before(self._ids(text)) for text in texts])
+            repeating = [some for text in texts for some in loops.repeating_at(text)] if sampled else []
 
         def chunk(states: Tensor, start: int) -> Tensor:
             positions = slice(start, start + CHUNK)
-            logits = head.logits(states, written.owners[positions])
+            logits = head.logits(states, owners := written.owners[positions])
+            if self.leaning:
+                places, spent = written.places[positions], torch.zeros_like(logits, dtype=torch.bool)
+                used = written.first[owners] < places[:, None]
+                spent[:, head.columns(written.watched)] = used & self.coverage.content[written.watched]
+                logits = loops.without(logits, head.tokens, repeating[positions]) + self.leaning(
+                    head.tokens,
+                    classes[owners],
+                    topics[owners],
+                    places=places,
+                    had=had[positions],
+                    spent=spent,
+                )
             logits = logits.index_add(
                 1, head.columns(written.watched), self.coverage.biases_at(written, positions)
             )
@@ -85,7 +113,10 @@ class Network(nn.Module):
         ids = pad_sequence([self._ids(each.ids) for each in prefixes], True, -1, "left")
         seen = ids >= 0
         positions = (seen.cumsum(dim=1) - 1).clamp(min=0)
-        classes = self._ids([prefix.ids[0] - self.vocabulary for prefix in prefixes])
+        classes, topics = self._asked(prefixes)
+        if self.leaning:
+            had = seen.new_zeros(len(prefixes), len(self.leaning.marks))
+        runs = [loops.Runs() for _ in prefixes]
         rows, left = self._ids(range(len(prefixes))), self._ids(limits)
         wanted = self.coverage.wanted([prefix.keywords for prefix in prefixes], head.tokens)
         written, cache = torch.zeros_like(wanted), DynamicCache(config=self.host.config)
@@ -104,10 +135,23 @@ class Network(nn.Module):
                 cache.batch_repeat_interleave(len(rows))
             logits = head.logits(states.expand(len(rows), -1), rows)
             logits = logits + self.coverage(head.tokens, wanted[rows], written[rows])
+            if self.leaning:
+                places = self._ids([len(texts[row]) for row in rows.tolist()])
+                spent = written[rows] & self.coverage.content[head.tokens]
+                logits += self.leaning(
+                    head.tokens, classes[rows], topics[rows], places=places, had=had[rows], spent=spent
+                )
+                if not guide:  # a draft may repeat itself
+                    logits = loops.without(
+                        logits, head.tokens, [runs[row].repeating for row in rows.tolist()]
+                    )
             columns = guide.draw(logits, rows) if guide else draw(logits, temperature)
             tokens, written[rows, columns] = head.tokens[columns], True
+            if self.leaning:
+                had[rows] |= self.leaning.gives(tokens)
             for row, token in zip(rows.tolist(), tokens.tolist(), strict=True):
                 texts[row].append(token)
+                runs[row].add(token)
             going = ((tokens != self.coverage.end) & (left > 1)).nonzero()[:, 0]
             if len(going) < len(rows):
                 cache.batch_select_indices(going)
@@ -115,6 +159,12 @@ class Network(nn.Module):
             seen = nn.functional.pad(seen[going], (0, 1), value=True)
             positions = positions[going, -1:] + 1
         return texts
+
+    def _asked(self, prefixes: Sequence[Prefix]) -> tuple[Tensor, Tensor]:
+        """Each one's class and topic."""
+        return self._ids([each.ids[0] - self.vocabulary for each in prefixes]), self._ids(
+            [each.topic for each in prefixes]
+        )
 
     def _states(self, ids: Tensor) -> Tensor:
         """Padding is on the right, where no real token looks."""
