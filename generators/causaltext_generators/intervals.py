@@ -57,6 +57,12 @@ def share(hits: ArrayLike, units: ArrayLike, *, counts: ArrayLike = 1) -> Measur
     )
 
 
+def change_in_share(changes: ArrayLike, units: ArrayLike) -> Measure:
+    """From paired changes of -1, 0 or 1. The interval stops at what is possible."""
+    found = mean(changes, units)
+    return Measure.model_validate({name: each and min(max(each, -1), 1) for name, each in found})
+
+
 def perplexity(log_probs: ArrayLike, tokens: ArrayLike, units: ArrayLike) -> Measure:
     """From each text's log probability. Given differences between two models, it is their ratio."""
     loss = mean(-np.asarray(log_probs), units, counts=tokens)

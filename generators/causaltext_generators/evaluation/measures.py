@@ -78,7 +78,7 @@ def features(trial: Trial, spec: Spec, real: pd.DataFrame) -> list[dict[str, Any
     found = []
     for column, (feature, weight) in enumerate(zip(spec.features, spec.index.weights, strict=True)):
         has = trial.by_target(written[:, column])
-        change = mean(has[-1] - has[0], trial.units)
+        change = intervals.change_in_share(has[-1] - has[0], trial.units)
         found.append(
             {
                 "name": feature.name,

@@ -154,3 +154,10 @@ def test_a_users_file_is_not_overwritten(model, lines, tmp_path):
     (tmp_path / "evaluation.html").write_text("mine")
     with pytest.raises(InputError, match="would be overwritten"):
         evaluate(model, lines, out=tmp_path)
+
+
+def test_a_change_in_a_share_has_no_interval_beyond_all_or_none():
+    changes, units = np.array([1] * 19 + [0]), np.arange(20)
+    assert intervals.mean(changes, units).ci_high > 1 == intervals.change_in_share(changes, units).ci_high
+    assert intervals.change_in_share(-changes, units).ci_low == -1
+    assert intervals.change_in_share(changes, 0 * units).ci_low is None

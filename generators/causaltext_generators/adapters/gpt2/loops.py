@@ -36,6 +36,8 @@ def repeating_at(text: Sequence[int]) -> list[frozenset[int]]:
 
 def without(logits: Tensor, tokens: Tensor, barred: Sequence[frozenset[int]]) -> Tensor:
     """`logits` is (positions, tokens), and `barred` has a set for each position."""
+    if not any(barred):
+        return logits
     penalties = logits.new_zeros(logits.shape)
     for position, some in enumerate(barred):
         for token in some:

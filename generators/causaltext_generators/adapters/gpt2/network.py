@@ -72,14 +72,11 @@ class Network(nn.Module):
                 places, spent = written.places[positions], torch.zeros_like(logits, dtype=torch.bool)
                 used = written.first[owners] < places[:, None]
                 spent[:, head.columns(written.watched)] = used & self.coverage.content[written.watched]
-                logits = loops.without(logits, head.tokens, repeating[positions]) + self.leaning(
-                    head.tokens,
-                    classes[owners],
-                    topics[owners],
-                    places=places,
-                    had=had[positions],
-                    spent=spent,
+                asked = classes[owners], topics[owners]
+                logits = logits + self.leaning(
+                    head.tokens, *asked, places=places, had=had[positions], spent=spent
                 )
+                logits = loops.without(logits, head.tokens, repeating[positions])
             logits = logits.index_add(
                 1, head.columns(written.watched), self.coverage.biases_at(written, positions)
             )
@@ -162,9 +159,8 @@ class Network(nn.Module):
 
     def _asked(self, prefixes: Sequence[Prefix]) -> tuple[Tensor, Tensor]:
         """Each one's class and topic."""
-        return self._ids([each.ids[0] - self.vocabulary for each in prefixes]), self._ids(
-            [each.topic for each in prefixes]
-        )
+        classes = self._ids([each.ids[0] - self.vocabulary for each in prefixes])
+        return classes, self._ids([each.topic for each in prefixes])
 
     def _states(self, ids: Tensor) -> Tensor:
         """Padding is on the right, where no real token looks."""
