@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from analyses.study import CACHE, cached, data_folder, publish, upworthy_run
-from analyses.variants import held_out, train_variant
+from analyses.variants import GRADIENTS_ONLY, held_out, train_variant
 from causaltext_generators import Model
 from causaltext_generators.comparison.measures import against, measure_prompts
 from causaltext_generators.comparison.report import MEASURES, cell
@@ -17,14 +17,14 @@ from causaltext_generators.evaluation.trial import run_trial
 from causaltext_generators.model.trained import TEMPERATURE
 
 EPOCHS, FEEDBACK_STEPS, PROMPTS, TRIES = 0.6, 45, 300, 3
-PLAIN = "Default"
+PLAIN = "Without"
 SHOWN = ("keyword_coverage", "fasttext_crossed", "independent_crossed", "repeats_a_word", "word_perplexity")
 
 
 def train(name: str, after: Path | None = None, **settings: Any) -> Path:
     return train_variant(
         "gpt2", data_folder() / "upworthy.csv", CACHE / "context" / name, after=after, spec=upworthy_run(),
-        base="distilbert/distilgpt2", settings={"epochs": EPOCHS, **settings},
+        base="distilbert/distilgpt2", settings={"epochs": EPOCHS, **GRADIENTS_ONLY, **settings},
     )  # fmt: skip
 
 
@@ -58,7 +58,7 @@ def measure() -> pd.DataFrame:
 
 
 def main() -> None:
-    publish("gpt2", cached("context", measure).to_dict("records"), "ablations.md")
+    publish("gpt2", cached("context", measure).to_dict("records"), "context.md")
 
 
 if __name__ == "__main__":

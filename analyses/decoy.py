@@ -1,8 +1,9 @@
 """Does the causal loss beat the metric loss alone? In the simulated posts, any text's true outcome is known.
 
-Finished models are kept. Delete analyses/cache/decoy to start afresh.
+Finished models are kept. Delete analyses/cache/decoy* to start afresh.
 """
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,23 +14,24 @@ from tokenizers import ByteLevelBPETokenizer
 from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 
 import causaltext
-from analyses.study import CACHE, cached, publish
-from analyses.variants import NO_CAUSAL, NO_METRIC, train_variant
+from analyses.study import CACHE, cached_together, publish
+from analyses.variants import METRIC_ALONE, NO_HOLD, held_out, train_variant
 from causaltext.features.builtin import BUILT_IN
-from causaltext.simulate.posts import DECOY, EFFECTS, expected_comments, simulate_posts
-from causaltext_generators import Model
+from causaltext.simulate.posts import DECOY, expected_comments, simulate_posts
+from causaltext_generators import Model, intervals
 from causaltext_generators.data.words import document
-from causaltext_generators.evaluation.trial import held_out_rows, run_trial
+from causaltext_generators.evaluation.report import shown
 from causaltext_generators.model.trained import TEMPERATURE
 from causaltext_generators.nn.sampling import seeded
 
-FOLDER, POSTS, SEEDS, PROMPTS = CACHE / "decoy", 5000, range(3), 400
+FOLDER, POSTS, SEEDS, DRAWS = CACHE / "decoy", 5000, range(10), 3
 # A random base knows nothing that low-rank tuning could build on.
-FROM_SCRATCH = {"rank": 0, "learning_rate": 0.005, "control_learning_rate": 0.005, "epochs": 4}
+FROM_SCRATCH = {"rank": 0, "learning_rate": 0.005, "control_learning_rate": 0.005, "epochs": 2}
 # At the first stage's rate, noise alone moves whatever no loss holds in place.
-GENTLY = {"control_learning_rate": 0.001, "feedback_steps": 150}
-LIKELIHOOD_ONLY = "Likelihood only"
-FEEDBACK = {"Metric only": GENTLY | NO_CAUSAL, "Causal only": GENTLY | NO_METRIC, "Metric and causal": GENTLY}
+GENTLY = {"control_learning_rate": 0.001, "feedback_steps": 100}
+LIKELIHOOD_ONLY, METRIC_ONLY = "Likelihood only", "Metric only"
+DEFAULT, RIVAL_SEEDS = "Metric and causal, the default", 4
+FEEDBACK = {METRIC_ONLY: METRIC_ALONE, "Metric and causal, no hold": NO_HOLD, DEFAULT: {}}
 
 
 def small_base(folder: Path, seed: int) -> Path:
@@ -51,17 +53,16 @@ def small_base(folder: Path, seed: int) -> Path:
     return folder
 
 
-def lifts(folder: Path, posts: pd.DataFrame) -> pd.DataFrame:
-    """For each test prompt, the text for high less the text for low."""
+def lifts(folder: Path, posts: pd.DataFrame, part: str = "test") -> dict[str, float]:
+    """The mean over texts written for high, less that for low."""
     model = Model.load(folder)
-    _, rows, _ = held_out_rows(model, posts)
-    trial = run_trial(model, rows, prompts=PROMPTS, temperature=TEMPERATURE, seed=0, progress=False)
-    values = {name: [BUILT_IN[name].measure(document(text)) > 0 for text in trial.texts] for name in EFFECTS}
-    values["lift"] = list(expected_comments(trial.texts))
-    written = {name: trial.by_target(each).astype(float) for name, each in values.items()}
-    found = pd.DataFrame({name: each[-1] - each[0] for name, each in written.items()})
-    found["writing"] = found[list(EFFECTS)] @ np.array(list(EFFECTS.values()))
-    return found.assign(subject=found.lift - found.writing)
+    prompts, means = DRAWS * model._contents.prompter.prompts(held_out(model, posts, part)), []
+    for target in ("high", "low"):
+        asked = [replace(each, target=target) for each in prompts]
+        texts = [each.text for each in model._write(asked, temperature=TEMPERATURE, seed=0)]
+        decoy = [BUILT_IN[DECOY].measure(document(text)) > 0 for text in texts]
+        means.append(np.array([expected_comments(texts).mean(), 100 * np.mean(decoy)]))
+    return dict(zip(("lift", "decoy"), means[0] - means[1], strict=True))
 
 
 def run(seed: int, posts: pd.DataFrame, spec: Path) -> pd.DataFrame:
@@ -73,23 +74,27 @@ def run(seed: int, posts: pd.DataFrame, spec: Path) -> pd.DataFrame:
         return train_variant("gpt2", posts, out, after=after, base=base, **options)
 
     models = {LIKELIHOOD_ONLY: trained(LIKELIHOOD_ONLY, {"feedback_steps": 0})}
-    models |= {name: trained(name, settings, models[LIKELIHOOD_ONLY]) for name, settings in FEEDBACK.items()}
-    return pd.concat(lifts(folder, posts).assign(losses=name, seed=seed) for name, folder in models.items())
+    for name in FEEDBACK if seed < RIVAL_SEEDS else [DEFAULT]:
+        models[name] = trained(name, GENTLY | FEEDBACK[name], models[LIKELIHOOD_ONLY])
+    return pd.DataFrame(
+        {"losses": name, "seed": seed, **lifts(folder, posts)} for name, folder in models.items()
+    )
 
 
 def row(name: str, found: pd.DataFrame) -> dict[str, str]:
-    by_seed = found.groupby("seed").mean(numeric_only=True)
+    """`found` has a row for each seed, and a column for each measure and variant."""
 
-    def shown(column: str, scale: int = 1, form: str = "+.1f") -> str:
-        values = scale * by_seed[column]
-        return f"{values.mean():{form}} ({', '.join(format(each, form) for each in values)})"
+    def cell(measure: str, rival: str | None = None) -> str:
+        values = (found[measure, name] - (found[measure, rival] if rival else 0)).dropna()
+        return shown(dict(intervals.mean(values, values.index)), "{:+.1f}") if rival != name else ""
 
     return {
         "Losses": name,
-        "True lift, comments": shown("lift"),
-        "From the writing": shown("writing"),
-        "From changing the subject": shown("subject"),
-        "Decoy, points": shown(DECOY, 100, "+.0f"),
+        "Seeds": str(found["lift", name].count()),
+        "True lift, comments": cell("lift"),
+        "Against metric only": cell("lift", METRIC_ONLY),
+        "Decoy, points": cell("decoy"),
+        "Against likelihood only": cell("decoy", LIKELIHOOD_ONLY),
     }
 
 
@@ -98,8 +103,9 @@ def main() -> None:
     if not spec.exists():
         causaltext.analyze(posts, text="text", outcome="comments", out=spec.parent)
     print("The spec has:", ", ".join(feature.name for feature in causaltext.Spec.load(spec).features))
-    found = pd.concat(cached(f"decoy {seed}", partial(run, seed, posts, spec)) for seed in SEEDS)
-    publish("decoy", [row(name, each) for name, each in found.groupby("losses", sort=False)], "ablations.md")
+    by_seed = cached_together({f"decoy {seed}": partial(run, seed, posts, spec) for seed in SEEDS})
+    found = pd.concat(by_seed).pivot(index="seed", columns="losses")
+    publish("decoy", [row(name, found) for name in (LIKELIHOOD_ONLY, *FEEDBACK)], "ablations.md")
 
 
 if __name__ == "__main__":

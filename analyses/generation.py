@@ -10,6 +10,7 @@ from pathlib import Path
 
 from analyses.performance import UPWORTHY_OPTIONS, measure
 from analyses.study import CACHE, data_folder, publish
+from analyses.variants import GRADIENTS_ONLY
 from causaltext_generators.evaluation import report
 from causaltext_generators.evaluation.report import shown
 from causaltext_generators.model.storage import load_card
@@ -43,6 +44,7 @@ def main() -> None:
     if not analysis.exists():
         run(folder, "analyze", [data, *UPWORTHY_OPTIONS, "--out", analysis])
     budget = ["--base", "distilbert/distilgpt2", "--minutes", str(MINUTES)]
+    budget += [f"--set={name}={value}" for name, value in GRADIENTS_ONLY.items()]
     training = run(folder, "train", ["gpt2", data, "--spec", analysis / "spec.json", "--out", model, *budget])
     # The trainer's own clock runs on through a resumed training, which the last command's does not.
     training["Minutes"] = f"{load_card(model).history[-1].seconds / 60:.1f}"

@@ -1,4 +1,4 @@
-"""The paper's Table 3 on our data: its nine variants on Upworthy, and four of them on long posts.
+"""The paper's Table 3 on our data: its nine variants on Upworthy.
 
 Run analyses.generation first: its likelihood stage is the one that the conditioned GPT-2 variants share.
 Budgets are in steps; only upworthy-cvae is timed, and needs an idle machine. Finished models and comparisons
@@ -9,16 +9,12 @@ Name parts to run only those.
 import json
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import causaltext
 from analyses.generation import run as timed
 from analyses.study import CACHE, data_folder, publish
-from analyses.variants import NO_CAUSAL, NO_METRIC, NO_TOPIC, train_variant
-from causaltext.analysis.build_spec import fit_index, meets, spec_feature
-from causaltext.effects.paper_procedure import PAPER_MIN_EFFECT
+from analyses.variants import GRADIENTS_ONLY, NO_CAUSAL, NO_METRIC, NO_TOPIC, train_variant
 from causaltext_generators import compare
 from causaltext_generators.comparison.report import Comparison, cell
 
@@ -28,6 +24,7 @@ FOLDER, GENERATION, PAGE, BASE = (
     "ablations.md",
     "distilbert/distilgpt2",
 )
+PROMPTS = 300
 FEEDBACK_STEPS = 45  # with the shared stage, about the arithmetic of the baseline's two epochs
 GPT2 = {
     "control": NO_CAUSAL | NO_METRIC | NO_TOPIC,
@@ -35,18 +32,6 @@ GPT2 = {
     "metric": NO_CAUSAL | NO_TOPIC,
     "metric-topic": NO_CAUSAL,
     "causal": {},
-}
-# On long posts, the baseline spends on further passes what the causal variant spends on feedback.
-POST_TOKENS = 192
-POSTS: dict[str, dict[str, dict[str, float]]] = {
-    "gpt2": {
-        "baseline": {"epochs": 0.55},
-        "causal": {"epochs": 0.2, "feedback_steps": 16, "feedback_prompts": 3},
-    },
-    "cvae": {
-        "baseline": {"epochs": 4, "batch_size": 8},
-        "causal": {"epochs": 2, "batch_size": 8, "feedback_steps": 32, "feedback_prompts": 3},
-    },
 }
 # The paper's control, in percent: Webhose participation and replies, then NYT comments and recommendations.
 PAPER = {
@@ -82,7 +67,7 @@ def upworthy_gpt2(folder: Path, data: Path) -> list[Path]:
                 data,
                 folder / f"gpt2-{name}",
                 after=GENERATION / "model",
-                settings=settings | {"feedback_steps": FEEDBACK_STEPS},
+                settings=GRADIENTS_ONLY | settings | {"feedback_steps": FEEDBACK_STEPS},
                 **options,
             )
             for name, settings in GPT2.items()
@@ -100,58 +85,23 @@ def upworthy_cvae(folder: Path, data: Path) -> list[Path]:
     ]
 
 
-def posts_spec(folder: Path, data: Path) -> Path:
-    """No feature is significant in these posts, and the paper's raw counts are not estimable there. So its
-    rule selects among the default estimates."""
-    if not (run := folder / "run").exists():
-        causaltext.analyze(
-            data, text="body", outcome="score", cluster="thread", adjust=["kind", "created"], out=run
-        )
-    analysis = causaltext.Analysis.load(run)
-    spec = analysis.spec
-    rule = spec.selection.model_copy(update={"rule": "effect_size", "threshold": PAPER_MIN_EFFECT})
-    features = tuple(spec_feature(each) for each in analysis._run.findings if meets(each, rule, spec.outcome))
-    if not (path := folder / "spec.json").exists():
-        index = fit_index(analysis._design, [each.name for each in features], seed=spec.provenance.seed)
-        spec.model_copy(update={"selection": rule, "features": features, "index": index}).save(path)
-    return path
-
-
-def posts(adapter: str, folder: Path, data: Path) -> list[Path]:
-    options: dict[str, Any] = {"spec": posts_spec(folder, data), "base": BASE if adapter == "gpt2" else None}
-    return [
-        train_variant(
-            adapter,
-            data,
-            folder / f"{adapter}-{name}",
-            presets=["baseline"] if name == "baseline" else [],
-            settings={"max_tokens": POST_TOKENS, **settings},
-            **options,
-        )
-        for name, settings in POSTS[adapter].items()
-    ]
-
-
-PARTS: dict[str, tuple[Callable[[Path, Path], list[Path]], str, int]] = {
-    "upworthy-gpt2": (upworthy_gpt2, "upworthy.csv", 300),
-    "upworthy-cvae": (upworthy_cvae, "upworthy.csv", 300),
-    "posts-gpt2": (partial(posts, "gpt2"), "stackexchange_ai.jsonl", 40),
-    "posts-cvae": (partial(posts, "cvae"), "stackexchange_ai.jsonl", 40),
+PARTS: dict[str, Callable[[Path, Path], list[Path]]] = {
+    "upworthy-gpt2": upworthy_gpt2,
+    "upworthy-cvae": upworthy_cvae,
 }
 
 
 def run(part: str) -> Comparison:
-    models, file, prompts = PARTS[part]
-    folder, data = FOLDER / part.partition("-")[0], data_folder() / file
+    data = data_folder() / "upworthy.csv"
     if not (stored := FOLDER / part / "comparison.json").exists():
-        compare(models(folder, data), data, out=stored.parent, prompts=prompts, language_model=BASE)
+        models = PARTS[part](FOLDER / "upworthy", data)
+        compare(models, data, out=stored.parent, prompts=PROMPTS, language_model=BASE)
     return json.loads(stored.read_bytes())
 
 
-def value_rows(found: Comparison, *, with_paper: bool) -> list[dict[str, str]]:
+def value_rows(found: Comparison) -> list[dict[str, str]]:
     return [
-        {"Variant": f"`{name}`"}
-        | ({"The paper, matched": ", ".join(f"{each:.0f}" for each in PAPER[name])} if with_paper else {})
+        {"Variant": f"`{name}`", "The paper, matched": ", ".join(f"{each:.0f}" for each in PAPER[name])}
         | {title: cell(model, key)[0] for key, title in COLUMNS.items()}
         for name, model in found["models"].items()
     ]
@@ -172,13 +122,10 @@ def main() -> None:
         sys.exit("Run analyses.generation first.")
     for part in sys.argv[1:] or PARTS:
         run(part)
-    for corpus in ("upworthy", "posts"):
-        parts = [part for part in PARTS if part.startswith(corpus)]
-        if all((FOLDER / part).exists() for part in parts):
-            found = list(map(run, parts))
-            values = [row for each in found for row in value_rows(each, with_paper=corpus == "upworthy")]
-            publish(corpus, values, PAGE)
-            publish(f"{corpus} gains", [row for each in found for row in gain_rows(each)], PAGE)
+    if all((FOLDER / part).exists() for part in PARTS):
+        found = list(map(run, PARTS))
+        publish("upworthy", [row for each in found for row in value_rows(each)], PAGE)
+        publish("upworthy gains", [row for each in found for row in gain_rows(each)], PAGE)
 
 
 if __name__ == "__main__":

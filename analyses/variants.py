@@ -12,8 +12,10 @@ from causaltext_generators.data.splits import classed, read_data, split
 from causaltext_generators.model import storage
 from causaltext_generators.training import checkpoint
 
-NO_METRIC, NO_TOPIC = {"metric_weight": 0}, {"topic_weight": 0}
+NO_METRIC, NO_TOPIC, NO_HOLD = {"metric_weight": 0}, {"topic_weight": 0}, {"hold_weight": 0}
 NO_CAUSAL = {"causal_target_weight": 0, "causal_reference_weight": 0}
+GRADIENTS_ONLY = NO_HOLD | {"leaning": False}  # for GPT-2: control as the paper learns it
+METRIC_ALONE = NO_CAUSAL | {"head_start": False}  # GPT-2's head start works through the spec's features
 
 
 def train_variant(
@@ -30,7 +32,8 @@ def train_variant(
 
 def held_out(model: Model, source: Source, part: str) -> pd.DataFrame:
     """The rows of the model's validation or test part."""
-    return classed(split(read_data(source, model.spec), model.spec)[part])
+    data = read_data(source, model.spec, topic_column=model._contents.card.prompting.topic_column)
+    return classed(split(data, model.spec)[part])
 
 
 def _end_of_likelihood(model: Path) -> checkpoint.Checkpoint:

@@ -13,13 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import RidgeCV
 
 import causaltext
+from analyses import outside_judge
 from analyses.performance import measure
 from analyses.study import CACHE, ROOT, UPWORTHY_KEYWORDS, cached, cached_together, load, publish
 from causaltext.base.arrays import Vector
-from causaltext.base.encoder import Encoder
 from causaltext.effects.groups import link
 from causaltext.spec import Spec
 from causaltext_generators import intervals, write
@@ -31,8 +30,6 @@ from causaltext_generators.writing.candidates import open_author
 from causaltext_generators.writing.stories import Story
 
 PARTS = {"run": 0.5, "judge": 0.35, "development": 0.05, "test": 0.1}
-
-JUDGE = "sentence-transformers/all-mpnet-base-v2"
 
 TRIED = 100  # stories of the test part that served development too, and are passed over
 STORIES, SAMPLES, TIMED, PAGE = 100, 8, 3, "writing.md"
@@ -70,26 +67,8 @@ def run() -> Path:
     return folder
 
 
-@cache
-def _judge_encoder() -> Encoder:
-    return Encoder(JUDGE, "")
-
-
-def _fit_judge() -> pd.DataFrame:
-    """Ridge regression of log click rates, both sides less their mean within test and image."""
-    table = parts()["judge"]
-    table = table[table.groupby(["test", "image"]).headline.transform("nunique") > 1]
-    both = pd.DataFrame(_judge_encoder().encode(list(table.headline)), index=table.index)
-    both["rate"] = np.log((table.clicks + 0.5) / table.impressions)
-    both -= both.groupby([table.test, table.image]).transform("mean")
-    ridge = RidgeCV(np.logspace(-1, 2, 10), fit_intercept=False)
-    return pd.DataFrame(
-        {"weight": ridge.fit(both.iloc[:, :-1].to_numpy(), both.rate, table.clicks + 0.5).coef_}
-    )
-
-
 def judge(texts: Sequence[str]) -> Vector:
-    return _judge_encoder().encode(list(texts)) @ cached("writing judge", _fit_judge).weight.to_numpy()
+    return outside_judge.score(cached("writing judge", lambda: outside_judge.fit(parts()["judge"])), texts)
 
 
 def suggested(story: str) -> pd.DataFrame:

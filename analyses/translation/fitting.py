@@ -1,68 +1,85 @@
-"""Fine-tuning a translator on a fixed budget, with or without the regularizer."""
+"""A translator under the generators' own trainer. It reads the same batches with any regularizer or none."""
 
-from collections.abc import Iterator, Mapping
-from itertools import count
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
-from analyses.translation.translator import Translator
-from causaltext_generators.context.effect import other_row
-from causaltext_generators.context.hinge import gaps, hinge_losses
+from analyses.translation.translator import Translator, as_examples
+from causaltext_generators.adapter import Adapter
+from causaltext_generators.context.effect import Pairs
+from causaltext_generators.context.hinge import gaps
+from causaltext_generators.model.perplexity import perplexity
+from causaltext_generators.training.checkpoint import Checkpoint
+from causaltext_generators.training.context_regularizer import Regularized
+from causaltext_generators.training.loop import Stage, Trainer, new_accelerator
+from causaltext_generators.training.objectives import Batches, Likelihood, Loss, Step
+from causaltext_generators.training.progress import Display
+from causaltext_generators.training.settings import Settings
 
-BATCH, POOL, WARM_UP = 16, 20, 0.05
-FIRST_RATE, LATER_RATE = 5e-4, 3e-4
-WEIGHTS = {"token": 0.25, "sentence": 0.5, "batch": 3.0}
-
-
-def random_contexts(contexts: list[str], pool: list[str], rng: np.random.Generator) -> list[str]:
-    rows = [other_row(each, pool, rng) for each in contexts]
-    if None in rows:
-        raise ValueError("All sentences have the same context.")
-    return [pool[row] for row in rows if row is not None]
-
-
-def batches(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Without end, always in the same order, each of about equally long sentences."""
-    lengths = (table.source + table.target + table.previous_source).str.len().to_numpy()
-    for epoch in count():
-        order = np.random.default_rng(epoch).permutation(len(table))
-        order = order[np.lexsort((lengths[order], np.arange(len(order)) // (POOL * BATCH)))]
-        for start in BATCH * np.random.default_rng(epoch).permutation(-(-len(order) // BATCH)):
-            yield table.iloc[order[start : start + BATCH]]
+BATCH, VALIDATION_SENTENCES, VALIDATIONS = 16, 96, 2
 
 
-def fit(
-    translator: Translator,
-    table: pd.DataFrame,
-    margins: Mapping[str, float],
-    *,
-    passes: int,
-    after: int = 0,
-) -> int:
-    """One stage, which goes on `after` the sentences that an earlier one saw. Returns the sentences seen by
-    both. A pass is one sentence forward and back; the regularizer takes two."""
-    optimizer = torch.optim.AdamW(
-        [each for each in translator.parameters() if each.requires_grad], fused=True
-    )
-    pool, rng, seen = list(table.previous_source), np.random.default_rng(0), 0
-    coming, rate = batches(table), LATER_RATE if after else FIRST_RATE
-    while seen < after:
-        seen += len(next(coming))
-    while (done := (seen - after) * (2 if margins else 1) / passes) < 1:
-        optimizer.param_groups[0]["lr"] = rate * min((done + BATCH / passes) / WARM_UP, 1 - done)
-        batch = next(coming)
-        contexts, *pair = (list(batch[name]) for name in ("previous_source", "source", "target"))
-        true = translator.token_log_probs(contexts, *pair)
-        loss = -torch.cat(true).mean()
-        if margins:
-            random = translator.token_log_probs(random_contexts(contexts, pool, rng), *pair)
-            hinges = hinge_losses(*gaps(true, random), margins)
-            loss = loss + sum(WEIGHTS[level] * each for level, each in hinges.items())
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(translator.parameters(), 1)
-        optimizer.step()
-        optimizer.zero_grad()
-        seen += len(batch)
-    return seen
+@dataclass(frozen=True)
+class Task:
+    folder: Path
+    parts: dict[str, pd.DataFrame]
+    translator: Callable[[int], Translator]  # by seed
+    steps: tuple[int, int]  # of the two stages
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The regularizer's settings, and two changes that `train` does not offer."""
+
+    settings: Mapping[str, Any]
+    fixed_random_score: bool = False  # no gradient goes through it
+    share: float = 1  # of the tokens: the hinges act on those that the context sways most, either way
+
+
+@dataclass(kw_only=True)
+class _Varied(Regularized):
+    recipe: Recipe
+
+    def gaps(self, adapter: Adapter, pairs: Pairs, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        true = adapter.token_log_probs(pairs.true.prompts, pairs.true.texts)
+        with torch.set_grad_enabled(not self.recipe.fixed_random_score):
+            random = adapter.token_log_probs(pairs.random, pairs.true.texts)
+        gap, real = gaps(true, random)
+        sway = gap.detach().abs()
+        return gap, real & (sway >= sway[real].quantile(1 - self.recipe.share))
+
+
+def fit(task: Task, seed: int, recipe: Recipe | None, folder: Path) -> Translator:
+    """All recipes of one seed go on from the same first stage. None is likelihood alone in the second."""
+    translator, examples = task.translator(seed), as_examples(task.parts["training"])
+    first, later = (Batches(examples, BATCH, seed=each) for each in (2 * seed, 2 * seed + 1))
+    loss: Callable[[Adapter, Step], Loss] = Likelihood(later)
+    settings = Settings(context=("keywords",), **(recipe.settings if recipe else {}))
+    if recipe:
+        loss = _Varied(loss, later, settings, recipe=recipe)
+    stages = [
+        Stage("likelihood", Likelihood(first), task.steps[0], share=1, validations=1),
+        Stage("feedback", loss, task.steps[1], share=1, validations=VALIDATIONS),
+    ]
+    validation, state = as_examples(task.parts["validation"][:VALIDATION_SENTENCES]), Checkpoint({})
+    for count, place in enumerate((task.folder / f"first-stage-{seed}", folder), start=1):
+        state = Checkpoint.load(place) or state
+        Trainer(
+            accelerator=new_accelerator(),
+            adapter=cast(Adapter, translator),  # it has all that these losses use
+            validate=lambda each: perplexity(each, validation),
+            checkpoint=state,
+            folder=place,
+            display=Display(show=True),
+            seed=seed,
+            max_rise=settings.max_perplexity_rise,
+            started=time.monotonic(),
+        ).run(stages[:count])
+    return translator

@@ -1,141 +1,136 @@
-"""Fine-tunes T5 with no context, with the previous sentence, and with that and the regularizer.
+"""The context regularizer against likelihood alone, at equal data and steps: on a made-up task, then with T5.
 
-Each gets the same arithmetic, in two halves, and the regularizer acts in the second. A finished
-variant is kept in --out.
+Recipes are compared on the validation part. Finished ones are kept; delete analyses/cache/translation* to
+start afresh. Name tables, such as "real test", to run only those.
 """
 
-import argparse
-import json
+import sys
 from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 from sacrebleu.metrics import BLEU
-from safetensors.torch import load_file, save_file
 
-from analyses.study import CACHE, data_folder, publish
-from analyses.translation.corpus import read_parallel, split
-from analyses.translation.fitting import fit, random_contexts
-from analyses.translation.translator import Translator, in_batches
-from causaltext.base.folders import write_files
+from analyses.study import CACHE, cached, cached_together, data_folder, publish
+from analyses.translation import synthetic
+from analyses.translation.corpus import split
+from analyses.translation.fitting import Recipe, Task, fit
+from analyses.translation.translator import Translator, as_examples
 from causaltext_generators import intervals
+from causaltext_generators.context.effect import Contexts
+from causaltext_generators.data.prompts import Prompt
 from causaltext_generators.evaluation.report import shown
-from causaltext_generators.nn.weights import restore, snapshot
+from causaltext_generators.training.settings import SENTENCE_HINGE
 
-NTREX = ("newstest2019-src.eng.txt", "newstest2019-ref.fra.txt", "DOCUMENT_IDS.tsv")
-VARIANTS: dict[str, dict[str, float] | None] = {
-    "No context": None,
-    "Context": {},
-    "Context and regularizer": {"token": 0, "sentence": 0.05, "batch": 0.1},
+FOLDER, PAGE, PLAIN = CACHE / "translation", "context.md", "Likelihood alone"
+FIXED_MARGIN, DEFAULT = "Sentence hinge", "Sentence hinge, measured margin"
+REAL_SEEDS, SCALES = 1, (0, 0.75, 1, 1.25, 1.5, 2, 3)
+WITH_RANDOM = 400  # sentences that are also scored with a random context
+
+TOKENS = {"context_sentence_weight": 0, "context_batch_weight": 0, "context_token_margin": 1}
+RECIPES: dict[str, Recipe | None] = {
+    PLAIN: None,
+    "Three hinges": Recipe({}),
+    "Three hinges, random score fixed": Recipe({}, fixed_random_score=True),
+    FIXED_MARGIN: Recipe(SENTENCE_HINGE | {"context_sentence_margin": 0.1}),
+    DEFAULT: Recipe(SENTENCE_HINGE),
+    "Sensitive tokens": Recipe(TOKENS | {"context_token_weight": 0.1}, share=0.1),
+    "Sensitive tokens, random score fixed": Recipe(
+        TOKENS | {"context_token_weight": 0.2}, fixed_random_score=True, share=0.1
+    ),
 }
 
 
-def measure(translator: Translator, held_out: pd.DataFrame, other: pd.DataFrame) -> dict[str, list]:
-    """Sentence by sentence, so that variants can be paired."""
-    true, sources = list(held_out.previous_source), list(held_out.source)
-    random = random_contexts(true, true, np.random.default_rng(0))
-
-    def scores(contexts: list[str], column: str) -> list:
-        return in_batches(translator.token_log_probs, contexts, sources, list(held_out[column]))
-
-    def totals(each: list) -> list[float]:
-        return [one.sum().item() for one in each]
-
-    own = scores(true, "target")
-    found: dict[str, list] = {
-        "tokens": list(map(len, own)),
-        "true": totals(own),
-        "translations": in_batches(translator.translate, true, sources),
-        "other": in_batches(translator.translate, list(other.previous_source), list(other.source)),
-    }
-    if "wrong_target" in held_out:
-        found["wrong"] = totals(scores(true, "wrong_target"))
-    if not translator.sees_context:
-        return found | {"random": found["true"], "random_translations": found["translations"]}
-    return found | {
-        "random": totals(scores(random, "target")),
-        "random_translations": in_batches(translator.translate, random, sources),
-    }
+@cache
+def made_up() -> Task:
+    folder = FOLDER / "synthetic"
+    return Task(folder, split(synthetic.sentences(12_000)), partial(synthetic.untrained, folder), (300, 200))
 
 
-def stage(translator: Translator, folder: Path, train: Callable[[], int]) -> int:
-    """Trains, or restores the weights kept in the folder. Returns the sentences seen."""
-    weights, sentences = folder / "weights.safetensors", folder / "sentences"
-    if not sentences.exists():
-        seen = train()
-        folder.mkdir(parents=True, exist_ok=True)
-        save_file(snapshot(translator), weights)
-        write_files(folder, {sentences.name: str(seen).encode()})
-    restore(translator, load_file(weights))
-    return int(sentences.read_text())
+@cache
+def subtitles() -> Task:
+    table = pd.read_parquet(data_folder() / "pronouns_en_fr.parquet")
+    t5 = partial(Translator, "google-t5/t5-small", "translate English to French", rate=5e-4, pretrained=True)
+    parts = split(table)
+    return Task(FOLDER / "real", parts, lambda _: t5(), (150, 80))
 
 
-def run(name: str, options: argparse.Namespace, parts: dict[str, pd.DataFrame], other: pd.DataFrame) -> dict:
-    margins, folder = VARIANTS[name], options.out / name.lower().replace(" ", "-")
-    if not (stored := folder / f"{options.part}.json").exists():
-        print(f"Running {name}", flush=True)
-        translator = Translator(options.base, options.task, sees_context=margins is not None)
-        train = partial(fit, translator, parts["training"], passes=options.passes // 2)
-        shared = options.out / ("first-half" if translator.sees_context else "first-half-without-context")
-        seen = stage(translator, shared, partial(train, {}))
-        seen = stage(translator, folder, partial(train, margins or {}, after=seen))
-        found = measure(translator, parts[options.part], other) | {"sentences": seen}
-        write_files(folder, {stored.name: json.dumps(found).encode()})
-    return json.loads(stored.read_bytes())
+def _scored(task: Task, name: str, seed: int, part: str) -> tuple[Translator, pd.DataFrame, list[Prompt]]:
+    """The model, the part's sentences, and their prompts with a random context."""
+    table = task.parts[part].reset_index(drop=True)
+    contexts = Contexts.of("keywords", as_examples(table))
+    random = contexts.randomized(contexts, np.random.default_rng(0)).random
+    return fit(task, seed, RECIPES[name], task.folder / f"{name} {seed}"), table, list(random)
 
 
-def row(name: str, found: dict, plain: dict, held_out: pd.DataFrame, other: pd.DataFrame) -> dict[str, str]:
-    def bleu(key: str, table: pd.DataFrame) -> str:
-        return f"{BLEU().corpus_score(found[key], [list(table.target)]).score:.2f}"
+def measure(make: Callable[[], Task], name: str, seed: int, part: str) -> pd.DataFrame:
+    """Sentence by sentence, so that recipes can be paired."""
+    translator, table, random = _scored(make(), name, seed, part)
+    real = as_examples(table)
+    true, wrong = translator.totals(real.prompts, real.texts, list(table.wrong_target))
+    return table[["target"]].assign(
+        recipe=name,
+        seed=seed,
+        tokens=[len(each) for each in translator.tokenizer(real.texts).input_ids],
+        true=true,
+        wrong=wrong,
+        random=pd.Series(translator.totals(random[:WITH_RANDOM], real.texts[:WITH_RANDOM])[0]),
+        translation=translator.translate(real.prompts) if (make, part) == (subtitles, "test") else None,
+    )
 
-    def right(each: dict) -> np.ndarray:
-        return (1 + np.sign(np.subtract(each["true"], each["wrong"]))) / 2
 
-    documents, gap = pd.factorize(held_out.document)[0], np.subtract(found["true"], found["random"])
-    cells = {
-        "Model": name,
-        "Sentences trained on": f"{found['sentences']:,}",
-        "BLEU": bleu("translations", held_out),
-        "BLEU, random context": bleu("random_translations", held_out),
-        "BLEU, other corpus": bleu("other", other),
-        "Perplexity": f"{np.exp(-np.sum(found['true']) / np.sum(found['tokens'])):.2f}",
-        "Context effect": shown(dict(intervals.mean(gap, documents, counts=found["tokens"])), "{:.3f}"),
-    }
-    if "wrong" in found:
-        change = intervals.mean(100 * (right(found) - right(plain)), documents)
-        cells["Right pronoun"] = f"{right(found).mean():.1%}"
-        cells["Points over Context, paired"] = "" if found is plain else shown(dict(change), "{:+.1f}")
-    return cells
+def compared(make: Callable[[], Task], names: list[str], seeds: range, part: str) -> list[dict[str, str]]:
+    """With several seeds the interval is over them, and with one over the sentences."""
+    found = {}
+    for some in ([PLAIN], names):  # in turn, or two processes would each make a seed's first stage
+        jobs = {(name, seed): partial(measure, make, name, seed, part) for name in some for seed in seeds}
+        keys = (f"translation {make.__name__} {part} {name} {seed}" for name, seed in jobs)
+        found |= dict(zip(jobs, cached_together(dict(zip(keys, jobs.values(), strict=True))), strict=True))
+    tables = {name: pd.concat(found[name, seed] for seed in seeds) for name in (PLAIN, *names)}
+
+    def row(name: str, table: pd.DataFrame) -> dict[str, str]:
+        right, plain = (100 * (each.true > each.wrong) for each in (table, tables[PLAIN]))
+        change = intervals.mean(right.to_numpy() - plain.to_numpy(), table.seed if seeds[1:] else table.index)
+        both = table.dropna(subset="random")
+        cells = {
+            "Recipe": name,
+            "Right pronoun": f"{right.mean():.1f}%",
+            "Points over likelihood alone": shown(dict(change), "{:+.1f}") if name != PLAIN else "",
+            "Perplexity": f"{np.exp(-table.true.sum() / table.tokens.sum()):.3f}",
+            "Context effect": f"{(both.true - both.random).sum() / both.tokens.sum():.3f}",
+        }
+        if table.translation.notna().all():
+            cells["BLEU"] = f"{BLEU().corpus_score(list(table.translation), [list(table.target)]).score:.2f}"
+        return cells
+
+    return [row(name, table) for name, table in tables.items()]
+
+
+def random_leads() -> pd.DataFrame:
+    translator, table, random = _scored(subtitles(), PLAIN, 0, "validation")
+    right, wrong = translator.totals(random, list(table.target), list(table.wrong_target))
+    return pd.DataFrame({"lead": np.subtract(right, wrong)})
+
+
+def amplified() -> list[dict[str, str]]:
+    """What a regularizer could gain if it did no more than scale the context's effect on the plain model."""
+    own = cached(
+        f"translation subtitles validation {PLAIN} 0", partial(measure, subtitles, PLAIN, 0, "validation")
+    )
+    lead, random = own.true - own.wrong, cached("translation random leads", random_leads).lead
+    shares = {f"×{scale:g}": f"{(random + scale * (lead - random) > 0).mean():.1%}" for scale in SCALES}
+    return [{"The context's effect": "Right pronoun", **shares}]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    files = "a table, or three files: source, target and document ids"
-    parser.add_argument("--corpus", type=Path, nargs="+", help=f"to train and test on; {files}")
-    parser.add_argument("--other", type=Path, nargs="+", help=f"only to test on; {files}")
-    parser.add_argument("--base", default="google-t5/t5-small")
-    parser.add_argument("--task", default="translate English to French")
-    parser.add_argument("--passes", type=int, default=7200, help="over one sentence, for each of the three")
-    parser.add_argument("--part", choices=("test", "validation"), default="test")
-    parser.add_argument("--out", type=Path, default=CACHE / "translation")
-    options = parser.parse_args()
-    if options.corpus and options.out == parser.get_default("out"):
-        parser.error("another corpus needs a folder of its own: name one with --out")
-    asked = repr({name: value for name, value in vars(options).items() if name not in ("part", "out")})
-    if (recipe := options.out / "options.txt").exists() and recipe.read_text("utf-8") != asked:
-        parser.error(f"{options.out} holds a study with other options: delete it, or name another --out")
-    write_files(options.out, {recipe.name: asked.encode()})
-    parts = split(read_parallel(options.corpus or [data_folder() / "pronouns_en_fr.parquet"]))
-    other = read_parallel(options.other or [data_folder() / "ntrex" / name for name in NTREX])
-    found = {name: run(name, options, parts, other) for name in VARIANTS}
-    rows = [row(name, each, found["Context"], parts[options.part], other) for name, each in found.items()]
-    if options.out == parser.get_default("out") and options.part == "test":
-        publish("translation", rows, "ablations.md")
-    else:
-        print(pd.DataFrame(rows).to_string(index=False))
-
-
-if __name__ == "__main__":
-    main()
+    real = [FIXED_MARGIN, "Sensitive tokens", "Sensitive tokens, random score fixed"]
+    tables: dict[str, Callable[[], list[dict[str, str]]]] = {
+        "synthetic search": partial(compared, made_up, list(RECIPES)[1:], range(3), "validation"),
+        "synthetic test": partial(compared, made_up, ["Three hinges", DEFAULT], range(3, 11), "test"),
+        "real search": partial(compared, subtitles, real, range(1), "validation"),
+        "real test": partial(compared, subtitles, [FIXED_MARGIN], range(REAL_SEEDS), "test"),
+        "amplified": amplified,
+    }
+    for name in sys.argv[1:] or tables:
+        publish(name, tables[name](), PAGE)

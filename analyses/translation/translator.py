@@ -1,47 +1,103 @@
-"""T5 with or without the previous sentence: per-token log probabilities, and greedy translations."""
+"""T5 as the trainer needs it. A prompt's story is the sentence, and its one keyword the sentence before."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
+from causaltext_generators.adapter import LikelihoodModel, StageName
+from causaltext_generators.data.prompts import Examples, Prompt
 from causaltext_generators.nn.matmul import speed_up
+from causaltext_generators.nn.sampling import like_lengths
 
-MAX_TOKENS, BATCH, POOL = 160, 64, 3
+MAX_TOKENS, BATCH = 160, 64
+SMALLER_BATCHES = 2  # than `like_lengths` makes, since both sides are padded
+LATER_RATE = 0.6  # of the first stage's
 
 
-class Translator(nn.Module):
-    def __init__(self, base: str, task: str, *, sees_context: bool) -> None:
+def as_examples(table: pd.DataFrame) -> Examples:
+    pairs = zip(table.previous_source, table.source, strict=True)
+    prompts = [Prompt(target=None, topic=0, keywords=(before,), story=source) for before, source in pairs]
+    return Examples(prompts, list(table.target))
+
+
+class Translator(nn.Module, LikelihoodModel):
+    def __init__(self, base: str, task: str, *, rate: float, pretrained: bool) -> None:
         super().__init__()
-        self.task, self.sees_context = task, sees_context
+        self.task, self.rate = task, rate
         self.tokenizer = AutoTokenizer.from_pretrained(base)
         self.model = AutoModelForSeq2SeqLM.from_pretrained(base)
-        for layer in (self.model.get_input_embeddings(), self.model.get_output_embeddings()):
-            layer.requires_grad_(False)  # a quarter of the weights, of which a short run meets few
-        speed_up(self.model)
-        self.eval()  # no dropout, which would differ between the two contexts
+        self.scored: tuple[object, list[Tensor]] = None, []
+        if pretrained:
+            for layer in (self.model.get_input_embeddings(), self.model.get_output_embeddings()):
+                layer.requires_grad_(False)  # a quarter of the weights, of which a short run meets few
+            speed_up(self.model)
+        self.eval()
 
-    def token_log_probs(
-        self, contexts: Sequence[str], sources: Sequence[str], targets: Sequence[str]
-    ) -> list[Tensor]:
-        wanted = self._tokens(targets)
-        labels = wanted.input_ids.masked_fill(wanted.attention_mask == 0, -100)
-        before = self.model.prepare_decoder_input_ids_from_labels(labels)
-        logits = self.model(
-            **self._inputs(contexts, sources), decoder_input_ids=before, use_cache=False
-        ).logits
-        losses = nn.functional.cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="none")
-        return list((-losses[labels.flatten() != -100]).split(wanted.attention_mask.sum(dim=1).tolist()))
+    def train(self, mode: bool = True) -> "Translator":
+        """No dropout, which would differ between the two contexts."""
+        return super().train(False)
 
-    def translate(self, contexts: Sequence[str], sources: Sequence[str]) -> list[str]:
-        """Greedy. Unlike `generate`, it spends nothing on a sentence that has ended."""
-        limit, inputs = 2 * self._tokens(sources).input_ids.shape[1] + 10, self._inputs(contexts, sources)
+    def optimizer(self, stage: StageName) -> torch.optim.Optimizer:
+        rate = self.rate * (1 if stage == "likelihood" else LATER_RATE)
+        return torch.optim.AdamW([each for each in self.parameters() if each.requires_grad], rate, fused=True)
+
+    def likelihood_loss(self, prompts: Sequence[Prompt], texts: Sequence[str], _: int) -> dict[str, Tensor]:
+        self.scored = (prompts, texts), self._log_probs(prompts, texts)[0]
+        return {"likelihood": -torch.cat(self.scored[1]).mean()}
+
+    def token_log_probs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> list[Tensor]:
+        """The regularizer asks for the very batch that the likelihood has just scored."""
+        (asked, found), self.scored = self.scored, (None, [])
+        return (
+            found
+            if torch.is_grad_enabled() and asked == (prompts, texts)
+            else self._log_probs(prompts, texts)[0]
+        )
+
+    @torch.no_grad()
+    def translate(self, prompts: Sequence[Prompt]) -> list[str]:
+        order = sorted(range(len(prompts)), key=lambda row: len(self._request(prompts[row])))
+        found: dict[int, str] = {}
+        for rows in (order[start : start + BATCH] for start in range(0, len(order), BATCH)):
+            found |= dict(zip(rows, self._greedy([prompts[row] for row in rows]), strict=True))
+        return [found[row] for row in range(len(prompts))]
+
+    @torch.no_grad()
+    def totals(self, prompts: Sequence[Prompt], *versions: Sequence[str]) -> list[list[float]]:
+        """For each version of the translations, each one's log probability."""
+        return [[each.sum().item() for each in some] for some in self._log_probs(prompts, *versions)]
+
+    def _log_probs(self, prompts: Sequence[Prompt], *versions: Sequence[str]) -> list[list[Tensor]]:
+        """By version and row. A sentence is encoded once for all its versions."""
+        requests, found = list(map(self._request, prompts)), [dict[int, Tensor]() for _ in versions]
+        lengths = self._tokens(requests).attention_mask.sum(dim=1)
+        for rows in like_lengths((SMALLER_BATCHES * lengths).tolist()):
+            inputs = self._tokens([requests[row] for row in rows])
+            states = self.model.encoder(**inputs).last_hidden_state
+            for texts, scores in zip(versions, found, strict=True):
+                wanted = self._tokens([texts[row] for row in rows])
+                real = wanted.attention_mask == 1
+                logits = self.model(
+                    encoder_outputs=(states,),
+                    attention_mask=inputs.attention_mask,
+                    decoder_input_ids=self.model.prepare_decoder_input_ids_from_labels(wanted.input_ids),
+                    use_cache=False,
+                ).logits
+                losses = nn.functional.cross_entropy(logits[real], wanted.input_ids[real], reduction="none")
+                scores |= dict(zip(rows, (-losses).split(real.sum(dim=1).tolist()), strict=True))
+        return [[scores[row] for row in range(len(prompts))] for scores in found]
+
+    def _greedy(self, prompts: Sequence[Prompt]) -> list[str]:
+        """Unlike `generate`, it spends nothing on a sentence that has ended."""
+        limit = 2 * self._tokens([each.story for each in prompts]).input_ids.shape[1] + 10
+        inputs = self._tokens(list(map(self._request, prompts)))
         states, mask, cache = self.model.encoder(**inputs).last_hidden_state, inputs.attention_mask, None
-        ids = torch.full((len(sources), limit + 1), self.tokenizer.pad_token_id)  # T5 starts with it too
-        live = torch.arange(len(sources))
+        ids = torch.full((len(prompts), limit + 1), self.tokenizer.pad_token_id)  # T5 starts with it too
+        live = torch.arange(len(prompts))
         for step in range(limit):
             last = ids[live, step, None]
             found = self.model(
@@ -55,32 +111,11 @@ class Translator(nn.Module):
                 cache.batch_select_indices(going.nonzero()[:, 0])
         return self.tokenizer.batch_decode(ids, skip_special_tokens=True)
 
-    def _inputs(self, contexts: Sequence[str], sources: Sequence[str]) -> Any:
+    def _request(self, prompt: Prompt) -> str:
         """The context comes last, so that an input that is too long loses that and not its sentence."""
-        pairs = zip(contexts, sources, strict=True)
-        return self._tokens(
-            [
-                f"{self.task}: {source}" + (f"</s> context: {context}" if self.sees_context else "")
-                for context, source in pairs
-            ]
-        )
+        return f"{self.task}: {prompt.story}</s> context: {prompt.keywords[0]}"
 
     def _tokens(self, texts: Sequence[str]) -> Any:
         return self.tokenizer(
             list(texts), padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt"
         )
-
-
-@torch.no_grad()
-def in_batches(
-    function: Callable[..., list], contexts: Sequence[str], sources: Sequence[str], *more: Sequence[str]
-) -> list:
-    """One result per row, in order, from batches of about equally long sentences."""
-    order, found = np.argsort([len(each) for each in sources], kind="stable"), dict[int, Any]()
-    order = order[
-        np.lexsort((np.array([len(contexts[row]) for row in order]), np.arange(len(order)) // (POOL * BATCH)))
-    ]
-    for rows in np.split(order, range(BATCH, len(order), BATCH)):
-        columns = ([column[row] for row in rows] for column in (contexts, sources, *more))
-        found |= dict(zip(rows, function(*columns), strict=True))
-    return [found[row] for row in range(len(sources))]
