@@ -82,7 +82,7 @@ def measure(make: Callable[[], Task], name: str, seed: int, part: str) -> pd.Dat
 
 def compared(make: Callable[[], Task], names: list[str], seeds: range, part: str) -> list[dict[str, str]]:
     """With several seeds the interval is over them, and with one over the sentences."""
-    found = {}
+    found: dict[tuple[str, int], pd.DataFrame] = {}
     for some in ([PLAIN], names):  # in turn, or two processes would each make a seed's first stage
         jobs = {(name, seed): partial(measure, make, name, seed, part) for name in some for seed in seeds}
         keys = (f"translation {make.__name__} {part} {name} {seed}" for name, seed in jobs)
