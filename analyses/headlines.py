@@ -50,10 +50,10 @@ def fit_judge() -> pd.DataFrame:
     return outside_judge.fit(table[table.test.isin(table.test[table.headline.isin(own.text)])])
 
 
-def measure(name: str, part: str = "test") -> pd.DataFrame:
+def measure(name: str) -> pd.DataFrame:
     """A row for each prompt."""
     model = Model.load(trained(name))
-    rows, judges = held_out(model, data_folder() / "upworthy.csv", part), model._contents.judges
+    rows, judges = held_out(model, data_folder() / "upworthy.csv", "test"), model._contents.judges
     trial = run_trial(model, rows, prompts=PROMPTS, temperature=TEMPERATURE, seed=0, progress=False)
     found = measure_prompts(model, trial, judges, None, seed=0, progress=False)
     topics = np.array([each.topic for each in trial.real.prompts])
@@ -71,10 +71,7 @@ def measure(name: str, part: str = "test") -> pd.DataFrame:
 
 
 def judged(name: str) -> pd.DataFrame:
-    found, judge = (
-        cached(f"headlines written {name}", partial(measure, name)),
-        cached("headlines judge", fit_judge),
-    )
+    found, judge = measure(name), cached("headlines judge", fit_judge)
     lift = outside_judge.score(judge, list(found.high)) - outside_judge.score(judge, list(found.low))
     return found.assign(outside_lift=lift, outside_prefers_high=(1 + np.sign(lift)) / 2)
 

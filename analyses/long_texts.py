@@ -84,11 +84,11 @@ def trained(outcome: str, name: str) -> Path:
     )
 
 
-def measure(outcome: str, name: str, part: str = "test", prompts: int = PROMPTS) -> pd.DataFrame:
+def measure(outcome: str, name: str) -> pd.DataFrame:
     """A cell of the table for each measure."""
     model = Model.load(trained(outcome, name))
-    rows, contents = held_out(model, posts(), part), model._contents
-    trial = run_trial(model, rows, prompts=prompts, temperature=TEMPERATURE, seed=0, progress=False)
+    rows, contents = held_out(model, posts(), "test"), model._contents
+    trial = run_trial(model, rows, prompts=PROMPTS, temperature=TEMPERATURE, seed=0, progress=False)
     pd.DataFrame(trial.written.T, columns=list(trial.targets)).to_json(FOLDER / outcome / f"{name}.json")
     points, cells = partial(shown, form="{:+.0%}"), {}
     if outcome == "planted":

@@ -130,7 +130,7 @@ class ConditionedGPT2(Adapter, Steerable):
     @classmethod
     def build(cls, setup: Setup) -> Self:
         host, tokenizer, base = load_base(setup.base or DEFAULT_BASE, None)
-        texts = [[*_encode(tokenizer, f" {text}"), tokenizer.eos_token_id] for text in setup.texts]
+        texts = [_whole(tokenizer, text) for text in setup.texts]
         listed = shortlist(texts, len(tokenizer))
         stored = Stored(
             format_version=1,
@@ -146,7 +146,7 @@ class ConditionedGPT2(Adapter, Steerable):
         )
         adapter = cls(host, tokenizer, base, stored)
         if leaning := adapter.network.leaning:
-            marks = token_marks(setup.spec, [adapter._piece(token) for token in listed])
+            marks = token_marks(setup.spec, [adapter._spell([token]) for token in listed])
             leaning.fit(texts, [each.topic for each in setup.prompts], marks)
         return adapter
 
@@ -204,7 +204,7 @@ class ConditionedGPT2(Adapter, Steerable):
 
     @torch.no_grad()
     def propose_rewrites(self, prompt: Prompt, draft: str, *, favour: Callable[[str], float]) -> list[str]:
-        prefix, tokens = self._prefix(prompt), [*_encode(self.tokenizer, f" {draft}"), self.end]
+        prefix, tokens = self._prefix(prompt), _whole(self.tokenizer, draft)
         if len(tokens) > (room := min(self.context - len(prefix.ids) - MOST_ADDED, MAX_DRAFT_TOKENS)):
             raise InputError(
                 f"The draft has {len(tokens):,} tokens, and this model rewrites up to {max(room, 0):,}. "
@@ -227,7 +227,7 @@ class ConditionedGPT2(Adapter, Steerable):
 
     def steer(self, texts: Sequence[str], gains: Mapping[str, Vector]) -> None:
         if leaning := self.network.leaning:
-            tokens = [[*_encode(self.tokenizer, f" {text}"), self.end] for text in texts]
+            tokens = [_whole(self.tokenizer, text) for text in texts]
             leaning.steer(tokens, {CLASSES.index(target): each for target, each in gains.items()})
 
     def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
@@ -251,17 +251,21 @@ class ConditionedGPT2(Adapter, Steerable):
     def _read(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> tuple[list[Prefix], list[list[int]]]:
         """A text that is cut has no end token, which would teach the model to stop in mid-sentence."""
         prefixes = [self._prefix(prompt) for prompt in prompts]
-        # After a space, a first word is the same token as the keyword that it copies.
         return prefixes, [
-            [*_encode(self.tokenizer, f" {text}"), self.end][: self.context - len(prefix.ids)]
+            _whole(self.tokenizer, text)[: self.context - len(prefix.ids)]
             for prefix, text in zip(prefixes, texts, strict=True)
         ]
 
-    def _piece(self, token: int) -> str:
-        return str(self.tokenizer.decode([token], skip_special_tokens=True))
+    def _spell(self, tokens: list[int]) -> str:
+        return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
 
     def _decode(self, tokens: list[int]) -> str:
-        return str(self.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
+        return self._spell(tokens).strip()
+
+
+def _whole(tokenizer: PreTrainedTokenizerBase, text: str) -> list[int]:
+    """With its end. After a space, a first word is the same token as the keyword that it copies."""
+    return [*_encode(tokenizer, f" {text}"), tokenizer.eos_token_id]
 
 
 def _encode(tokenizer: PreTrainedTokenizerBase, text: str) -> list[int]:
