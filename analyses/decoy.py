@@ -30,8 +30,14 @@ FROM_SCRATCH = {"rank": 0, "learning_rate": 0.005, "control_learning_rate": 0.00
 # At the first stage's rate, noise alone moves whatever no loss holds in place.
 GENTLY = {"control_learning_rate": 0.001, "feedback_steps": 100}
 LIKELIHOOD_ONLY, METRIC_ONLY = "Likelihood only", "Metric only"
-DEFAULT, RIVAL_SEEDS = "Metric and causal, the default", 4
-FEEDBACK = {METRIC_ONLY: METRIC_ALONE, "Metric and causal, no hold": NO_HOLD, DEFAULT: {}}
+NOT_HELD, UNCALIBRATED = "Metric and causal, no hold", "Held, without calibration"
+FEWER_SEEDS = dict.fromkeys((METRIC_ONLY, NOT_HELD), range(4))
+FEEDBACK = {
+    METRIC_ONLY: METRIC_ALONE,
+    NOT_HELD: NO_HOLD,
+    UNCALIBRATED: {"calibration": False},
+    "Held and calibrated, the default": {},
+}
 
 
 def small_base(folder: Path, seed: int) -> Path:
@@ -65,20 +71,22 @@ def lifts(folder: Path, posts: pd.DataFrame, part: str = "test") -> dict[str, fl
     return dict(zip(("lift", "decoy"), means[0] - means[1], strict=True))
 
 
-def run(seed: int, posts: pd.DataFrame, spec: Path) -> pd.DataFrame:
-    base = small_base(FOLDER / f"base-{seed}", seed)
+def run(name: str, seed: int, posts: pd.DataFrame, spec: Path) -> pd.DataFrame:
+    if not (base := FOLDER / f"base-{seed}").exists():
+        small_base(base, seed)
 
-    def trained(name: str, settings: dict, after: Path | None = None) -> Path:
-        out = FOLDER / f"{name.lower().replace(' ', '-')}-{seed}"
+    def trained(label: str, settings: dict, after: Path | None = None) -> Path:
+        out = FOLDER / f"{label.lower().replace(' ', '-')}-{seed}"
         options = {"spec": spec, "settings": FROM_SCRATCH | settings, "topic_column": "topic", "seed": seed}
         return train_variant("gpt2", posts, out, after=after, base=base, **options)
 
-    models = {LIKELIHOOD_ONLY: trained(LIKELIHOOD_ONLY, {"feedback_steps": 0})}
-    for name in FEEDBACK if seed < RIVAL_SEEDS else [DEFAULT]:
-        models[name] = trained(name, GENTLY | FEEDBACK[name], models[LIKELIHOOD_ONLY])
-    return pd.DataFrame(
-        {"losses": name, "seed": seed, **lifts(folder, posts)} for name, folder in models.items()
-    )
+    if name == UNCALIBRATED:  # the same likelihood stage, in a model that lacks calibration's biases
+        model = trained("Before uncalibrated", FEEDBACK[name] | {"feedback_steps": 0})
+    else:
+        model = trained(LIKELIHOOD_ONLY, {"feedback_steps": 0})
+    if name in FEEDBACK:
+        model = trained(name, GENTLY | FEEDBACK[name], model)
+    return pd.DataFrame([{"losses": name, "seed": seed, **lifts(model, posts)}])
 
 
 def row(name: str, found: pd.DataFrame) -> dict[str, str]:
@@ -103,8 +111,16 @@ def main() -> None:
     if not spec.exists():
         causaltext.analyze(posts, text="text", outcome="comments", out=spec.parent)
     print("The spec has:", ", ".join(feature.name for feature in causaltext.Spec.load(spec).features))
-    by_seed = cached_together({f"decoy {seed}": partial(run, seed, posts, spec) for seed in SEEDS})
-    found = pd.concat(by_seed).pivot(index="seed", columns="losses")
+    results = []
+    for names in ([LIKELIHOOD_ONLY], FEEDBACK):  # in turn, or two processes would each make a first stage
+        results += cached_together(
+            {
+                f"decoy {name} {seed}": partial(run, name, seed, posts, spec)
+                for name in names
+                for seed in FEWER_SEEDS.get(name, SEEDS)
+            }
+        )
+    found = pd.concat(results).pivot(index="seed", columns="losses")
     publish("decoy", [row(name, found) for name in (LIKELIHOOD_ONLY, *FEEDBACK)], "ablations.md")
 
 

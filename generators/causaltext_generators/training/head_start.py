@@ -23,9 +23,7 @@ def head_starts(feedback: Feedback, adapter: Adapter) -> Iterator[None]:
     """Steers the adapter ever more gently, until the caller is content with its perplexity."""
     if not isinstance(adapter, Steerable):
         return
-    examples = feedback.examples
-    count = max(int(MOST_CHARACTERS / examples.lengths.mean()), 2)
-    real = examples.take(np.random.default_rng(0).permutation(len(examples))[:count])
+    real = feedback.examples.some(MOST_CHARACTERS)
     asked = ([replace(each, target=target) for each in real.prompts] for target in feedback.targets)
     costs = np.array([feedback.costs(prompts, real.texts, [None] * len(real))[0] for prompts in asked])
     gains = (costs.mean(axis=0) - costs) / max(feedback.drift_weight, SHARPEST)  # (targets, texts)

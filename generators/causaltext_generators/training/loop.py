@@ -18,7 +18,7 @@ from torch.optim import Optimizer
 from causaltext.base.errors import InputError
 from causaltext_generators.adapter import Adapter, StageName
 from causaltext_generators.model.storage import Validation
-from causaltext_generators.nn.weights import restore, snapshot
+from causaltext_generators.nn.weights import Weights, restore, snapshot
 from causaltext_generators.training.checkpoint import Checkpoint, Position
 from causaltext_generators.training.objectives import Loss, Step
 from causaltext_generators.training.progress import Display, clock
@@ -42,6 +42,7 @@ class Stage:
     decay: float | None = None  # multiplies the learning rate after each validation with no gain
     threshold: float = 1  # the stage goes on while validations take the best loss below this share of it
     starts: Callable[[Adapter], Iterable[None]] | None = None  # sets ever gentler weights to begin from
+    calibrate: Callable[[Adapter, Weights], None] | None = None  # by the reference, before each validation
 
 
 class _Diverged(Exception):
@@ -202,6 +203,8 @@ class Trainer:
 
     def _validate(self, stage: Stage, done: float) -> None:
         self._seed()
+        if stage.calibrate:
+            stage.calibrate(self.adapter, self.checkpoint.tensors["reference"])
         before, perplexity = self.at.seconds, self._agreed(self.validate(self.adapter))
         if not math.isfinite(perplexity):
             raise _Diverged

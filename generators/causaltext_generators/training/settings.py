@@ -109,7 +109,7 @@ def resolve(
         place = f"Setting {first['loc'][0]} cannot be {first['input']!r}" if first["loc"] else "Bad settings"
         raise InputError(f"{place}: {first['msg']}.") from error
     for name in own.keys() - (own if known is None else known):
-        if getattr(options, name) != own[name].default:
+        if getattr(options, name) != own[name].get_default(call_default_factory=True):
             raise InputError(
                 f"The folder's training began before there was an option {name!r}. Leave that out, or "
                 "name another folder with --out."

@@ -8,6 +8,7 @@ from causaltext.spec import Spec
 from causaltext_generators.adapter import Adapter
 from causaltext_generators.data.prompts import Examples
 from causaltext_generators.data.splits import possible_targets
+from causaltext_generators.training.calibration import Calibration
 from causaltext_generators.training.checkpoint import Position
 from causaltext_generators.training.context_regularizer import Regularized
 from causaltext_generators.training.feedback_losses import TextLoss
@@ -58,10 +59,11 @@ def plan_stages(
     real_texts = _between(1, len(examples) // settings.feedback_steps, batch_size // 2)
     likelihood = Likelihood(Batches(examples, real_texts, seed=seed + 1))
     loss: Callable[[Adapter, Step], Loss] = likelihood
-    starts = None
+    starts = calibrate = None
     if has_feedback:
         loss = feedback = _feedback(likelihood, settings, losses, spec)
         starts = partial(head_starts, feedback) if settings.head_start else None
+        calibrate = Calibration(feedback.hold, examples, feedback.targets) if feedback.hold else None
     if has_regularizer:
         loss = Regularized(loss, Batches(examples, max(batch_size // 2, 2), seed=seed + 2), settings)
     return [
@@ -73,6 +75,7 @@ def plan_stages(
             share=1,
             validations=FEEDBACK_VALIDATIONS,
             starts=starts,
+            calibrate=calibrate,
         ),
     ]
 

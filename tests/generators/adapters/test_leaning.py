@@ -12,8 +12,8 @@ from causaltext.simulate.posts import TOPICS, true_spec
 from causaltext_generators import Sample, Setup
 from causaltext_generators.adapters.gpt2 import head
 from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
-from causaltext_generators.adapters.gpt2.leaning import token_marks
 from causaltext_generators.adapters.gpt2.loops import RUN
+from causaltext_generators.data.token_marks import token_marks
 
 
 def write(generator, asked, count=600):
@@ -27,7 +27,9 @@ def test_a_token_is_marked_with_what_it_adds_to_each_feature():
         each.model_copy(update={"name": name, "version": BUILT_IN[name].version})
         for each, name in zip(spec.features, names, strict=True)
     )
-    marks = token_marks(spec.model_copy(update={"features": features}), [" cat", "ing", "\n", "?", ""])
+    marks = token_marks(
+        spec.model_copy(update={"features": features}).measure, [" cat", "ing", "\n", "?", ""]
+    )
     assert marks.tolist() == [[1, 0, 0, 0, 0], [0, 0, 1, 0, 0], [0, 0, 0, 1, 0]]
 
 

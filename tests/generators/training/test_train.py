@@ -78,7 +78,7 @@ def test_a_resumed_run_equals_an_unbroken_one(brief, tmp_path, monkeypatch):
 
 
 def test_a_training_from_before_a_new_default_resumes_without_it(brief, tmp_path, monkeypatch):
-    earlier, step = {"leaning": False, "hold_weight": 0}, loop.Trainer._step
+    earlier, step = {"leaning": False, "calibration": False, "hold_weight": 0}, loop.Trainer._step
     brief("unbroken", settings=earlier)
 
     def killed_in_feedback(self, stage, optimizer):
@@ -91,6 +91,7 @@ def test_a_training_from_before_a_new_default_resumes_without_it(brief, tmp_path
         brief("old", settings=earlier)
     stored = Checkpoint.load(tmp_path / "old")
     del stored.recipe["options"]["leaning"], stored.recipe["settings"]["hold_weight"]
+    del stored.recipe["options"]["calibration"]
     stored.save(tmp_path / "old")
     with pytest.raises(InputError, match="before there was an option 'leaning'"):
         brief("old", settings={"leaning": True})

@@ -19,17 +19,26 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import GPT2LMHeadModel, PreTrainedTokenizerBase
 
-from causaltext.base.arrays import Vector
+from causaltext.base.arrays import Matrix, Vector
 from causaltext.base.errors import InputError
 from causaltext.base.records import Record, load_record
-from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName, Steerable
+from causaltext_generators.adapter import (
+    NO_FEEDBACK,
+    Adapter,
+    Base,
+    Calibratable,
+    Sample,
+    Setup,
+    StageName,
+    Steerable,
+)
 from causaltext_generators.adapters.bases import StoredBase, keep_base, open_base
 from causaltext_generators.adapters.gpt2.base import DEFAULT_BASE, load_base
 from causaltext_generators.adapters.gpt2.control import Control
 from causaltext_generators.adapters.gpt2.editing import MOST_ADDED, Editing, fluent
 from causaltext_generators.adapters.gpt2.grammar import is_known_edit
 from causaltext_generators.adapters.gpt2.head import Head, shortlist
-from causaltext_generators.adapters.gpt2.leaning import Leaning, token_marks
+from causaltext_generators.adapters.gpt2.leaning import Leaning
 from causaltext_generators.adapters.gpt2.network import Network, Prefix
 from causaltext_generators.adapters.keyword_coverage import (
     COVERAGE_RATE,
@@ -38,6 +47,7 @@ from causaltext_generators.adapters.keyword_coverage import (
     keyword_tokens,
 )
 from causaltext_generators.data.prompts import CLASSES, Prompt
+from causaltext_generators.data.token_marks import token_marks
 from causaltext_generators.nn.matmul import speed_up
 from causaltext_generators.nn.sampling import longest_sample
 from causaltext_generators.nn.weights import restore, snapshot
@@ -53,7 +63,9 @@ class GPT2Options(Record):
     query: bool = True
     layer_norm: bool = True
     coverage: bool = True
-    leaning: bool = False  # as in models that lack the option; the default preset turns it on
+    # Off as in models that lack these options; the default preset turns them on.
+    leaning: bool = False
+    calibration: bool = False  # acts through the leaning, and only beside the hold
     rank: int = Field(16, ge=0)  # 0 tunes every weight
     learning_rate: float = Field(1e-3, gt=0)
     feedback_learning_rate: float = Field(2e-4, gt=0)
@@ -70,10 +82,10 @@ class Stored(StoredBase):
     features: int = 0  # of the spec
 
 
-class ConditionedGPT2(Adapter, Steerable):
+class ConditionedGPT2(Adapter, Steerable, Calibratable):
     Options = GPT2Options  # type: ignore[assignment]
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "default": {"leaning": True, "hold_weight": 3.0},
+        "default": {"leaning": True, "calibration": True, "hold_weight": 3.0},
         "baseline": {
             "embedding": False,
             "query": False,
@@ -121,7 +133,9 @@ class ConditionedGPT2(Adapter, Steerable):
         listed[list(stored.shortlist)] = True
         coverage = Coverage(len(listed), stored.content_tokens, self.end, learned=options.coverage)
         sizes = {"topics": stored.topics, "features": stored.features, "places": stored.longest_sample}
-        leaning = Leaning(listed, self.end, **sizes) if options.leaning else None
+        leaning = (
+            Leaning(listed, self.end, **sizes, calibrated=options.calibration) if options.leaning else None
+        )
         markers = host.transformer.wte.weight.detach()[like].clone()
         self.network = Network(host, control, coverage, leaning, markers)
         self.register_buffer("listed", listed, persistent=False)
@@ -146,7 +160,7 @@ class ConditionedGPT2(Adapter, Steerable):
         )
         adapter = cls(host, tokenizer, base, stored)
         if leaning := adapter.network.leaning:
-            marks = token_marks(setup.spec, [adapter._spell([token]) for token in listed])
+            marks = token_marks(setup.spec.measure, [adapter._spell([token]) for token in listed])
             leaning.fit(texts, [each.topic for each in setup.prompts], marks)
         return adapter
 
@@ -229,6 +243,22 @@ class ConditionedGPT2(Adapter, Steerable):
         if leaning := self.network.leaning:
             tokens = [_whole(self.tokenizer, text) for text in texts]
             leaning.steer(tokens, {CLASSES.index(target): each for target, each in gains.items()})
+
+    def pieces(self) -> list[str]:
+        is_calibrated = self.network.leaning and self.stored.options.calibration
+        return [self._spell([token]) for token in self.stored.shortlist] if is_calibrated else []
+
+    def chances(self, prompts: Sequence[Prompt], texts: Sequence[str], groups: Matrix) -> Matrix:
+        prefixes, tokens = self._read(prompts, texts)
+        own = [[*prefix.ids, *text] for prefix, text in zip(prefixes, tokens, strict=True)]
+        head = Head.writing(self._output_weight, self.listed, own)
+        columns = head.weight.new_zeros(len(head.tokens), len(groups))
+        columns[self.listed[head.tokens]] = columns.new_tensor(groups.T)
+        return self.network.chances(prefixes, tokens, head, columns).cpu().numpy()
+
+    def favour(self, target: str, biases: Vector) -> None:
+        if leaning := self.network.leaning:
+            leaning.by_class[CLASSES.index(target), :-1] += leaning.by_class.new_tensor(biases)
 
     def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
         return sum(tokens[-1] != self.end for tokens in self._read(prompts, texts)[1])

@@ -13,7 +13,6 @@ from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 
 from causaltext.base.arrays import Matrix, Vector
-from causaltext.spec import Spec
 from causaltext_generators.data.prompts import CLASSES
 
 TOPIC_SHRINKAGE = 10  # of a token toward no topic, as by this many uses
@@ -22,13 +21,6 @@ KNOTS = (0, 0.2, 0.4, 0.6, 0.8)  # quantiles of length, between which its gain i
 MOST_FOR_ENDING = 4  # nats; more would end a text in mid-sentence
 # Before and past these quantiles of length, ending loses and gains up to so many nats.
 SHORT, LONG, OUT_OF_BOUNDS = 0.1, 0.9, 12
-
-
-def token_marks(spec: Spec, pieces: Sequence[str]) -> Matrix:
-    """(features, pieces): what each piece of text adds to each feature's value, between two neutral words."""
-    probes = ("Of" + piece.replace("\n", "\n\n") + " of" for piece in ("", *pieces))
-    values = spec.measure(probes).to_numpy().T
-    return values[:, 1:] - values[:, :1]
 
 
 class Leaning(nn.Module):
@@ -40,8 +32,11 @@ class Leaning(nn.Module):
     each_use: Tensor  # (classes, features): multiplies the marks
     first_use: Tensor  # (classes, features): added for a token that would give the text a feature it lacks
     ending: Tensor  # (classes, places): added for the end
+    by_class: Tensor  # (classes, columns): set by calibration
 
-    def __init__(self, listed: Tensor, end: int, *, topics: int, features: int, places: int) -> None:
+    def __init__(
+        self, listed: Tensor, end: int, *, topics: int, features: int, places: int, calibrated: bool
+    ) -> None:
         super().__init__()
         self.end, count = end, int(listed.sum())
         self.register_buffer("column", torch.where(listed, listed.cumsum(0) - 1, count), persistent=False)
@@ -50,6 +45,7 @@ class Leaning(nn.Module):
         self.register_buffer("each_use", torch.zeros(len(CLASSES), features))
         self.register_buffer("first_use", torch.zeros(len(CLASSES), features))
         self.register_buffer("ending", torch.zeros(len(CLASSES), places))
+        self.register_buffer("by_class", torch.zeros(len(CLASSES), count + 1), persistent=calibrated)
 
     def forward(
         self, tokens: Tensor, classes: Tensor, topics: Tensor, *, places: Tensor, had: Tensor, spent: Tensor
@@ -60,6 +56,7 @@ class Leaning(nn.Module):
         marks = self.marks[:, columns]
         biases = self.each_use[classes] @ marks + (self.first_use[classes] * ~had) @ (marks > 0).float()
         biases = torch.where(spent, biases.clamp(max=0), biases) + self.by_topic[:, columns][topics]
+        biases += self.by_class[:, columns][classes]
         ending = self.ending[classes, places.clamp(max=self.ending.shape[1] - 1)]
         biases[:, tokens == self.end] += ending[:, None]
         return biases

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -45,6 +46,28 @@ class Network(nn.Module):
         self, prefixes: Sequence[Prefix], texts: Sequence[list[int]], head: Head, *, sampled: bool = False
     ) -> list[Tensor]:
         """For each text, (tokens,). Only a text that was `sampled` had to avoid loops."""
+        losses = self._along(
+            prefixes, texts, head, partial(nn.functional.cross_entropy, reduction="none"), sampled=sampled
+        )
+        return list((-losses).split([len(text) for text in texts]))
+
+    @torch.no_grad()
+    def chances(
+        self, prefixes: Sequence[Prefix], texts: Sequence[list[int]], head: Head, groups: Tensor
+    ) -> Tensor:
+        """For each token of each text, each group's probability there. `groups` is (columns, groups)."""
+        return self._along(prefixes, texts, head, lambda logits, _: logits.softmax(dim=1) @ groups)
+
+    def _along(
+        self,
+        prefixes: Sequence[Prefix],
+        texts: Sequence[list[int]],
+        head: Head,
+        summary: Callable[[Tensor, Tensor], Tensor],
+        *,
+        sampled: bool = False,
+    ) -> Tensor:
+        """A `summary` of the logits and the written token's column, for each token of each text."""
         inputs = [self._ids(prefix.ids + text[:-1]) for prefix, text in zip(prefixes, texts, strict=True)]
         recompute = torch.is_grad_enabled() and sum(map(len, inputs)) > KEPT_TOKENS
 
@@ -80,13 +103,10 @@ class Network(nn.Module):
             logits = logits.index_add(
                 1, head.columns(written.watched), self.coverage.biases_at(written, positions)
             )
-            return -nn.functional.cross_entropy(
-                logits, head.columns(written.tokens[positions]), reduction="none"
-            )
+            return summary(logits, head.columns(written.tokens[positions]))
 
         chunks = torch.cat([hidden[row] for row in range(len(texts))]).split(CHUNK)
-        log_probs = torch.cat([run(chunk, states, CHUNK * number) for number, states in enumerate(chunks)])
-        return list(log_probs.split([len(text) for text in texts]))
+        return torch.cat([run(chunk, states, CHUNK * number) for number, states in enumerate(chunks)])
 
     def distributions(self, prefix: Prefix, text: list[int], head: Head) -> Tensor:
         """(text's tokens, columns): the log probability of each token in each one's place."""
