@@ -12,14 +12,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from causaltext.base.arrays import Codes, Matrix, Vector
-from causaltext.spec import Spec, read_texts
+from causaltext.base.arrays import Codes, Mask, Matrix, Vector
+from causaltext.spec import Spec, has_features, read_texts
 from causaltext.toolkit import ANY_LANGUAGE, DEFAULTS, Feature, choose_cut
 from causaltext_generators.data.prompts import TARGETS
 
 REMEMBERED = 240  # samples of each target; one step has too few to give a rate
 SHRINKAGE = 5  # of a feature's credit toward 0, as by about 25 samples with none
 MOST_TEXTS = 500  # that set the cuts
+IMPLIED = 0.8  # one feature implies another if it takes away this share of the chance of lacking it
 
 
 @dataclass(frozen=True)
@@ -30,18 +31,24 @@ class Hold:
 
     @classmethod
     def of(cls, spec: Spec, real: Sequence[str], weight: float = 1) -> Self:
-        """The default features, but for the spec's own, their parts and those that they are part of."""
+        """The default features, but for the spec's own, their parts and those that they are part of.
+
+        A word list or a pattern names no parts, so the real texts show which ones must move with it."""
         named = {each.name for each in spec.features}
         moving = named.union(*(each.parts for each in DEFAULTS if each.name in named))
         is_english = not spec.languages or spec.languages.is_english
-        documents = read_texts(spec, real[:: -(-len(real) // MOST_TEXTS)])
+        texts = real[:: -(-len(real) // MOST_TEXTS)]
+        documents = read_texts(spec, texts)
         cuts = [
             (each, choose_cut(np.array([each.measure(one) for one in documents], dtype=float), each.kind))
             for each in DEFAULTS
             if each.name not in moving and not each.parts & named
             if is_english or each.name in ANY_LANGUAGE
         ]
-        return cls(spec, cuts, weight)
+        own = has_features(spec, texts)[:, [each.source != "builtin" for each in spec.features]]
+        others = cls(spec, cuts, weight).has(texts)
+        tied = _implies(own, others).any(axis=0) | _implies(others, own).any(axis=1)
+        return cls(spec, [each for each, is_tied in zip(cuts, tied, strict=True) if not is_tied], weight)
 
     def has(self, texts: Sequence[str]) -> Matrix:
         """(texts, features)."""
@@ -75,3 +82,9 @@ class Hold:
             moments[target] += np.outer(row[:-1], row) - moments[target] / (2 * REMEMBERED)
         memory |= {"excess": torch.from_numpy(excess), "moments": torch.from_numpy(moments)}
         return costs
+
+
+def _implies(first: Matrix, second: Matrix) -> Mask:
+    """(first's features, second's), from (texts, features) of each."""
+    by_chance = np.outer(first.sum(axis=0), 1 - second.mean(axis=0))
+    return first.T @ (1 - second) < (1 - IMPLIED) * by_chance

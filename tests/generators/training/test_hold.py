@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from causaltext.simulate.posts import true_spec
+from causaltext.simulate.posts import simulate_posts, true_spec
 from causaltext_generators.training.hold import Hold
 
 REAL = ["It is a wok!", "It is a wok.", "Is it a wok?", "It is not 3."]
@@ -18,6 +18,23 @@ def test_it_holds_neither_the_specs_features_nor_those_that_must_move_with_them(
     others = held(spec.model_copy(update={"features": tuple(renamed)}))
     assert "question" in others and not {"pronoun_share", "sentence_count", "paragraph_count"} & others
     assert "demonstrative" not in held(spec.model_copy(update={"language": "de"}))
+
+
+@pytest.mark.parametrize(
+    ("own", "spared"),
+    [
+        ({"source": "pattern", "pattern": "!$"}, {"exclamation"}),
+        ({"source": "words", "words": {"her": 1}}, {"third_person"}),
+        ({"source": "words", "words": {"your": 1, "wok": 1}}, {"second_person"}),
+        ({"source": "words", "words": {"cheap": 1}}, set()),
+    ],
+)
+def test_nor_does_it_hold_a_twin_of_the_users_own_feature(own, spared):
+    spec, texts = true_spec(), list(simulate_posts(500, seed=0).text)
+    feature = type(spec.features[0]).model_validate(spec.features[0].model_dump() | {"name": "own", **own})
+    with_own = spec.model_copy(update={"features": (*spec.features, feature)})
+    before, after = ({each.name for each, _ in Hold.of(one, texts).cuts} for one in (spec, with_own))
+    assert before - after == spared
 
 
 def final_rates(weight, *, credit=0.0, leak=0.0):
