@@ -108,14 +108,20 @@ def resolve(
         first = error.errors()[0]
         place = f"Setting {first['loc'][0]} cannot be {first['input']!r}" if first["loc"] else "Bad settings"
         raise InputError(f"{place}: {first['msg']}.") from error
-    for name in own.keys() - (own if known is None else known):
-        if getattr(options, name) != own[name].get_default(call_default_factory=True):
-            raise InputError(
-                f"The folder's training began before there was an option {name!r}. Leave that out, or "
-                "name another folder with --out."
-            )
+    if known is not None:
+        _refuse_newer(settings, known)
+        _refuse_newer(options, known)
     if "context" in given and settings.context and not settings.context_weights():
         raise InputError(
             "The context regularizer would never act: it needs feedback_steps and one of its weights above 0."
         )
     return settings, options
+
+
+def _refuse_newer(values: BaseModel, known: Collection[str]) -> None:
+    for name, field in type(values).model_fields.items():
+        if name not in known and getattr(values, name) != field.get_default(call_default_factory=True):
+            raise InputError(
+                f"The folder's training began before there was a setting {name!r}. Leave that out, or "
+                "name another folder with --out."
+            )

@@ -80,7 +80,8 @@ def train(
         raise InputError(f"Adapter {adapter!r} writes from keywords alone. Leave --story out, or train hf.")
     if endpoint is not None:
         check_remote(kind)
-    chosen, options = resolve(kind, as_names(presets), settings or {}, known_settings(folder))
+    known = known_settings(folder)
+    chosen, options = resolve(kind, as_names(presets), settings or {}, known)
     columns = {
         "topic_column": topic_column,
         "keywords_column": keywords_column,
@@ -94,7 +95,7 @@ def train(
         folder=folder,
     )  # fmt: skip
     accelerator = new_accelerator()
-    recipe = job.recipe(accelerator.num_processes)
+    recipe = job.recipe(accelerator.num_processes, known)
     is_main = accelerator.is_main_process
     with (
         locked(folder) if is_main else nullcontext(),
@@ -142,7 +143,8 @@ class _Job:
                 "without that loss: --set causal_target_weight=0 --set causal_reference_weight=0"
             )
 
-    def recipe(self, processes: int) -> dict[str, Any]:
+    def recipe(self, processes: int, known: set[str] | None) -> dict[str, Any]:
+        """It names no setting newer than the training, or the next call would give that today's default."""
         return {
             "adapter": self.name,
             "base": None if self.base is None else _base_label(self.base),
@@ -152,8 +154,8 @@ class _Job:
             "processes": processes,
             **self.columns,
             "stories": hashlib.sha256("\0".join(self.data.rows.get("story", ())).encode()).hexdigest(),
-            "settings": self.settings.model_dump(mode="json"),
-            "options": self.options.model_dump(mode="json"),
+            "settings": self.settings.model_dump(mode="json", include=known),
+            "options": self.options.model_dump(mode="json", include=known),
         }
 
     def run(

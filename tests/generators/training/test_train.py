@@ -93,17 +93,18 @@ def test_a_training_from_before_a_new_default_resumes_without_it(brief, tmp_path
     del stored.recipe["options"]["leaning"], stored.recipe["settings"]["hold_weight"]
     del stored.recipe["options"]["calibration"]
     stored.save(tmp_path / "old")
-    with pytest.raises(InputError, match="before there was an option 'leaning'"):
-        brief("old", settings={"leaning": True})
-    brief("old")
-    assert same(weights(tmp_path / "old"), weights(tmp_path / "unbroken"))
-    assert card(tmp_path / "old")["recipe"] == card(tmp_path / "unbroken")["recipe"]
+    for _ in ("unfinished", "finished"):
+        for name in earlier:
+            with pytest.raises(InputError, match=f"before there was a setting '{name}'"):
+                brief("old", settings={name: 1})
+        brief("old")
+        assert same(weights(tmp_path / "old"), weights(tmp_path / "unbroken"))
 
 
 def test_new_training_leans_and_holds_but_the_papers_does_not():
     for presets, expected in (([], True), (["paper"], False)):
         settings, options = resolve(ConditionedGPT2, presets, {})
-        assert options.leaning == bool(settings.hold_weight) == expected
+        assert options.leaning == options.calibration == bool(settings.hold_weight) == expected
 
 
 def test_a_time_budget_is_kept_and_shared_between_the_stages(brief, tmp_path, monkeypatch):

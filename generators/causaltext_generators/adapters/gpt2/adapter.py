@@ -99,6 +99,7 @@ class ConditionedGPT2(Adapter, Steerable, Calibratable):
                 "learning_rate": 5e-5,
                 "feedback_learning_rate": 1e-5,
                 "leaning": False,
+                "calibration": False,
                 "hold_weight": 0.0,
                 "head_start": False,
             },
