@@ -247,7 +247,7 @@ def test_a_checkpoint_keeps_optimizer_state_that_is_not_a_tensor(tmp_path):
     assert state["step"] == 3 and state["sum"].tolist() == [1, 1]
 
 
-@pytest.mark.parametrize("name", ["model_v1", "model_v1_leaning", "cvae_v1"])
+@pytest.mark.parametrize("name", ["model_v1", "model_v1_leaning", "model_v1_calibrated", "cvae_v1"])
 def test_a_model_of_format_1_opens_whole(name, tiny_base):
     folder = Path(__file__).parents[2] / "fixtures" / name
     model = Model.load(folder)
