@@ -33,7 +33,8 @@ class Hold:
     def of(cls, spec: Spec, real: Sequence[str], weight: float = 1) -> Self:
         """The default features, but for the spec's own, their parts and those that they are part of.
 
-        A word list or a pattern names no parts, so the real texts show which ones must move with it."""
+        A word list or a pattern names no parts, so the real texts show which ones must move with it. They
+        also show any that is the only alternative to a feature of the spec."""
         named = {each.name for each in spec.features}
         moving = named.union(*(each.parts for each in DEFAULTS if each.name in named))
         is_english = not spec.languages or spec.languages.is_english
@@ -45,9 +46,11 @@ class Hold:
             if each.name not in moving and not each.parts & named
             if is_english or each.name in ANY_LANGUAGE
         ]
-        own = has_features(spec, texts)[:, [each.source != "builtin" for each in spec.features]]
-        others = cls(spec, cuts, weight).has(texts)
-        tied = _implies(own, others).any(axis=0) | _implies(others, own).any(axis=1)
+        own, others = has_features(spec, texts), cls(spec, cuts, weight).has(texts)
+        custom = own[:, [each.source != "builtin" for each in spec.features]]
+        tied = _implies(np.hstack([custom, 1 - own]), others).any(axis=0) | _implies(others, custom).any(
+            axis=1
+        )
         return cls(spec, [each for each, is_tied in zip(cuts, tied, strict=True) if not is_tied], weight)
 
     def has(self, texts: Sequence[str]) -> Matrix:

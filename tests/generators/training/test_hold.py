@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from tiny import one_liners
 
 from causaltext.simulate.posts import simulate_posts, true_spec
 from causaltext_generators.training.hold import Hold
@@ -35,6 +36,12 @@ def test_nor_does_it_hold_a_twin_of_the_users_own_feature(own, spared):
     with_own = spec.model_copy(update={"features": (*spec.features, feature)})
     before, after = ({each.name for each, _ in Hold.of(one, texts).cuts} for one in (spec, with_own))
     assert before - after == spared
+
+
+def test_nor_the_only_alternative_to_a_cause():
+    texts = list(one_liners(200).text)  # each says "not" or "very"
+    either, both = ({each.name for each, _ in Hold.of(true_spec(), some).cuts} for some in (texts, REAL))
+    assert "adverb_share" in both - either
 
 
 def final_rates(weight, *, credit=0.0, leak=0.0):
