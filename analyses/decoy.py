@@ -100,7 +100,7 @@ def row(name: str, found: pd.DataFrame) -> dict[str, str]:
         "Losses": name,
         "Seeds": str(found["lift", name].count()),
         "True lift, comments": cell("lift"),
-        "Against metric only": cell("lift", METRIC_ONLY),
+        f"Against metric only, {len(FEWER_SEEDS[METRIC_ONLY])} seeds": cell("lift", METRIC_ONLY),
         "Decoy, points": cell("decoy"),
         "Against likelihood only": cell("decoy", LIKELIHOOD_ONLY),
     }

@@ -1,6 +1,5 @@
 """The paper's Table 3 on our data: its nine variants on Upworthy.
 
-Run analyses.generation first: its likelihood stage is the one that the conditioned GPT-2 variants share.
 Budgets are in steps; only upworthy-cvae is timed, and needs an idle machine. Finished models and comparisons
 are kept; delete analyses/cache/table3 to start afresh.
 Name parts to run only those.
@@ -13,18 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from analyses.generation import run as timed
-from analyses.study import CACHE, data_folder, publish
+from analyses.study import CACHE, data_folder, publish, upworthy_run
 from analyses.variants import GRADIENTS_ONLY, NO_CAUSAL, NO_METRIC, NO_TOPIC, train_variant
 from causaltext_generators import compare
 from causaltext_generators.comparison.report import Comparison, cell
 
-FOLDER, GENERATION, PAGE, BASE = (
-    CACHE / "table3",
-    CACHE / "generation",
-    "ablations.md",
-    "distilbert/distilgpt2",
-)
+FOLDER, PAGE, BASE = CACHE / "table3", "ablations.md", "distilbert/distilgpt2"
 PROMPTS = 300
+SHARED = GRADIENTS_ONLY | {"epochs": 1.195}  # 464 likelihood steps
 FEEDBACK_STEPS = 45  # with the shared stage, about the arithmetic of the baseline's two epochs
 GPT2 = {
     "control": NO_CAUSAL | NO_METRIC | NO_TOPIC,
@@ -58,7 +53,10 @@ GAINS = [key for key in COLUMNS if key != "rougeL"]
 
 
 def upworthy_gpt2(folder: Path, data: Path) -> list[Path]:
-    options: dict[str, Any] = {"spec": GENERATION / "run", "base": BASE}
+    options: dict[str, Any] = {"spec": upworthy_run(), "base": BASE}
+    shared = train_variant(
+        "gpt2", data, folder / "gpt2-shared", settings=SHARED | {"feedback_steps": 0}, **options
+    )
     return [
         train_variant("gpt2", data, folder / "gpt2-baseline", presets="baseline", **options),
         *(
@@ -66,8 +64,8 @@ def upworthy_gpt2(folder: Path, data: Path) -> list[Path]:
                 "gpt2",
                 data,
                 folder / f"gpt2-{name}",
-                after=GENERATION / "model",
-                settings=GRADIENTS_ONLY | settings | {"feedback_steps": FEEDBACK_STEPS},
+                after=shared,
+                settings=SHARED | settings | {"feedback_steps": FEEDBACK_STEPS},
                 **options,
             )
             for name, settings in GPT2.items()
@@ -76,11 +74,11 @@ def upworthy_gpt2(folder: Path, data: Path) -> list[Path]:
 
 
 def upworthy_cvae(folder: Path, data: Path) -> list[Path]:
-    default: list[str | Path] = ["cvae", data, "--spec", GENERATION / "run", "--out", folder / "cvae-causal"]
+    default: list[str | Path] = ["cvae", data, "--spec", upworthy_run(), "--out", folder / "cvae-causal"]
     folder.mkdir(parents=True, exist_ok=True)
     publish("cvae", [timed(folder, "train", default) | {"Command": "`train cvae`"}], "performance.md")
     return [
-        train_variant("cvae", data, folder / f"cvae-{name}", spec=GENERATION / "run", presets=name)
+        train_variant("cvae", data, folder / f"cvae-{name}", spec=upworthy_run(), presets=name)
         for name in ("baseline", "metric", "causal")
     ]
 
@@ -118,8 +116,6 @@ def gain_rows(found: Comparison) -> list[dict[str, str]]:
 
 
 def main() -> None:
-    if not (GENERATION / "model").exists():
-        sys.exit("Run analyses.generation first.")
     for part in sys.argv[1:] or PARTS:
         run(part)
     if all((FOLDER / part).exists() for part in PARTS):
