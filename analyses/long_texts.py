@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import causaltext
-from analyses.study import CACHE, cached_together, load, publish
+from analyses.study import CACHE, cached, cached_together, load, publish
 from analyses.variants import held_out, train_variant
 from causaltext.analysis.build_spec import fit_index, meets, spec_feature
 from causaltext.base.arrays import Matrix, Vector
@@ -114,13 +114,15 @@ def measure(outcome: str, name: str) -> pd.DataFrame:
     return pd.DataFrame({"Measure": list(cells), name: list(cells.values())})
 
 
-def both(outcome: str) -> pd.DataFrame:
-    return measure(outcome, LIKELIHOOD_ONLY).merge(measure(outcome, DEFAULT), on="Measure")
+def column(outcome: str, name: str) -> pd.DataFrame:
+    return cached(f"long {outcome} {name}", partial(measure, outcome, name))
 
 
 def main() -> None:
-    found = cached_together({f"long {outcome}": partial(both, outcome) for outcome in OUTCOMES})
-    for outcome, table in zip(OUTCOMES, found, strict=True):
+    for name in BUDGETS:  # in turn, since the default goes on from the likelihood-only model
+        cached_together({f"long {outcome} {name}": partial(measure, outcome, name) for outcome in OUTCOMES})
+    for outcome in OUTCOMES:
+        table = column(outcome, LIKELIHOOD_ONLY).merge(column(outcome, DEFAULT), on="Measure")
         publish(f"long {outcome}", table.to_dict("records"), PAGE)
 
 
