@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import ne
 from pathlib import Path
 from typing import Any, cast
 
@@ -36,24 +37,40 @@ class Task:
 
 @dataclass(frozen=True)
 class Recipe:
-    """The regularizer's settings, and two changes that `train` does not offer."""
+    """The regularizer's settings, and changes that `train` does not offer."""
 
     settings: Mapping[str, Any]
     fixed_random_score: bool = False  # no gradient goes through it
     share: float = 1  # of the tokens: the hinges act on those that the context sways most, either way
+    # These two use what only the author of a test set knows.
+    pronoun_only: bool = False  # the hinges act on the first token that the wrong translation changes
+    contrast: Callable[[str], str] | None = None  # makes the other context from the true one
 
 
 @dataclass(kw_only=True)
 class _Varied(Regularized):
     recipe: Recipe
+    pronoun_places: Mapping[str, int]  # by translation
 
     def gaps(self, adapter: Adapter, pairs: Pairs, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        true = adapter.token_log_probs(pairs.true.prompts, pairs.true.texts)
+        prompts, texts, others = pairs.true.prompts, pairs.true.texts, pairs.random
+        if contrast := self.recipe.contrast:
+            others = [replace(each, keywords=(contrast(each.keywords[0]),)) for each in prompts]
+        true = adapter.token_log_probs(prompts, texts)
         with torch.set_grad_enabled(not self.recipe.fixed_random_score):
-            random = adapter.token_log_probs(pairs.random, pairs.true.texts)
-        gap, real = gaps(true, random)
+            other = adapter.token_log_probs(others, texts)
+        gap, real = gaps(true, other)
+        if self.recipe.pronoun_only:
+            places = torch.tensor([self.pronoun_places[text] for text in texts])
+            return gap, real & (torch.arange(gap.shape[1]) == places[:, None])
         sway = gap.detach().abs()
         return gap, real & (sway >= sway[real].quantile(1 - self.recipe.share))
+
+
+def _pronoun_places(translator: Translator, table: pd.DataFrame) -> dict[str, int]:
+    right, wrong = (translator.tokenizer(list(each)).input_ids for each in (table.target, table.wrong_target))
+    places = (int(np.argmax(list(map(ne, *both)))) for both in zip(right, wrong, strict=True))
+    return dict(zip(table.target, places, strict=True))
 
 
 def fit(task: Task, seed: int, recipe: Recipe | None, folder: Path) -> Translator:
@@ -63,7 +80,8 @@ def fit(task: Task, seed: int, recipe: Recipe | None, folder: Path) -> Translato
     loss: Callable[[Adapter, Step], Loss] = Likelihood(later)
     settings = Settings(context=("keywords",), **(recipe.settings if recipe else {}))
     if recipe:
-        loss = _Varied(loss, later, settings, recipe=recipe)
+        places = _pronoun_places(translator, task.parts["training"])
+        loss = _Varied(loss, later, settings, recipe=recipe, pronoun_places=places)
     stages = [
         Stage("likelihood", Likelihood(first), task.steps[0], share=1, validations=1),
         Stage("feedback", loss, task.steps[1], share=1, validations=VALIDATIONS),

@@ -25,12 +25,11 @@ from causaltext_generators.training.settings import SENTENCE_HINGE
 
 FOLDER, PAGE, PLAIN = CACHE / "translation", "context.md", "Likelihood alone"
 FIXED_MARGIN, DEFAULT = "Sentence hinge", "Sentence hinge, measured margin"
-REAL_SEEDS, SCALES = 1, (0, 0.75, 1, 1.25, 1.5, 2, 3)
+REAL_SEEDS, SCALES = 3, (0, 0.75, 1, 1.25, 1.5, 2, 3)
 WITH_RANDOM = 400  # sentences that are also scored with a random context
 
 TOKENS = {"context_sentence_weight": 0, "context_batch_weight": 0, "context_token_margin": 1}
-RECIPES: dict[str, Recipe | None] = {
-    PLAIN: None,
+SEARCH = {
     "Three hinges": Recipe({}),
     "Three hinges, random score fixed": Recipe({}, fixed_random_score=True),
     FIXED_MARGIN: Recipe(SENTENCE_HINGE | {"context_sentence_margin": 0.1}),
@@ -40,6 +39,16 @@ RECIPES: dict[str, Recipe | None] = {
         TOKENS | {"context_token_weight": 0.2}, fixed_random_score=True, share=0.1
     ),
 }
+STRONG, PRONOUN = (
+    SENTENCE_HINGE | {"context_sentence_weight": 1, "context_sentence_margin": 0.1},
+    "Told the pronoun's place",
+)
+DIAGNOSES = {
+    "Strong hinge": Recipe(STRONG),
+    "Strong hinge, other gender": Recipe(STRONG, contrast=synthetic.with_other_gender),
+    PRONOUN: Recipe(TOKENS | {"context_token_weight": 0.2}, pronoun_only=True),
+}
+RECIPES = {PLAIN: None, **SEARCH, **DIAGNOSES}
 
 
 @cache
@@ -124,10 +133,12 @@ def amplified() -> list[dict[str, str]]:
 
 
 def main() -> None:
-    real = [FIXED_MARGIN, "Sensitive tokens", "Sensitive tokens, random score fixed"]
+    real = [FIXED_MARGIN, "Sensitive tokens", "Sensitive tokens, random score fixed", PRONOUN]
     tables: dict[str, Callable[[], list[dict[str, str]]]] = {
-        "synthetic search": partial(compared, made_up, list(RECIPES)[1:], range(3), "validation"),
-        "synthetic test": partial(compared, made_up, ["Three hinges", DEFAULT], range(3, 11), "test"),
+        "synthetic search": partial(compared, made_up, list(SEARCH), range(3), "validation"),
+        "synthetic test": partial(
+            compared, made_up, ["Three hinges", DEFAULT, *DIAGNOSES], range(3, 11), "test"
+        ),
         "real search": partial(compared, subtitles, real, range(1), "validation"),
         "real test": partial(compared, subtitles, [FIXED_MARGIN], range(REAL_SEEDS), "test"),
         "amplified": amplified,

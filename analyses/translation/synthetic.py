@@ -4,6 +4,7 @@
 of two synonyms at random, so most of a model's loss is noise that no context can remove.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,11 @@ def sentences(count: int) -> pd.DataFrame:
         right, wrong = ([*target[:place], PRONOUNS[(noun + flip) % 2], *target[place:]] for flip in (0, 1))
         rows.append(list(map(" ".join, (before, source, right, wrong))))
     return pd.DataFrame(rows, columns=["previous_source", "source", "target", "wrong_target"])
+
+
+def with_other_gender(context: str) -> str:
+    """The same sentence with a noun that calls for the other pronoun."""
+    return re.sub(r"n(\d+)", lambda noun: f"n{int(noun[1]) ^ 1}", context)
 
 
 def untrained(folder: Path, seed: int) -> Translator:
