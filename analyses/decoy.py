@@ -32,7 +32,7 @@ GENTLY = {"control_learning_rate": 0.001, "feedback_steps": 100}
 LIKELIHOOD_ONLY, METRIC_ONLY = "Likelihood only", "Metric only"
 NOT_HELD, UNCALIBRATED = "Metric and causal, no hold", "Held, without calibration"
 FEWER_SEEDS = dict.fromkeys((METRIC_ONLY, NOT_HELD), range(4))
-FEEDBACK = {
+FEEDBACK: dict[str, dict[str, Any]] = {
     METRIC_ONLY: METRIC_ALONE,
     NOT_HELD: NO_HOLD,
     UNCALIBRATED: {"calibration": False},

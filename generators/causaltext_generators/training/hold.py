@@ -48,10 +48,8 @@ class Hold:
         ]
         own, others = has_features(spec, texts), cls(spec, cuts, weight).has(texts)
         custom = own[:, [each.source != "builtin" for each in spec.features]]
-        tied = _implies(np.hstack([custom, 1 - own]), others).any(axis=0) | _implies(others, custom).any(
-            axis=1
-        )
-        return cls(spec, [each for each, is_tied in zip(cuts, tied, strict=True) if not is_tied], weight)
+        ties = np.vstack([_implies(np.hstack([custom, 1 - own]), others), _implies(others, custom).T])
+        return cls(spec, [each for each, tied in zip(cuts, ties.T, strict=True) if not tied.any()], weight)
 
     def has(self, texts: Sequence[str]) -> Matrix:
         """(texts, features)."""
