@@ -155,10 +155,13 @@ class Trainer:
             self._validate(stage, done)
 
     def _begin(self, starts: Iterable[None]) -> None:
-        """From the first that leaves the steps some of the allowed rise in perplexity."""
+        """From the first that leaves the steps some of the allowed rise in perplexity.
+
+        It is what the stage keeps if no later weights are within the allowance."""
         for _ in starts:
             self._seed()
             if self._agreed(self.validate(self.adapter)) <= self._best * (1 + RELAX_BELOW * self.max_rise):
+                self.checkpoint.tensors["best"] = snapshot(self.adapter)
                 return
 
     @property

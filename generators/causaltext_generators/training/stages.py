@@ -125,15 +125,16 @@ def training_warnings(stages: Sequence[Stage], end: Position, settings: Settings
         )
     feedback = [each for each in end.history if each.stage == "feedback"]
     kept = max((each.step for each in feedback if each.kept), default=0)
+    part = f"only the first {kept}" if kept else "none"
     if end.diverged:
         warnings.append(
-            f"Feedback diverged, so the model keeps only its first {kept} feedback steps. Train again with "
+            f"Feedback diverged, so the model keeps {part} of its feedback steps. Train again with "
             "lower learning rates."
         )
     elif feedback and not feedback[-1].kept:
         warnings.append(
             f"Feedback raised validation perplexity by more than {settings.max_perplexity_rise:.0%}, so the "
-            f"model keeps only the first {kept} of its {feedback[-1].step} feedback steps. "
+            f"model keeps {part} of its {feedback[-1].step} feedback steps. "
             f"{'Lower the context weights or margins' if settings.context else 'Raise drift_weight'}, or "
             "accept worse text with a higher max_perplexity_rise."
         )

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import torch
 from safetensors.torch import load_file
-from tiny import BRIEF, one_liners
+from tiny import BRIEF, one_liners, prompt
 
 import causaltext_generators
 from causaltext import InputError
@@ -22,6 +22,7 @@ from causaltext_generators import Model, Sample, evaluate, train
 from causaltext_generators.adapters.cvae.adapter import CVAE
 from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
 from causaltext_generators.data.writable_features import without_features
+from causaltext_generators.nn.weights import restore
 from causaltext_generators.training import loop
 from causaltext_generators.training import train as training
 from causaltext_generators.training.checkpoint import Checkpoint
@@ -120,9 +121,27 @@ def test_a_time_budget_is_kept_and_shared_between_the_stages(brief, tmp_path, mo
 
 
 def test_feedback_that_ruins_perplexity_is_thrown_away_with_a_warning(brief, tmp_path):
-    model = brief(settings={"feedback_learning_rate": 0.5, "max_perplexity_rise": 0.08})
-    assert any("keeps only the first 0 of its 8 feedback steps" in each for each in model.warnings)
+    model = brief(settings={"feedback_learning_rate": 0.5, "max_perplexity_rise": 0.08, "head_start": False})
+    assert any("keeps none of its 8 feedback steps" in each for each in model.warnings)
     assert same(weights(tmp_path / "model"), load_file(tmp_path / "model" / "likelihood_only.safetensors"))
+
+
+def test_a_head_start_outlives_feedback_that_is_thrown_away(brief, monkeypatch):
+    perplexities = iter([13, 12, 11, 10, 10.1, *[20] * 8])
+    monkeypatch.setattr(training, "perplexity", lambda *_: next(perplexities))
+    contents = brief(settings={"max_perplexity_rise": 0.08})._contents
+
+    def lead():
+        """Of the spec's best text over its worst, for high less low."""
+        texts = ["The wok is very ideal for 3 curries?", "The wok is not ideal for some curries."]
+        (best, worst), (low_best, low_worst) = (
+            contents.adapter.token_log_probs([prompt(target)] * 2, texts) for target in ("high", "low")
+        )
+        return (best.sum() - worst.sum() - low_best.sum() + low_worst.sum()).item()
+
+    steered = lead()
+    restore(contents.adapter, contents.reference)
+    assert any("keeps none" in each for each in contents.card.warnings) and steered > lead() + 1
 
 
 def test_diverging_costs_only_the_feedback_stage(brief):
