@@ -35,12 +35,20 @@ def _ratio(totals: ArrayLike, counts: ArrayLike, units: ArrayLike) -> tuple[floa
     return float(ratio), float(np.sqrt(variance) / count.sum()), clusters
 
 
-def mean(totals: ArrayLike, units: ArrayLike, *, counts: ArrayLike = 1) -> Measure:
+def mean(
+    totals: ArrayLike,
+    units: ArrayLike,
+    *,
+    counts: ArrayLike = 1,
+    within: tuple[float, float] = (-np.inf, np.inf),
+) -> Measure:
+    """The interval stops at what is possible, which `within` gives."""
     estimate, error, clusters = _ratio(totals, counts, units)
     if clusters < 2:
         return Measure(estimate=estimate, ci_low=None, ci_high=None)
     margin = stats.t.ppf(0.975, clusters - 1) * error
-    return Measure(estimate=estimate, ci_low=estimate - margin, ci_high=estimate + margin)
+    low, high = np.clip([estimate - margin, estimate + margin], *within)
+    return Measure(estimate=estimate, ci_low=low, ci_high=high)
 
 
 def share(hits: ArrayLike, units: ArrayLike, *, counts: ArrayLike = 1) -> Measure:
@@ -55,12 +63,6 @@ def share(hits: ArrayLike, units: ArrayLike, *, counts: ArrayLike = 1) -> Measur
     return Measure(
         estimate=p, ci_low=min(max(centre - margin, 0), p), ci_high=max(min(centre + margin, 1), p)
     )
-
-
-def change_in_share(changes: ArrayLike, units: ArrayLike) -> Measure:
-    """From paired changes of -1, 0 or 1. The interval stops at what is possible."""
-    found = mean(changes, units)
-    return Measure.model_validate({name: each and min(max(each, -1), 1) for name, each in found})
 
 
 def perplexity(log_probs: ArrayLike, tokens: ArrayLike, units: ArrayLike) -> Measure:

@@ -23,22 +23,24 @@ from causaltext_generators.nn.sampling import seeded
 class PerPrompt:
     """The measure is the sum of `totals` over the sum of `counts`."""
 
-    kind: Literal["share", "mean", "perplexity"]
+    kind: Literal["share", "mean", "overlap", "perplexity"]  # an overlap is a mean from 0 to 1
     totals: Vector  # for a perplexity, log probabilities
     counts: Vector | int = 1
 
     def value(self, units: Codes) -> Measure:
         if self.kind == "perplexity":
             return intervals.perplexity(self.totals, self.counts, units)
+        if self.kind == "overlap":
+            return intervals.mean(self.totals, units, within=(0, 1))
         summary = intervals.share if self.kind == "share" else intervals.mean
         return summary(self.totals, units, counts=self.counts)
 
     def against(self, other: "PerPrompt", units: Codes) -> Measure:
         """The difference; for a perplexity, the ratio."""
         gaps = self._linearized() - other._linearized()
-        return (
-            intervals.perplexity(gaps, 1, units) if self.kind == "perplexity" else intervals.mean(gaps, units)
-        )
+        if self.kind == "perplexity":
+            return intervals.perplexity(gaps, 1, units)
+        return intervals.mean(gaps, units, within=(-np.inf, np.inf) if self.kind == "mean" else (-1, 1))
 
     def _linearized(self) -> Vector:
         """One value per prompt, whose mean is the measure and whose spread gives its error."""
@@ -83,4 +85,4 @@ def measure_prompts(
         found["keyword_coverage"] = PerPrompt("share", hits, wanted)
     repeats = [repeated_share(text) > 0 for text in trial.texts]
     found["repeats_a_word"] = PerPrompt("share", over_targets(repeats), targets)
-    return found | {name: PerPrompt("mean", scores) for name, scores in rouge_scores(trial).items()}
+    return found | {name: PerPrompt("overlap", scores) for name, scores in rouge_scores(trial).items()}

@@ -80,10 +80,10 @@ def _summaries(key: Key, answers: pd.DataFrame) -> Iterator[dict[str, Any]]:
         for target in (ALL, *key.targets):
             rows = answers[(answers.model == model) & (answers.rival == rival)]
             if len(rows := rows if target == ALL else rows[rows.target == target]):
-                found = (intervals.share if rival else intervals.mean)(rows.value, rows.unit)
-                if not rival and found.ci_low is not None and found.ci_high is not None:  # within the scale
-                    ends = {"ci_low": max(found.ci_low, 1), "ci_high": min(found.ci_high, len(SCALE))}
-                    found = found.model_copy(update=ends)
+                if rival:
+                    found = intervals.share(rows.value, rows.unit)
+                else:
+                    found = intervals.mean(rows.value, rows.unit, within=(1, len(SCALE)))
                 measure = "preference" if rival else "rating"
                 yield {
                     "measure": measure,

@@ -78,7 +78,7 @@ def features(trial: Trial, spec: Spec, real: pd.DataFrame) -> list[dict[str, Any
     found = []
     for column, (feature, weight) in enumerate(zip(spec.features, spec.index.weights, strict=True)):
         has = trial.by_target(written[:, column])
-        change = intervals.change_in_share(has[-1] - has[0], trial.units)
+        change = mean(has[-1] - has[0], trial.units, within=(-1, 1))
         found.append(
             {
                 "name": feature.name,
@@ -153,7 +153,7 @@ def rouge_scores(trial: Trial) -> dict[str, Vector]:
 
 
 def rouge(trial: Trial) -> dict[str, Measure]:
-    return {name: mean(scores, trial.units) for name, scores in rouge_scores(trial).items()}
+    return {name: mean(scores, trial.units, within=(0, 1)) for name, scores in rouge_scores(trial).items()}
 
 
 def keywords(trial: Trial) -> dict[str, Measure | None]:
@@ -176,15 +176,14 @@ def repetition(trial: Trial) -> dict[str, Any]:
     )
     return {
         "repeats_a_word": {"samples": overall(trial, written > 0), "real": share(real > 0, trial.units)},
-        "repeated_share": _means(trial, written, real),
+        "repeated_share": _means(trial, written, real, most=1),
     }
 
 
 def length(trial: Trial) -> dict[str, Measure]:
     """In words."""
-    return _means(
-        trial, *([len(document(text).words) for text in each] for each in (trial.texts, trial.real.texts))
-    )
+    written, real = ([len(document(text).words) for text in each] for each in (trial.texts, trial.real.texts))
+    return _means(trial, written, real, most=np.inf)
 
 
 def diversity(trial: Trial) -> dict[str, dict[str, float | None]]:
@@ -216,8 +215,10 @@ def copying(trial: Trial, seen: Seen) -> dict[str, dict[str, Measure]]:
     }
 
 
-def _means(trial: Trial, written: np.ndarray | list, real: np.ndarray | list) -> dict[str, Measure]:
+def _means(
+    trial: Trial, written: np.ndarray | list, real: np.ndarray | list, most: float
+) -> dict[str, Measure]:
     return {
-        "samples": mean(trial.by_target(written).mean(axis=0), trial.units),
-        "real": mean(real, trial.units),
+        "samples": mean(trial.by_target(written).mean(axis=0), trial.units, within=(0, most)),
+        "real": mean(real, trial.units, within=(0, most)),
     }

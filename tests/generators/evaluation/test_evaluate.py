@@ -10,6 +10,7 @@ from transformers import AutoTokenizer, BertConfig, BertForSequenceClassificatio
 
 from causaltext import InputError
 from causaltext_generators import Model, Sample, evaluate, intervals
+from causaltext_generators.comparison.measures import PerPrompt
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.prompts import TARGETS, Examples
 from causaltext_generators.evaluation import measures
@@ -156,8 +157,11 @@ def test_a_users_file_is_not_overwritten(model, lines, tmp_path):
         evaluate(model, lines, out=tmp_path)
 
 
-def test_a_change_in_a_share_has_no_interval_beyond_all_or_none():
+def test_no_interval_reaches_past_what_is_possible(trial):
     changes, units = np.array([1] * 19 + [0]), np.arange(20)
-    assert intervals.mean(changes, units).ci_high > 1 == intervals.change_in_share(changes, units).ci_high
-    assert intervals.change_in_share(-changes, units).ci_low == -1
-    assert intervals.change_in_share(changes, 0 * units).ci_low is None
+    gain, none = PerPrompt("share", changes), PerPrompt("share", 0 * changes)
+    assert intervals.mean(changes, units).ci_high > 1 == gain.against(none, units).ci_high
+    assert none.against(gain, units).ci_low == -1 and gain.against(none, 0 * units).ci_low is None
+    assert PerPrompt("overlap", 1 - changes).value(units).ci_low == 0
+    for each in (measures.rouge(trial)["rougeL"], measures.repetition(trial)["repeated_share"]["samples"]):
+        assert each.ci_low == 0 < each.estimate < each.ci_high <= 1
