@@ -25,27 +25,27 @@ from causaltext_generators.training.settings import SENTENCE_HINGE
 
 FOLDER, PAGE, PLAIN = CACHE / "translation", "context.md", "Likelihood alone"
 FIXED_MARGIN, DEFAULT = "Sentence hinge", "Sentence hinge, measured margin"
+STRONG_FIXED, STRONG = "Strong hinge", "Strong hinge, measured margin"
 REAL_SEEDS, SCALES = 3, (0, 0.75, 1, 1.25, 1.5, 2, 3)
 WITH_RANDOM = 400  # sentences that are also scored with a random context
 
 TOKENS = {"context_sentence_weight": 0, "context_batch_weight": 0, "context_token_margin": 1}
+HEAVY, TENTH = SENTENCE_HINGE | {"context_sentence_weight": 1}, {"context_sentence_margin": 0.1}
 SEARCH = {
     "Three hinges": Recipe({}),
     "Three hinges, random score fixed": Recipe({}, fixed_random_score=True),
-    FIXED_MARGIN: Recipe(SENTENCE_HINGE | {"context_sentence_margin": 0.1}),
+    FIXED_MARGIN: Recipe(SENTENCE_HINGE | TENTH),
     DEFAULT: Recipe(SENTENCE_HINGE),
+    STRONG_FIXED: Recipe(HEAVY | TENTH),
+    STRONG: Recipe(HEAVY),
     "Sensitive tokens": Recipe(TOKENS | {"context_token_weight": 0.1}, share=0.1),
     "Sensitive tokens, random score fixed": Recipe(
         TOKENS | {"context_token_weight": 0.2}, fixed_random_score=True, share=0.1
     ),
 }
-STRONG, PRONOUN = (
-    SENTENCE_HINGE | {"context_sentence_weight": 1, "context_sentence_margin": 0.1},
-    "Told the pronoun's place",
-)
+PRONOUN = "Told the pronoun's place"
 DIAGNOSES = {
-    "Strong hinge": Recipe(STRONG),
-    "Strong hinge, other gender": Recipe(STRONG, contrast=synthetic.with_other_gender),
+    "Strong hinge, other gender": Recipe(HEAVY | TENTH, contrast=synthetic.with_other_gender),
     PRONOUN: Recipe(TOKENS | {"context_token_weight": 0.2}, pronoun_only=True),
 }
 RECIPES = {PLAIN: None, **SEARCH, **DIAGNOSES}
@@ -137,7 +137,11 @@ def main() -> None:
     tables: dict[str, Callable[[], list[dict[str, str]]]] = {
         "synthetic search": partial(compared, made_up, list(SEARCH), range(3), "validation"),
         "synthetic test": partial(
-            compared, made_up, ["Three hinges", DEFAULT, *DIAGNOSES], range(3, 11), "test"
+            compared,
+            made_up,
+            ["Three hinges", DEFAULT, STRONG_FIXED, STRONG, *DIAGNOSES],
+            range(11, 23),
+            "test",
         ),
         "real search": partial(compared, subtitles, real, range(1), "validation"),
         "real test": partial(compared, subtitles, [FIXED_MARGIN], range(REAL_SEEDS), "test"),
