@@ -16,7 +16,8 @@ from causaltext.base.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Encod
 from causaltext.effects.groups import group_means, group_sizes
 from causaltext.effects.inference.standard_errors import SKEWED
 from causaltext.features import found_concepts
-from causaltext.features.definition import Concept, Definition, Ramp
+from causaltext.features.concept import Concept
+from causaltext.features.definition import Definition, Ramp
 from causaltext.features.language import Language
 from causaltext.features.measure import MOST_READ, Measured
 from causaltext.features.named_concepts import (

@@ -1,17 +1,15 @@
 """A feature as it is stored: enough to measure it again, and no code."""
 
-from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from causaltext.base.arrays import Matrix, Vector
-from causaltext.base.encoder import EncoderId
-from causaltext.base.errors import InputError
+from causaltext.base.arrays import Vector
 from causaltext.base.records import Record, added
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.closed_words import CLASSES, class_feature
+from causaltext.features.concept import Concept
 from causaltext.features.feature import Feature, pattern_feature
 from causaltext.features.word_lists import WordList
 
@@ -28,28 +26,6 @@ class Ramp(Record):
         if not self.low <= self.mean <= self.high or self.low == self.high:
             raise ValueError("a ramp's mean must lie between its low and its high")
         return self
-
-
-class Concept(Record):
-    """A direction in an encoder's space. A text's value is the product of its vector with the weights."""
-
-    description: str | None = Field(description="The user's. Null for a concept that nobody named.")
-    encoder: EncoderId
-    weights: tuple[float, ...]
-
-    @property
-    def is_automatic(self) -> bool:
-        return self.description is None
-
-    def measure(self, texts: Sequence[str]) -> Vector:
-        return self.values(self.encoder.load().encode(texts))
-
-    def values(self, vectors: Matrix) -> Vector:
-        if vectors.shape[1] != len(self.weights):
-            raise InputError(
-                "A concept's weights do not fit its encoder. Restore the spec, or analyze again."
-            )
-        return vectors @ np.array(self.weights)
 
 
 class Definition(Record):
