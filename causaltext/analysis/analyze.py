@@ -11,20 +11,25 @@ from threadpoolctl import threadpool_limits
 
 from causaltext.analysis.build_run import build_run
 from causaltext.analysis.gate import mended
-from causaltext.analysis.meaning import Reading, describe_topics, with_concepts
+from causaltext.analysis.concepts import with_concepts
+from causaltext.analysis.gold import gold_columns, read_gold, with_gold
+from causaltext.analysis.meaning import Reading, describe_topics
+from causaltext.analysis.themes import with_themes
+from causaltext.corpus.label_sheets import label_sheet, sheet_name
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.peers import peer_remedies
 from causaltext.analysis.prepare import prepare, with_discovered
 from causaltext.analysis.result import Analysis
 from causaltext.analysis.storage import check_destination, check_shared_destination, save_outcomes, save_run
 from causaltext.base.arguments import as_names, keywords_of
-from causaltext.base.errors import InputError
+from causaltext.base.errors import InputError, check_among
 from causaltext.base.parallel import working_on
 from causaltext.checks.flaws import find_flaws
 from causaltext.corpus.build import ESTIMABLE_ROWS, ROW_ORDER, Corpus, build_corpus
 from causaltext.corpus.columns import find_column
 from causaltext.corpus.read import Source, Tables, read_source
 from causaltext.drafts.fit_ranker import fit_ranker
+from causaltext.features.named_concepts import read_concepts
 from causaltext.run.run import Remedy, Run
 
 
@@ -76,28 +81,38 @@ def _mended_corpus(tables: Tables, options: AnalysisOptions) -> tuple[Corpus, An
     for name in options.results:
         if name != ROW_ORDER:
             find_column(tables[0][1], name, tables[0][0])
-    corpus = build_corpus(tables, options)
+    labels = gold_columns(tables, options)
+    corpus = build_corpus(tables, options, carry=labels)
     patterns = [*(options.patterns or {}).values(), *(options.adjust_patterns or {}).values()]
     if flaws := list(find_flaws(corpus, options, patterns=patterns)):
-        corpus = build_corpus(tables, options := mended(options, flaws))
+        corpus = build_corpus(tables, options := mended(options, flaws), carry=labels)
     return corpus, options, [*(flaw.remedy for flaw in flaws), *peer_remedies(corpus, options)]
 
 
 def _analyze(corpus: Corpus, options: AnalysisOptions, remedies: Sequence[Remedy]) -> Run:
-    prepared, ranker, described = prepare(corpus, options), None, {}
-    if corpus.is_small and options.concepts:
+    if corpus.is_small and (options.concepts or options.gold):
         raise InputError(
-            f"A concept's effect takes at least {ESTIMABLE_ROWS} texts. Add more, or leave it out."
+            f"A concept's effect, or a corrected one, takes at least {ESTIMABLE_ROWS} texts. Add more, or "
+            "leave it out."
         )
+    gold, prepared = read_gold(corpus, options), prepare(corpus, options)
+    check_among(list(gold), [*prepared.measured, *read_concepts(options.concepts)], "--gold: there is no feature")
     if options.discover and not corpus.is_small:
         prepared = with_discovered(prepared)
-    if (options.meaning or options.concepts) and not corpus.is_small:
-        prepared = with_concepts(prepared, reading := Reading.of(prepared))
-        if options.meaning:
-            encoder, seed = reading.encoder.identity(), options.chosen_seed
-            with threadpool_limits(1):  # the same numbers on any number of cores
-                ranker, forecasting = fit_ranker(corpus, prepared.design, reading.vectors, encoder, seed=seed)
-            described = {"topics": describe_topics(prepared, reading), "forecasting": forecasting}
+    reading = Reading.of(prepared) if (options.meaning or options.concepts) and not corpus.is_small else None
+    ranker, described, sheets = None, {}, {}
+    if reading and options.concepts:
+        prepared = with_concepts(prepared, reading, gold)
+        sheet = label_sheet(corpus.unstripped_texts(), prepared.design.rivals)
+        sheets = dict.fromkeys(map(sheet_name, prepared.design.concepts), sheet)
+    prepared = with_gold(prepared, gold)
+    if reading and options.meaning:
+        prepared = with_themes(prepared, reading)
+        encoder, seed = reading.encoder.identity(), options.chosen_seed
+        with threadpool_limits(1):  # the same numbers on any number of cores
+            ranker, forecasting = fit_ranker(corpus, prepared.design, reading.vectors, encoder, seed=seed)
+        described = {"topics": describe_topics(prepared, reading), "forecasting": forecasting}
     prepared = replace(prepared, words=[])  # frees them
     pyarrow.default_memory_pool().release_unused()  # and what reading the table left behind
-    return build_run(prepared, remedies).model_copy(update=described).holding(prepared.design, ranker)
+    run = build_run(prepared, remedies, reading).model_copy(update=described)
+    return run.holding(prepared.design, ranker).with_sheets(sheets)

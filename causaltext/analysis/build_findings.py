@@ -1,11 +1,11 @@
-"""From each feature's estimates to findings: tested together, with examples from the user's own texts."""
+"""From each feature's estimates to findings: tested together, and shrunk together."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from causaltext.analysis.estimate import Estimated
-from causaltext.analysis.examples import example_pairs
+from causaltext.analysis.gold import label_check
 from causaltext.analysis.prepare import Prepared
 from causaltext.effects.dose_response import Dose
 from causaltext.effects.groups import count_distinct
@@ -29,7 +29,7 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
             },
             seed,
         )
-        for estimator in max((each.estimates for each in estimated.values()), key=len, default=())
+        for estimator in dict.fromkeys(name for found in estimated.values() for name in found.estimates)
     }
     curves = as_curves({name: each.dose for name, each in estimated.items() if each.dose})
     breakdowns = tested_together({name: each.breakdown for name, each in estimated.items() if each.breakdown})
@@ -54,7 +54,7 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
                 rows=compared.sum(),
                 groups=None if design.groups is None else count_distinct(design.groups[compared]),
                 triggers=() if feature.definition.ramp else feature.triggers,
-                examples=example_pairs(feature, prepared.corpus.prose, design, seed=seed),
+                examples=(),
                 effects={estimator: family[name] for estimator, family in effects.items() if name in family},
                 diagnostics=diagnostics.get(name),
                 reason=result if isinstance(result, str) else None,
@@ -62,6 +62,11 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
                 breakdown=breakdowns.get(name),
                 concept_check=prepared.concept_checks.get(name),
                 asked=name in prepared.asked,
+                label_check=(
+                    label_check(design, name, None if isinstance(result, str) else result.corrected)
+                    if name in design.gold
+                    else None
+                ),
             )
         )
     return findings

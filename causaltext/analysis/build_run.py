@@ -1,7 +1,7 @@
 """From a prepared corpus to a run: the findings, put through the gate, and the spec."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain
 
@@ -11,7 +11,10 @@ from threadpoolctl import threadpool_limits
 from causaltext.analysis.build_findings import build_findings, with_shrunk_effects
 from causaltext.analysis.build_spec import build_spec
 from causaltext.analysis.estimate import estimate_again, estimate_features
-from causaltext.analysis.examples import best_texts
+from causaltext.analysis.examples import best_texts, with_examples
+from causaltext.analysis.meaning import Reading
+from causaltext.analysis.themes import with_descriptions
+from causaltext.checks.subjects import subject_doubt, theme_doubt
 from causaltext.analysis.gate import Gate
 from causaltext.analysis.overview import build_overview
 from causaltext.analysis.prepare import Prepared
@@ -23,9 +26,10 @@ from causaltext.checks.ties_between_rows import tie_doubts
 from causaltext.corpus.build import ESTIMABLE_ROWS
 from causaltext.effects.estimators import overlap_warning
 from causaltext.effects.groups import count_distinct, group_sizes
+from causaltext.effects.inference.standard_errors import Estimate
 from causaltext.effects.paper_procedure import PAPER_WARNING
 from causaltext.experiments.fit_prior import fit_prior
-from causaltext.run.design import SUBJECT, TOPIC, Design
+from causaltext.run.design import TOPIC, WITHOUT, Design, subject_of
 from causaltext.run.findings import Finding
 from causaltext.run.run import FORMAT_VERSION, Comparison, Histogram, History, Remedy, Run
 
@@ -39,9 +43,12 @@ LANGUAGE_CAUTION = (
 )
 
 
-def build_run(prepared: Prepared, remedies: Sequence[Remedy]) -> Run:
+def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading | None) -> Run:
     options, corpus, design = prepared.options, prepared.corpus, prepared.design
     findings = _gated_findings(prepared)
+    if reading:
+        findings = with_descriptions(findings, prepared, reading)
+    findings = with_examples(findings, prepared)
     warnings, cautions = ([PAPER_WARNING], [PRESET_CAUTION]) if options.preset else ([], [])
     is_limited = prepared.language.shares or any(prepared.measured[name].obstacle for name in prepared.wanted)
     if is_limited and (warning := prepared.language.warning()):
@@ -101,6 +108,8 @@ def _gated_findings(prepared: Prepared) -> list[Finding]:
             tie_doubts(corpus, design, options, names, leaning=gate.leaning),
             [scale_doubt(findings, rescaled, options.scale, leaning=gate.leaning, seed=seed)],
             agreement_doubts(findings),
+            [subject_doubt(combined, _without_subjects(prepared, gate.leaning))],
+            [theme_doubt([name for name in names if name in prepared.mere_subjects])],
         ):
             gate.rule(doubt, partial(estimate_again, options))
         return (
@@ -108,10 +117,19 @@ def _gated_findings(prepared: Prepared) -> list[Finding]:
         )
 
 
+def _without_subjects(prepared: Prepared, names: Sequence[str]) -> dict[str, Estimate]:
+    """Of those that are named concepts."""
+    design = prepared.design
+    if not (concepts := [name for name in names if subject_of(name) in design.blocks]):
+        return {}
+    blocks = {name: block for name, block in design.blocks.items() if not name.startswith(WITHOUT)}
+    return estimate_again(prepared.options, replace(design, blocks=blocks), concepts)
+
+
 def _describe_comparison(prepared: Prepared) -> Comparison:
     design = prepared.design
     others = [
-        name for name in design.blocks if name not in (TOPIC, SUBJECT) and name not in design.treatments
+        name for name in design.blocks if name != TOPIC and not name.startswith(WITHOUT) and name not in design.treatments
     ]
     rivals = None if design.groups is None else design.groups[group_sizes(design.groups) > 1]
     return Comparison(

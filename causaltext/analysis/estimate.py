@@ -21,10 +21,12 @@ from causaltext.effects.groups import group_sizes, is_nested, recode
 from causaltext.effects.inference.overlap import NotEstimableError, Population
 from causaltext.effects.inference.scores import raw_difference
 from causaltext.effects.inference.standard_errors import Estimate, infer
+from causaltext.effects.label_correction import Corrected, corrected_effect
 from causaltext.effects.observations import Observations
 from causaltext.effects.paper_procedure import fit_as_in_paper
 from causaltext.effects.regression import regression_effect
 from causaltext.effects.subgroups import difference_p_value, subgroup_effects
+from causaltext.features.measure import Measured
 from causaltext.run.design import Design
 from causaltext.run.findings import Breakdown, Diagnostics, Interval, Subgroup
 
@@ -68,6 +70,7 @@ class Estimated:
     rescaled: Estimate | None
     breakdown: Breakdown | None
     dose: Dose | None = None
+    corrected: Corrected | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,11 +84,11 @@ class FeatureEstimator:
 
     def __call__(self, feature: str, doses: Vector | None) -> Estimated | str:
         """Or the reason that it is not estimable. `doses` are its values, if it is to get a curve."""
-        if not self.design.known(feature).any():
-            return "it has no values"
         with threadpool_limits(1):  # the same numbers on any number of cores
             try:
                 found = self._without_curve(feature)  # its fits are freed before the curve needs memory
+                if feature in self.design.gold:
+                    return self._corrected(feature, found)
             except NotEstimableError as reason:
                 return str(reason)
             if doses is None:
@@ -111,6 +114,28 @@ class FeatureEstimator:
             self._by_subgroup(feature, fitted, self.levels) if self.levels else None,
         )
 
+    def _corrected(self, feature: str, measured: Estimated) -> Estimated:
+        """The diagnostics of overlap and balance stay those of the feature as measured."""
+        design, found = self.design, correct(self.design, feature, self.seed)
+        bare = replace(design, blocks={}, groups=None, periods=None)
+        estimates = {"combined": (_compact(found.estimate), found.rows), "uncorrected": measured.estimates["combined"]}
+        raw = correct(bare, feature, self.seed)
+        rescaled = breakdown = None
+        if self.other_scale is not None:
+            other = replace(design, outcome=self.other_scale, elasticities=None)
+            rescaled = _compact(correct(other, feature, self.seed).estimate)
+        if levels := self.levels:
+            subgroups = [self._corrected_among(feature, levels.codes == code) for code in range(len(levels.names))]
+            breakdown = _breakdown(subgroups, levels, design.checkable(feature))
+        estimates = {"naive": (_compact(raw.estimate), raw.rows), **estimates}
+        return Estimated(estimates, measured.diagnostics, rescaled, breakdown, corrected=found)
+
+    def _corrected_among(self, feature: str, rows: Mask) -> Estimate | str:
+        try:
+            return correct(self.design.take(rows), feature, self.seed).estimate
+        except NotEstimableError as reason:
+            return str(reason)
+
     def _by_subgroup(self, feature: str, fitted: Fitted, levels: Levels) -> Breakdown:
         """Rivals in different subgroups would pull those subgroups' effects together, so they are parted."""
         design, count = self.design, len(levels.names)
@@ -122,6 +147,12 @@ class FeatureEstimator:
         except NotEstimableError as reason:
             found = [f"among rivals with the same {levels.column}, {reason}"] * count
         return _breakdown(found, levels, design.compared(feature))
+
+
+def correct(design: Design, feature: str, seed: int) -> Corrected:
+    rows = design.checkable(feature)
+    truth, signal = design.gold[feature][rows], design.signals[feature][rows]
+    return corrected_effect(design.sample(feature, rows), truth, signal, seed=seed)
 
 
 def _naive(pooled: Observations) -> tuple[Estimate, int]:
@@ -145,25 +176,24 @@ def estimate_features(prepared: Prepared) -> dict[str, Estimated | str]:
         other_scale=None if preset or options.aim else rescaled_outcome(corpus, options.scale),
         levels=corpus.by,
     )
-    wanted = {name: prepared.measured[name] for name in prepared.wanted}
+    obstacles = {name: why for name in prepared.wanted if (why := _obstacle(prepared.measured[name]))}
+    wanted = {name: prepared.measured[name] for name in prepared.wanted if name not in obstacles}
     tasks = (
         (name, None if preset or each.kind == "presence" else each.values) for name, each in wanted.items()
     )
     steps = tracked(
         in_parallel(estimate, tasks), "Estimating effects", total=len(wanted), show=options.progress
     )
-    return {
-        name: result if each.varies else each.obstacle or _constant(each.treatment)
-        for (name, each), result in zip(wanted.items(), steps, strict=True)
-    }
+    found = {**obstacles, **dict(zip(wanted, steps, strict=True))}
+    return {name: found[name] for name in prepared.wanted}
 
 
-def _constant(treatment: np.ndarray) -> str:
-    return (
-        "every text has it"
-        if (treatment == 1).any()
-        else "no text has it (markup and web addresses aside), or all have the same amount"
-    )
+def _obstacle(feature: Measured) -> str | None:
+    if feature.obstacle or feature.varies:
+        return feature.obstacle
+    if (feature.treatment == 1).any():
+        return "every text has it"
+    return "no text has it (markup and web addresses aside), or all have the same amount"
 
 
 def estimate_again(options: AnalysisOptions, design: Design, features: Sequence[str]) -> dict[str, Estimate]:
@@ -188,6 +218,8 @@ def _combined(
     design: Design, fit: Callable[..., Fitted], population: Population, seed: int, feature: str
 ) -> Estimate | None:
     with threadpool_limits(1), suppress(NotEstimableError):
+        if feature in design.gold:
+            return _compact(correct(design, feature, seed).estimate)
         return _compact(
             fit(design.lean_sample(feature), population=population, seed=seed).estimate("combined")
         )

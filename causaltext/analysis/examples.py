@@ -1,10 +1,11 @@
 """Real texts to show: alike pairs for a feature, chosen blind to the outcome, and those that did best."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from causaltext.analysis.prepare import Prepared
 from causaltext.base.arrays import Codes, Mask
 from causaltext.base.markup import Prose
 from causaltext.corpus.repeats import repeated_texts
@@ -12,13 +13,13 @@ from causaltext.effects.groups import demean
 from causaltext.features.lexicon import Span
 from causaltext.features.measure import Measured
 from causaltext.run.design import Design
-from causaltext.run.findings import Example
+from causaltext.run.findings import Example, Finding
 
 PAIRS = 2
 EXCERPT = 220  # characters
 MOST_WITH, MOST_WITHOUT = 150, 450  # texts that are searched
 MARKED = 0.4  # of each side, the furthest from the cut, where a feature has degrees
-MARKED_CONCEPT = 0.08  # of those that have it
+MARKED_CONCEPT = 0.2  # of those that have it
 OTHER_FEATURE = 0.02  # of similarity, lost for each other feature in which a pair differs
 
 
@@ -37,11 +38,41 @@ def best_texts(prose: Sequence[Prose], design: Design, *, sign: int) -> tuple[st
     return tuple(short[row] for row in sorted(firsts)[:MOST_BEST])
 
 
-def example_pairs(
-    feature: Measured, prose: Sequence[Prose], design: Design, *, seed: int
-) -> tuple[Example, ...]:
-    """Texts with the feature, each before one without. Given groups, the two are rivals."""
-    has, lacks = _candidates(feature, design.compared(feature.definition.name), design.groups, seed)
+def with_examples(findings: Sequence[Finding], prepared: Prepared) -> list[Finding]:
+    """The text that a pair offers to follow breaks no other advice that the brief may give."""
+    sign = 1 if prepared.better == "higher" else -1
+    advice = {
+        finding.definition.name: (finding.shrunk or finding.effects["combined"]).estimate * sign > 0
+        for finding in findings
+        if finding.is_actionable and (finding.is_clear or finding.is_bet)
+    }
+    return [
+        finding.model_copy(update={"examples": _example_pairs(finding.definition.name, advice, prepared)})
+        for finding in findings
+    ]
+
+
+def _breaks(feature: Measured, *, is_advised: bool) -> Mask:
+    """The texts that go against the advice on it. No text can use every good habit, but each has a length."""
+    if is_advised and (feature.kind == "presence" or feature.definition.cut == 0):
+        return np.zeros(len(feature.values), dtype=bool)
+    return feature.treatment == (0 if is_advised else 1)
+
+
+def _example_pairs(name: str, advice: Mapping[str, bool], prepared: Prepared) -> tuple[Example, ...]:
+    """Texts with the feature, each before one without. Given groups, the two are rivals.
+
+    `advice` says of some features whether to use them.
+    """
+    feature, prose, design = prepared.measured[name], prepared.corpus.prose, prepared.design
+    others = {other: is_advised for other, is_advised in advice.items() if other != name}
+    rows = design.compared(name)
+    to_follow = feature.treatment == advice[name] if name in advice else rows.copy()
+    for other, is_advised in others.items():
+        rows &= ~(to_follow & _breaks(prepared.measured[other], is_advised=is_advised))
+    if name in design.gold:
+        rows &= design.gold[name] != 1 - feature.treatment
+    has, lacks = _candidates(feature, rows, design.groups, prepared.options.chosen_seed)
     if not (len(has) and len(lacks)):
         return ()
     texts = [f"{prose[row].text[:EXCERPT]} _" for row in (*has, *lacks)]  # so that none is without words
@@ -51,6 +82,9 @@ def example_pairs(
     alike = (vectors[: len(has)] @ vectors[len(has) :].T).toarray()
     for other in design.treatments.values():
         alike -= OTHER_FEATURE * (other[has, None] != other[lacks])
+    for other in others if name in advice else ():
+        gains = (design.treatments[other][has, None] - design.treatments[other][lacks]) * (1 if advice[name] else -1)
+        alike[gains == (-1 if others[other] else 1)] = -np.inf  # the edit would undo that advice
     if design.groups is not None:
         alike[design.groups[has, None] != design.groups[lacks]] = -np.inf
     examples, own = list[Example](), np.array(texts[: len(has)], dtype=object)
@@ -71,6 +105,7 @@ def _candidates(feature: Measured, compared: Mask, groups: Codes | None, seed: i
         share = MARKED_CONCEPT if feature.definition.concept else MARKED
         has = has[values[has] >= np.quantile(values[has], 1 - share)]
     if groups is not None:
+        has = has[np.isin(groups[has], groups[lacks])]
         lacks = lacks[np.isin(groups[lacks], groups[has[:MOST_WITH]])]
     if has_degrees and len(lacks):
         lacks = lacks[values[lacks] <= np.quantile(values[lacks], MARKED)]

@@ -26,6 +26,9 @@ class AnalysisOptions(Answers):
     meaning: bool = False
     concepts: Mapping[str, Any] | str | PathLike[str] | None = None  # a file, or descriptions by name
     encoder: str | PathLike[str] | None = None
+    labeller: str | PathLike[str] | None = None
+    endpoint: str | None = None
+    gold: Mapping[str, str | PathLike[str]] | None = None  # by feature: a column, or a sheet that was filled in
     language: str | None = None
     word_classes: str | PathLike[str] | None = None
     better: Better | None = None  # by default, as the outcome's name suggests
@@ -59,6 +62,15 @@ class AnalysisOptions(Answers):
         object.__setattr__(self, "concepts", read_concepts(self.concepts))
         if self.encoder and not (self.meaning or self.concepts):
             raise InputError("--encoder serves --meaning and concepts. Add one of them, or leave it out.")
+        if self.labeller and not (self.meaning or self.concepts):
+            raise InputError("--labeller reads concepts. Name one with --concept, or leave it out.")
+        if self.endpoint is not None and not self.labeller:
+            raise InputError("--endpoint needs --labeller, with the name of a model that it serves.")
+        if self.gold and (self.preset or self.population == "all"):
+            raise InputError(
+                "--gold gives the effect among texts that could have been written either way. Leave out "
+                f"{'--preset' if self.preset else '--population all'}."
+            )
 
     @property
     def chosen_seed(self) -> int:

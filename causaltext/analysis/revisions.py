@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from causaltext.analysis.gate import ruled_again
-from causaltext.analysis.meaning import named_label
+from causaltext.analysis.concepts import named_label
 from causaltext.base.errors import InputError, check_among
 from causaltext.checks.calibration import calibration_doubt
 from causaltext.checks.refutations import refutation_doubt
@@ -44,7 +44,7 @@ def renamed(run: Run, concept: str, name: str) -> Run:
     stored, spec = run.model_dump(), run.spec.model_dump()
     for definition in (*(finding["definition"] for finding in stored["findings"]), *spec["features"]):
         if definition["name"] == concept:
-            definition.update(name=name, label=named_label(name))
+            definition.update(name=name, label=named_label(name, is_checked=concept in design.gold))
     checks = [finding["diagnostics"] for finding in stored["findings"] if finding["diagnostics"]]
     mentions: list[tuple[dict[str, Any], str]] = [(test, "feature") for test in stored["refutations"] or ()]
     mentions += [(check["sensitivity"], "strongest_covariate") for check in checks]

@@ -1,6 +1,8 @@
 """A run's folder, and the folder of several outcomes' runs. Only what an analysis wrote is ever replaced."""
 
+import hashlib
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -45,7 +47,18 @@ def _earlier_files(folder: Path) -> list[str]:
         "refutations.csv": run.get("refutations") is not None,
         CALIBRATION: calibration.is_file() and calibration.read_bytes().startswith(CALIBRATION_HEADER),
     }
+    for name, digest in run.get("sheets", {}).items():  # one that has been written in is the user's
+        path = folder / Path(name).name
+        wrote[path.name] = path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == digest
     return [name for name, did in wrote.items() if did]
+
+
+def _files_for(folder: Path, run: Run) -> dict[str, bytes]:
+    """With the sheets of texts to label, except where the user's labels would be lost."""
+    earlier = RUN.earlier(folder)
+    sheets = run.unsaved_sheets.items()
+    free = {name: sheet for name, sheet in sheets if name in earlier or not os.path.lexists(folder / name)}
+    return free | run_files(run)
 
 
 RUN = Output("run", _earlier_files)
@@ -63,7 +76,7 @@ def check_destination(folder: Path, *, meaning: bool = False) -> None:
 def save_run(folder: Path, run: Run) -> None:
     check_writable(folder)
     finish_interrupted(folder)
-    RUN.write(folder, run_files(run))
+    RUN.write(folder, _files_for(folder, run))
 
 
 def check_revisable(folder: Path, name: str) -> None:
@@ -134,7 +147,7 @@ def save_outcomes(folder: Path, runs: Mapping[str, Run]) -> None:
         OUTCOMES.check_free(folder, files)
         for outcome, run in runs.items():
             locks.enter_context(locked(folder / folders[outcome]))
-            RUN.check_free(folder / folders[outcome], own := run_files(run))
+            RUN.check_free(folder / folders[outcome], own := _files_for(folder / folders[outcome], run))
             files |= {f"{folders[outcome]}/{name}": content for name, content in own.items()}
         earlier = [f"{inner}/{name}" for inner in folders.values() for name in RUN.earlier(folder / inner)]
         replace_files(folder, files, remove=earlier)

@@ -62,6 +62,16 @@ class Pretrained:
             )
         return model.eval()
 
+    def classifier(self) -> Any:
+        from transformers import AutoModelForSequenceClassification
+
+        return self.model(AutoModelForSequenceClassification)
+
+    def language_model(self, **options: Any) -> Any:
+        from transformers import AutoModelForCausalLM
+
+        return self.model(AutoModelForCausalLM, **options)
+
     def sentence_encoder(self) -> Any:
         """With the pooling that its makers trained it for, or else the mean of its tokens."""
         from sentence_transformers import SentenceTransformer
@@ -80,6 +90,16 @@ class Pretrained:
 
         with self._failing_clearly():
             return Path(str(cached_file(self.name, "config.json", revision=self.revision))).parent.name
+
+    def pinned(self) -> tuple[str, str | None]:
+        """The name and the commit that will find it again from any folder."""
+        if Path(self.name).is_dir():
+            return str(Path(self.name).resolve()), None
+        return str(self.name), self.revision or self.commit()
+
+    def changed(self) -> float:
+        """When a model in a folder last was."""
+        return max(path.stat().st_mtime for path in Path(self.name).iterdir())
 
     def _load(self, kind: Any, **options: Any) -> Any:
         with self._failing_clearly():

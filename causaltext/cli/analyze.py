@@ -84,6 +84,17 @@ def analyze(
     encoder: Annotated[
         str | None, options.option("NAME", "The sentence encoder for meaning, or its folder.")
     ] = None,
+    labeller: Annotated[
+        str | None,
+        options.option("NAME", "Reads concepts: a model of entailment, a language model, or `encoder`."),
+    ] = None,
+    endpoint: Annotated[
+        str | None, options.option("URL", "An OpenAI-compatible server for --labeller. It is sent every text.")
+    ] = None,
+    gold: Annotated[
+        list[str] | None,
+        options.option("FEATURE=COL", "Checked labels for a random sample, in a column or a file. May repeat."),
+    ] = None,
     population: options.Population = None,
     weights: Annotated[
         str,
@@ -116,6 +127,7 @@ def analyze(
     flags |= {
         "patterns": options.parse_patterns(patterns),
         "word_lists": options.parse_word_lists(word_lists),
+        "gold": options.parse_gold(gold),
     }
     flags["concepts"] = options.parse_concepts(flags.pop("concept"), concepts)
     found = causaltext.analyze(flags.pop("files"), **flags.pop("reading"), **flags, progress=True)
@@ -128,4 +140,7 @@ def analyze(
         )
     else:
         print_findings(runs[0], console)
+    for name in runs[0].sheets or ():
+        folder = out / next(iter(outcome_folders(found).values())) if runs[1:] else out
+        say(console, f"Texts to label: {folder / name}")
     say(console, f"Report: {out / 'report.html'}\nMemo: {out / 'memo.md'}")

@@ -123,3 +123,15 @@ def parse_concepts(definitions: list[str] | None, file: Path | None) -> dict[str
             raise InputError(f"Two concepts are called {name!r}. Give each its own name.")
         concepts[name] = description
     return concepts
+
+
+def parse_gold(definitions: list[str] | None) -> dict[str, str]:
+    gold: dict[str, str] = {}
+    for definition in definitions or []:
+        feature, _, place = (part.strip() for part in definition.partition("="))
+        if not (feature and place):
+            raise InputError(f"--gold {definition!r} must be FEATURE=COL or FEATURE=FILE, such as 'fear=checked'.")
+        if feature in gold:
+            raise InputError(f"Two --gold options name {feature!r}. Put its labels in one place.")
+        gold[feature] = place
+    return gold

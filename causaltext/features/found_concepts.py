@@ -6,33 +6,38 @@ they are linear, so a spec can store them whole.
 """
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import stats
 from sklearn.decomposition import FastICA
 
-from causaltext.base.arrays import Matrix
+from causaltext.base.arrays import Matrix, Vector
 
 FEWEST, MOST, TEXTS_EACH = 3, 24, 40
-SHARE = 1 / 3  # of the texts lean toward a concept enough to have it
+LEAST_SHARE, MOST_SHARE, FEWEST_WITH = 0.1, 1 / 3, 60  # of the texts, and their number, that have a concept
 SAME = 0.7  # correlation at which two concepts are one
 MOST_ROWS = 50_000
 
 
-def find_directions(varying: Matrix, corpus: Matrix, known: Matrix, *, seed: int) -> Matrix:
-    """(width, concepts), learned on the vectors `varying`. None repeats another, or a `known` one."""
+def theme_share(texts: int) -> float:
+    """Only the texts that lean furthest toward a concept show it to a reader."""
+    return min(max(LEAST_SHARE, FEWEST_WITH / texts), MOST_SHARE)
+
+
+def find_directions(varying: Matrix, corpus: Matrix, known: Sequence[Vector], *, seed: int) -> Matrix:
+    """(width, concepts), learned on the vectors `varying`. None repeats another, or `known` values."""
     varying = np.unique(varying[:: -(-len(varying) // MOST_ROWS)], axis=0).astype(float)
     rank = np.linalg.matrix_rank(np.cov(varying.T), hermitian=True, tol=1e-9) if len(varying) > 1 else 0
     if not (count := min(max(len(varying) // TEXTS_EACH, FEWEST), MOST, rank)):
-        return known[:, :0]
+        return np.empty((corpus.shape[1], 0))
     with warnings.catch_warnings(action="ignore"):  # axes that have not quite settled serve as well
         found = FastICA(count, whiten_solver="eigh", max_iter=300, tol=1e-3, random_state=seed).fit(varying)
-    kept = known
+    kept, taken = [], [values for values in known if np.ptp(values)]
     for direction in found.components_:
         values = corpus @ direction
-        if all(abs(np.corrcoef(values, other)[0, 1]) < SAME for other in (corpus @ kept).T):
+        if all(abs(np.corrcoef(values, other)[0, 1]) < SAME for other in taken):
             # A concept is the end that a few texts have much of.
-            kept = np.column_stack(
-                [kept, np.copysign(1, stats.skew(values)) * direction / np.linalg.norm(direction)]
-            )
-    return kept[:, known.shape[1] :]
+            kept.append(np.copysign(1, stats.skew(values)) * direction / np.linalg.norm(direction))
+            taken.append(values)
+    return np.reshape(kept, (-1, corpus.shape[1])).T

@@ -1,6 +1,7 @@
-"""Concepts that the user names: from a description and a few examples to a direction and a cut."""
+"""Concepts that the user names: each is a description, and perhaps some examples."""
 
 import json
+import math
 import re
 import tomllib
 from collections import Counter
@@ -25,11 +26,7 @@ from causaltext.features.lexicon import Span
 from causaltext.features.tagging import is_known_word
 
 MIN_EXAMPLES, MAX_EXAMPLES, MAX_CHARACTERS = 2, 1000, 10_000
-DESCRIPTION_WEIGHT, NO_WEIGHT = 0.5, 0.5  # beside the yes examples; the corpus itself stands for the other no
-USUAL_SHARE, LEAST_COSINE = 0.15, 0.15  # without examples: the closest texts count, if they are at all close
-MATCHING_COSINE, MATCHING_SHARE, MATCHING_TEXTS = 0.2, 0.002, 3
-EXPRESSES = 3.0  # robust standard deviations of words along a concept
-MOST_WORDS, USUAL_WORDS = 6000, 500
+NEAR_CHANCE, NEAR_CHANCE_OF_FEW = 0.7, 0.75  # AUC
 
 
 class Described(Record):
@@ -45,13 +42,11 @@ class Agreement(Record):
     right: int
     auc: float
 
-
-@dataclass(frozen=True)
-class Direction:
-    weights: Vector
-    cut: float
-    described: Vector  # of the description alone, which the examples' subjects cannot pull aside
-    agreement: Agreement | None = None
+    @property
+    def is_near_chance(self) -> bool:
+        """With few examples, luck alone gives a fair AUC."""
+        luck = 0.5 + 2 / math.sqrt(3 * self.examples)  # two standard errors, with as many yes as no
+        return self.auc < min(max(luck, NEAR_CHANCE), NEAR_CHANCE_OF_FEW)
 
 
 def read_concepts(source: str | PathLike[str] | Mapping[str, Any] | None) -> dict[str, Described]:
@@ -115,49 +110,14 @@ def _check(name: str, concept: Described) -> None:
         )
 
 
-def learn_direction(name: str, concept: Described, encoder: Encoder, corpus: Matrix) -> Direction:
-    """`corpus` holds the vectors of the analysed texts. No outcome is seen."""
-    described = encoder.encode([concept.description])[0].astype(float)
-    if not concept.yes:
-        cosines = corpus @ described
-        if np.sum(cosines > MATCHING_COSINE) < max(MATCHING_SHARE * len(corpus), MATCHING_TEXTS):
-            raise _matches_nothing(name)
-        return Direction(
-            described, max(float(np.quantile(cosines, 1 - USUAL_SHARE)), LEAST_COSINE), described
-        )
-    yes, no = (
-        [strip_markup(text).text for text in dict.fromkeys(each)] for each in (concept.yes, concept.no)
-    )
-    centre, is_yes = corpus.mean(axis=0), np.arange(len(yes) + len(no)) < len(yes)
-    examples = encoder.encode([*yes, *no]) - centre.astype(float)
-
-    def direction(rows: Mask) -> Vector:
-        gap = examples[rows & is_yes].mean(axis=0) - NO_WEIGHT * examples[rows & ~is_yes].mean(axis=0)
-        weights = gap / (np.linalg.norm(gap) or 1) + DESCRIPTION_WEIGHT * described
-        return weights / np.linalg.norm(weights)
-
-    places = np.arange(len(examples))
-    unseen = np.array([examples[row] @ direction(places != row) for row in places])
-    weights, middle = direction(places >= 0), (unseen[is_yes].mean() + unseen[~is_yes].mean()) / 2
-    if not (corpus @ weights > (cut := float(middle + centre @ weights))).any():
-        raise _matches_nothing(name)
-    auc = float(np.mean(unseen[is_yes, None] > unseen[~is_yes]))
-    return Direction(
-        weights,
-        cut,
-        described,
-        Agreement(examples=len(places), right=np.sum((unseen > middle) == is_yes), auc=auc),
-    )
-
-
 def check_is_wording(name: str, concept: Described, vocabulary: set[str]) -> None:
     """Among English texts. An encoder finds some of them close to any string of letters."""
     words = re.findall(r"[^\W\d_]{2,}", concept.description.lower())
     if not concept.yes and not any(word in vocabulary or is_known_word(word) for word in words):
-        raise _matches_nothing(name)
+        raise matches_nothing(name)
 
 
-def _matches_nothing(name: str) -> InputError:
+def matches_nothing(name: str) -> InputError:
     return InputError(
         f"Concept {name!r} matches next to none of these texts. Describe it in words like theirs, or give "
         f"a few of "
@@ -165,38 +125,3 @@ def _matches_nothing(name: str) -> InputError:
     )
 
 
-def expressing_words(
-    direction: Direction, words: Sequence[Sequence[str]], has: Mask, encoder: Encoder
-) -> set[str]:
-    """Those that express a concept on their own: "terrifying" does fear, where "hospital" only goes with it.
-
-    `words` are each text's content words, and `has` says which texts have the concept.
-    """
-    vocabulary = sorted({word for text in words for word in text})
-    suspects = Counter(word for text in compress(words, has.tolist()) for word in dict.fromkeys(text))
-    if not suspects:
-        return set()
-    directions = np.column_stack([direction.weights, direction.described])
-    usual = encoder.encode(vocabulary[:: len(vocabulary) // USUAL_WORDS + 1]) @ directions
-    middle = np.median(usual, axis=0)
-    limit = middle + EXPRESSES * 1.48 * np.median(np.abs(usual - middle), axis=0)
-    tested = [word for word, _ in suspects.most_common(MOST_WORDS)]
-    return set(compress(tested, (encoder.encode(tested) @ directions > limit).any(axis=1)))
-
-
-def spans_of(words: set[str], text: Prose) -> list[Span]:
-    """Where no spaces mark them, the words are pairs of characters."""
-    tokens = Document(text).tokens
-    pairs = (
-        each
-        for each in pairwise(tokens)
-        if is_unspaced(each[0].word) and each[0].word + each[1].word in words
-    )
-    paired = set(chain.from_iterable(pairs))
-    return [(token.start, token.end) for token in tokens if token.word in words or token in paired]
-
-
-def without(words: set[str], text: Prose) -> str:
-    ends = [0, *chain.from_iterable(spans_of(words, text)), len(text.text)]
-    kept = (text.text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))
-    return " ".join("".join(kept).split())

@@ -24,7 +24,12 @@ from causaltext.run.findings import Finding
 
 TOPIC = "topic (vector)"  # no feature's name can hold brackets, unless a column is named so
 
-SUBJECT = "topic (without the concepts' words)"
+WITHOUT = "topic (without "
+
+
+def subject_of(concept: str) -> str:
+    """The name of the covariates that describe the rest of each text."""
+    return f"{WITHOUT}{concept})"
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ class Design:
     precision: Vector | None = None  # how much each row counts
     elasticities: Vector | None = None  # on the log scale: each outcome's response to a change in log(y)
     periods: Codes | None = None  # texts that are near in time and went to like readers; within any groups
+    gold: Mapping[str, Vector] = field(default_factory=dict)  # checked labels: 1, 0 or NaN
+    signals: Mapping[str, Vector] = field(default_factory=dict)  # those features' values before their cuts
 
     def extended(
         self,
@@ -81,7 +88,8 @@ class Design:
         return replace(
             self, outcome=self.outcome[rows], clusters=self.clusters[rows], units=self.units[rows],
             groups=None if self.groups is None else self.groups[rows], treatments=each(self.treatments),
-            blocks=each(self.blocks), discovered=each(self.discovered),
+            blocks=each(self.blocks), discovered=each(self.discovered), gold=each(self.gold),
+            signals=each(self.signals),
             precision=None if self.precision is None else self.precision[rows],
             elasticities=None if self.elasticities is None else self.elasticities[rows],
             periods=None if self.periods is None else self.periods[rows],
@@ -108,28 +116,31 @@ class Design:
     def moving(self, features: Sequence[str]) -> set[str]:
         """What cannot stay fixed while `features` change.
 
-        A topic vector would encode a concept, and adjust it away. So a named concept's topic lacks the words
-        that express it, and an automatic one's is all the other concepts. A concept is a result of the
+        A topic vector would encode a concept, and adjust it away. So a named concept's topic is that of the
+        rest of the text, and an automatic one's is all the other concepts. A concept is a result of the
         wording, so it is not held fixed for a feature of wording.
         """
         own = {name for feature in features for name in (feature, *self.related[feature])}
         kinds = {self.concepts[name] for name in features if name in self.concepts}
+        own |= {name for name in self.blocks if name.startswith(WITHOUT)} - set(map(subject_of, features))
         if not kinds:
-            return own | {SUBJECT, *self.concepts}
+            return own | set(self.concepts)
         if True in kinds:
-            return own | {TOPIC, SUBJECT}
+            return own | {TOPIC}
         return own | {TOPIC, *(name for name, is_automatic in self.concepts.items() if is_automatic)}
 
     def renamed(self, old: str, new: str) -> "Design":
         def keys(values: Mapping[str, Any]) -> dict[str, Any]:
-            return {new if name == old else name: each for name, each in values.items()}
+            names = {old: new, subject_of(old): subject_of(new)}
+            return {names.get(name, name): value for name, value in values.items()}
 
         related = {
             name: [new if each == old else each for each in parts] for name, parts in self.related.items()
         }
         return replace(
             self, treatments=keys(self.treatments), blocks=keys(self.blocks), related=keys(related),
-            discovered=keys(self.discovered), concepts=keys(self.concepts),
+            discovered=keys(self.discovered), concepts=keys(self.concepts), gold=keys(self.gold),
+            signals=keys(self.signals),
         )  # fmt: skip
 
     def confounders(self, features: Sequence[str]) -> dict[str, Matrix]:
@@ -153,6 +164,13 @@ class Design:
         rows = self.known(feature)
         if self.peers is not None and rows.any():
             rows[rows.copy()] = in_mixed_group(self.treatments[feature][rows] == 1, self.peers[rows])
+        return rows
+
+    def checkable(self, feature: str) -> Mask:
+        """The rows whose checked label would say something. A group may hold both kinds though none shows."""
+        rows = self.known(feature)
+        if self.peers is not None and rows.any():
+            rows[rows.copy()] = group_sizes(self.peers[rows]) > 1
         return rows
 
     def sample(self, feature: str, rows: Mask | None = None) -> Observations:
@@ -220,6 +238,8 @@ class Design:
             columns["elasticity"] = self.elasticities
         columns |= {f"treatment/{name}": values for name, values in self.treatments.items()}
         columns |= {f"discovered/{name}": values for name, values in self.discovered.items()}
+        columns |= {f"gold/{name}": values for name, values in self.gold.items()}
+        columns |= {f"signal/{name}": values for name, values in self.signals.items()}
         for name, block in self.blocks.items():
             columns |= {f"covariate/{index}/{name}": column for index, column in enumerate(block.T)}
         pd.DataFrame(columns, copy=False).to_parquet(stored := io.BytesIO(), index=False)
@@ -232,7 +252,7 @@ class Design:
         columns = {
             str(name): values.to_numpy() for name, values in pd.read_parquet(io.BytesIO(stored)).items()
         }
-        vectors: dict[str, dict[str, Vector]] = {"treatment": {}, "discovered": {}}
+        vectors: dict[str, dict[str, Vector]] = {"treatment": {}, "discovered": {}, "gold": {}, "signal": {}}
         blocks: dict[str, list[Vector]] = {}
         for name, values in columns.items():
             role, _, rest = name.partition("/")
@@ -253,6 +273,8 @@ class Design:
             precision=columns.get("precision"),
             elasticities=columns.get("elasticity"),
             periods=columns.get("period"),
+            gold=vectors["gold"],
+            signals=vectors["signal"],
         )
 
 
@@ -287,7 +309,10 @@ def read_design(
     if len(design.outcome) != rows or set(design.treatments) != set(related):
         raise InputError(f"{path} belongs to another run. Run the analysis again.")
     definitions = [finding.definition for finding in findings if finding.definition.concept]
-    return replace(design, concepts={concept.name: concept.is_automatic_concept for concept in definitions})
+    concepts, blocks = {concept.name: concept.is_automatic_concept for concept in definitions}, dict(design.blocks)
+    if (shared := blocks.pop(subject_of("the concepts' words"), None)) is not None:  # up to format 4
+        blocks |= {subject_of(name): shared for name, is_automatic in concepts.items() if not is_automatic}
+    return replace(design, concepts=concepts, blocks=blocks)
 
 
 def _scaled(block: Matrix) -> Matrix:

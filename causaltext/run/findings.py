@@ -4,8 +4,9 @@ from typing import Literal, TypeAlias
 
 from causaltext.base.records import Record, added
 from causaltext.effects.inference.significance import ALPHA
+from causaltext.features.builtin import WORD_CLASSES
 from causaltext.features.definition import Definition
-from causaltext.features.named_concepts import Agreement
+from causaltext.features.named_concepts import NEAR_CHANCE, Agreement
 
 BET = 0.75  # the chance of helping from which an unclear effect is offered
 WITHIN_REACH = 1  # further texts, as a multiple of those that there are
@@ -15,7 +16,7 @@ Verdict: TypeAlias = Literal["raises", "lowers", "unclear", "not_estimable"]
 Refuter: TypeAlias = Literal["placebo_treatment", "dummy_outcome", "random_common_cause", "data_subset"]
 Cause: TypeAlias = Literal[
     "left_out", "row_order", "pooled", "exposure", "result", "top_list", "selected", "catch_all",
-    "stock_texts", "scale", "estimators", "curve", "regression", "refutation", "calibration",
+    "stock_texts", "scale", "estimators", "curve", "regression", "refutation", "calibration", "subject", "theme",
 ]  # fmt: skip
 
 
@@ -143,6 +144,22 @@ class ConceptCheck(Record):
     just_below: tuple[str, ...]
     far_below: tuple[str, ...]
     agreement: Agreement | None
+    labeller: str | None = added(None)
+    imitation: float | None = added(None)  # the AUC with which the spec follows a language model's labels
+    picked: float | None = added(None)  # how often a theme's best description told its texts from others
+
+
+class LabelCheck(Record):
+    """A feature as it was measured, against checked labels for a random sample."""
+
+    checked: int
+    yes: int
+    precision: float
+    recall: float
+    kappa: float
+    auc: float
+    labels_to_halve: int | None  # further ones, for half the standard error; None if all rows would not do
+    least_error: float | None  # with every row checked, as a share of today's
 
 
 class ShrunkEffect(Record):
@@ -182,6 +199,36 @@ class Finding(Record):
     concept_check: ConceptCheck | None = added(None)
     shrunk: ShrunkEffect | None = added(None)
     asked: bool = added(False)  # whether the user named it
+    label_check: LabelCheck | None = added(None)  # with it, the effect is corrected for wrong labels
+
+    @property
+    def is_as_read(self) -> bool:
+        """A concept without checked labels. Misjudged texts hide an unknown part of its effect."""
+        return self.definition.concept is not None and self.label_check is None
+
+    @property
+    def can_be_scored(self) -> bool:
+        """Whether a spec could tell which drafts have it."""
+        checks = (self.label_check and self.label_check.auc, self.concept_check and self.concept_check.imitation)
+        return self.definition.concept is None or all(auc is None or auc >= NEAR_CHANCE for auc in checks)
+
+    @property
+    def is_actionable(self) -> bool:
+        """Whether an editor could write toward it. Nobody does toward a share of nouns."""
+        definition = self.definition
+        is_grammar = definition.source == "builtin" and definition.name.partition("_")[0] in WORD_CLASSES
+        return self.asked or not (is_grammar or definition.has_automatic_name)
+
+    @property
+    def is_mere_subject(self) -> bool:
+        """A theme that only describes the past."""
+        return any(ruling.cause == "theme" for ruling in self.rulings)
+
+    @property
+    def is_background(self) -> bool:
+        """A theme that does not stand out. Dozens would bury the rest."""
+        stands_out = self.is_bet or (self.effect is not None and self.effect.verdict != "unclear")
+        return self.definition.is_automatic_concept and not stands_out
 
     @property
     def is_bet(self) -> bool:

@@ -1,5 +1,7 @@
 """One run: its design, its findings, its ranker and the spec that follows from them."""
 
+import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, Literal, Self
 
@@ -134,15 +136,27 @@ class Run(Record):
     best_texts: tuple[str, ...] = added(())  # short ones, as examples to write by; the best first
     history: History | None = added(None)
     overview: Overview | None = added(None)
+    sheets: dict[str, str] | None = added(None)  # the files of texts to label, each with its SHA-256 as written
 
     # In hand, or the folder that has them. They are large and slow to import, and most commands need neither.
     _design: "Design | Path" = PrivateAttr()
     _ranker: "Ranker | Path | None" = PrivateAttr(None)
+    _sheets: Mapping[str, bytes] = PrivateAttr({})  # only until they are saved: then they are the user's
 
     def holding(self, design: "Design | Path", ranker: "Ranker | Path | None") -> Self:
         run = self.model_copy()
         run._design, run._ranker = design, ranker
         return run
+
+    def with_sheets(self, sheets: Mapping[str, bytes]) -> Self:
+        hashes = {name: hashlib.sha256(content).hexdigest() for name, content in sheets.items()}
+        run = self.model_copy(update={"sheets": hashes or None})
+        run._sheets = sheets
+        return run
+
+    @property
+    def unsaved_sheets(self) -> Mapping[str, bytes]:
+        return self._sheets
 
     @property
     def design(self) -> "Design":

@@ -36,7 +36,7 @@ def revised(run: Run, *, findings: Sequence[Finding] | None = None, drop: Collec
 
 
 def meets(finding: Finding, spec: Spec) -> bool:
-    if finding.effect is None or finding.is_withheld:
+    if finding.effect is None or finding.is_withheld or not finding.can_be_scored:
         return False
     if spec.selection.rule == "effect_size":
         return abs(finding.effect.estimate) * (spec.outcome.elasticity or 1) > (

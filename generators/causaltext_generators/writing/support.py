@@ -7,7 +7,7 @@ from transformers import AutoModelForSequenceClassification
 
 from causaltext.base.errors import InputError
 from causaltext.base.pretrained import Pretrained
-from causaltext_generators.nn.matmul import speed_up
+from causaltext.base.matmul import speed_up
 
 DEFAULT_CHECKER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 LABELS = ("entailment", "contradiction")

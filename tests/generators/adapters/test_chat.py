@@ -10,7 +10,7 @@ from tiny import prompt
 
 from causaltext import InputError
 from causaltext_generators import Model, train
-from causaltext_generators.adapters.chat import endpoint as client
+from causaltext.base import endpoint as client
 from causaltext_generators.adapters.chat.adapter import ChatModel
 from causaltext_generators.data.instructions import Instructions
 

@@ -15,7 +15,7 @@ from causaltext_generators.adapters.hf.language_model import load_untuned
 from causaltext_generators.adapters.hf.network import Network, Request
 from causaltext_generators.contract import AdapterContract
 from causaltext_generators.data.instructions import Instructions
-from causaltext_generators.nn import quantize
+from causaltext.base import quantize
 from causaltext_generators.nn.weights import restore
 from causaltext_generators.training.warm_start import STRENGTHS
 

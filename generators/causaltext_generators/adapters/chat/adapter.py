@@ -11,7 +11,7 @@ import torch
 from causaltext.base.errors import InputError
 from causaltext.base.records import Record, load_record
 from causaltext_generators.adapter import Sample, Setup, Writer
-from causaltext_generators.adapters.chat.endpoint import Endpoint
+from causaltext.base.endpoint import Endpoint
 from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.prompts import TARGETS, Prompt
 
@@ -74,5 +74,5 @@ class ChatModel(Writer):
                 seed=int(torch.randint(2**30, ())),
             )
             for row, reply in zip(own, replies, strict=True):
-                found[row] = replace(reply, text=say.text_in(reply.text))
+                found[row] = Sample(say.text_in(reply.text), None, reply.finished)
         return [found[row] for row in range(len(prompts))]

@@ -48,7 +48,7 @@ from causaltext_generators.adapters.keyword_coverage import (
 )
 from causaltext_generators.data.prompts import CLASSES, Prompt
 from causaltext_generators.data.token_marks import token_marks
-from causaltext_generators.nn.matmul import speed_up
+from causaltext.base.matmul import speed_up
 from causaltext_generators.nn.sampling import longest_sample
 from causaltext_generators.nn.weights import restore, snapshot
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from causaltext_generators.nn.matmul import linear
+from causaltext.base.matmul import linear
 
 MIN_SHORTLIST = 8000  # filled up with the lowest ids, which in byte-pair encoding are the commonest tokens
 DRAWN = 2000

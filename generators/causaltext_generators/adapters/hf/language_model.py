@@ -17,8 +17,8 @@ from causaltext_generators.adapters.bases import identify
 from causaltext_generators.adapters.hf.network import Network, Request
 from causaltext_generators.data.prompts import CLASSES, Prompt
 from causaltext_generators.nn.guidance import Guide
-from causaltext_generators.nn.matmul import speed_up
-from causaltext_generators.nn.quantize import compact
+from causaltext.base.matmul import speed_up
+from causaltext.base.quantize import compact
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 MOST_TOKENS = 2048  # of a request and its reply

@@ -21,7 +21,7 @@ from transformers import DynamicCache
 
 from causaltext.base.arrays import Vector
 from causaltext_generators.nn.guidance import Guide
-from causaltext_generators.nn.quantize import ByteDense
+from causaltext.base.quantize import ByteDense
 from causaltext_generators.nn.sampling import draw
 
 PACKED_TOKENS, ROOT = 1500, -1

@@ -1,15 +1,19 @@
 """Asking an OpenAI-compatible server for replies. Its client library retries, with pauses, what may pass."""
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from causaltext.base.errors import InputError
-from causaltext_generators.adapter import Sample
 
 KEY = "OPENAI_API_KEY"
 SECONDS, CONNECT_SECONDS, RETRIES = 180.0, 5.0, 2
 MOST_CHOICES = 8  # in one request
+
+
+class Reply(NamedTuple):
+    text: str
+    finished: bool
 
 
 class Endpoint:
@@ -33,22 +37,22 @@ class Endpoint:
             api_key=self._key or "none",
             max_retries=RETRIES,
             timeout=openai.Timeout(SECONDS, connect=CONNECT_SECONDS),
-            # A redirect would send the story to an address that the user has not named.
+            # A redirect would send the texts to an address that the user has not named.
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
 
     def replies(
         self, model: str, request: str, count: int, *, temperature: float, tokens: int, seed: int
-    ) -> list[Sample]:
+    ) -> list[Reply]:
         """Exactly `count`, however few the server gives at a time. An empty or cut-off one is unfinished."""
-        found: list[Sample] = []
+        found: list[Reply] = []
         while len(found) < count:
             options = {"n": min(count - len(found), MOST_CHOICES), "seed": seed + len(found)}
             choices = self._ask(model, request, {**options, "temperature": temperature, "max_tokens": tokens})
-            found += choices or [Sample("", None, finished=False)]
+            found += choices or [Reply("", finished=False)]
         return found[:count]
 
-    def _ask(self, model: str, request: str, options: dict[str, Any]) -> list[Sample]:
+    def _ask(self, model: str, request: str, options: dict[str, Any]) -> list[Reply]:
         import openai
 
         try:
@@ -59,8 +63,8 @@ class Endpoint:
             )
             texts = [(each.message.content or "", each.finish_reason) for each in reply.choices]
             return [
-                Sample(
-                    self._hidden(text), None, bool(text.strip()) and end not in ("length", "content_filter")
+                Reply(
+                    self._hidden(text), bool(text.strip()) and end not in ("length", "content_filter")
                 )
                 for text, end in texts
             ]

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from causaltext_generators.nn import quantize
+from causaltext.base import quantize
 
 pytestmark = pytest.mark.skipif(
     not quantize.CAN_QUANTIZE or torch.cuda.is_available(), reason="needs x86 and no GPU"

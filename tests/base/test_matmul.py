@@ -5,7 +5,7 @@ import torch
 from torch import nn
 from transformers.pytorch_utils import Conv1D
 
-from causaltext_generators.nn import matmul
+from causaltext.base import matmul
 
 
 @pytest.mark.parametrize("onednn", [torch.backends.mkldnn.is_available(), False])

@@ -1,0 +1,117 @@
+"""The user's concepts as features: which texts have each, and what is held fixed for it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from causaltext.analysis.meaning import Reading, coinciding, concept_check, correlation
+from causaltext.analysis.prepare import Prepared
+from causaltext.base.arrays import Matrix, Vector
+from causaltext.base.markup import Prose
+from causaltext.features.concept_reading import ConceptReader
+from causaltext.features.concept_subject import expressing_words, remainders, spans_of
+from causaltext.features.definition import Definition
+from causaltext.features.labellers.labelling import DEFAULT_LABELLER, ENCODER_ALONE, Labeller, load_labeller
+from causaltext.features.measure import MOST_READ, Measured
+from causaltext.features.measure_texts import measure_texts
+from causaltext.features.named_concepts import Agreement, check_is_wording, read_concepts
+from causaltext.features.topics import main_components
+from causaltext.run.design import subject_of
+
+TONE = ("negative_words", "positive_words", "negation")  # held fixed only as the rest of the text has them
+CONCEPT_LIKE, OVERLAPS = ("urgency", "holding_back"), 0.2  # built-ins that a concept may restate; a correlation
+
+
+def named_label(name: str, *, is_checked: bool) -> str:
+    """Without checked labels, every number is for the concept as it was read."""
+    return f"the concept “{name}”" + ("" if is_checked else " as a model reads it")
+
+
+def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vector]) -> Prepared:
+    """No outcome has any part in it, and of the checked labels only the share of yes."""
+    options, named = prepared.options, read_concepts(prepared.options.concepts)
+    for name, described in named.items() if prepared.language.is_english else ():
+        check_is_wording(name, described, {word for text in prepared.words for word in text})
+    reader = ConceptReader(
+        texts=reading.texts,
+        vectors=reading.vectors,
+        encoder=reading.encoder,
+        labeller=_labeller(prepared),
+        reads_all=options.labeller is not None,
+        progress=options.progress,
+    )
+    concepts, checks, blocks, carriers = {}, {}, {}, {}
+    for name, described in named.items():
+        found = reader.read(name, described, share=float(np.nanmean(gold[name])) if name in gold else None)
+        label = named_label(name, is_checked=name in gold)
+        definition = Definition(name=name, label=label, source="concept", version=1, cut=0, concept=found.concept)
+        obstacle = None if name in gold else _near_chance(found.agreement)
+        concepts[name] = concept = Measured(definition, "presence", found.values, obstacle=obstacle)
+        checks[name] = concept_check(concept, reading).model_copy(
+            update={
+                "agreement": found.agreement,
+                "labeller": reader.labeller.name if reader.labeller else ENCODER_ALONE,
+                "imitation": found.imitation,
+            }
+        )
+        if obstacle is None:
+            direction = reading.encoder.encode([described.description])[0]
+            words = expressing_words(direction, reading.words, concept.treatment == 1, reading.encoder)
+            rest = remainders(prepared.corpus.prose, direction, words, reading.encoder, progress=options.progress)
+            blocks |= {name: (concept.treatment == 1)[:, None] * 1.0, subject_of(name): _subject(rest, prepared, reading)}
+            carriers[name] = _carriers(concept, words, prepared)
+    measured = {**prepared.measured, **concepts}
+    related = {name: list(dict.fromkeys([*coinciding(name, measured), *carriers.get(name, ())])) for name in named}
+    return replace(
+        prepared,
+        design=prepared.design.extended(concepts, blocks.items(), {**prepared.design.related, **related}),
+        measured=measured,
+        wanted=[*prepared.wanted, *concepts],
+        asked=[*prepared.asked, *concepts],
+        concept_checks=checks,
+    )
+
+
+def _labeller(prepared: Prepared) -> Labeller | None:
+    """The default reads only English."""
+    options = prepared.options
+    name = str(options.labeller or (DEFAULT_LABELLER if prepared.language.is_english else ENCODER_ALONE))
+    return None if name == ENCODER_ALONE and not options.endpoint else load_labeller(name, options.endpoint)
+
+
+def _near_chance(agreement: Agreement | None) -> str | None:
+    if agreement is None or not agreement.is_near_chance:
+        return None
+    return (
+        f"the labeller tells your examples apart little better than chance (AUC {agreement.auc:.2f}). Label a "
+        "random sample for --gold, or name a stronger --labeller"
+    )
+
+
+def _subject(rest: Sequence[Prose], prepared: Prepared, reading: Reading) -> Matrix:
+    """The meaning and the tone of what is left of each text."""
+    vectors = reading.encoder.encode([text.text for text in rest], progress=prepared.options.progress)
+    tones = [found.feature for name, found in prepared.measured.items() if name in TONE and found.feature]
+    counts = measure_texts(tones, rest).values.values()
+    return np.column_stack([main_components(vectors), *map(np.arcsinh, counts)])
+
+
+def _carriers(concept: Measured, words: set[str], prepared: Prepared) -> list[str]:
+    """The features of wording by which a concept is expressed, and which cannot stay fixed while it changes."""
+    rows = [row for row, own in enumerate(prepared.words) if not words.isdisjoint(own)]
+    texts = [prepared.corpus.prose[row] for row in rows[:: len(rows) // MOST_READ + 1]]
+    marked = [set(spans_of(words, text)) for text in texts]
+
+    def is_set_off(other: Measured) -> bool:
+        shared = sum(not own.isdisjoint(other.spans(text)) for text, own in zip(texts, marked, strict=True))
+        return shared > len(texts) / 2
+
+    return [
+        name
+        for name, other in prepared.measured.items()
+        if other.feature
+        if name in TONE
+        or (name in CONCEPT_LIKE and correlation(concept, other) > OVERLAPS)
+        or (not other.feature.topical and is_set_off(other))
+    ]

@@ -1,0 +1,80 @@
+"""The rest of a text, once a concept is taken out of it: what is held fixed for that concept's effect.
+
+A vector of the whole text would hold the concept itself fixed. So a title loses the words that express the
+concept. In longer texts, the clauses that deal with it, for or against, also lose all but their nouns.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, compress, pairwise
+
+import numpy as np
+from scipy import stats
+
+from causaltext.base.arrays import Mask, Vector
+from causaltext.base.encoder import Encoder
+from causaltext.base.markup import Prose
+from causaltext.base.scripts import is_unspaced
+from causaltext.features.document import Document
+from causaltext.features.lexicon import Span
+
+EXPRESSES = 3.0  # robust standard deviations of words along a concept
+MOST_WORDS, USUAL_WORDS = 6000, 500
+TITLE_CLAUSES = 2  # the most that a typical title has
+NEAREST = 0.3  # share of the clauses
+_CLAUSE_END = re.compile(r"[.!?;,]+\s+|[\n。！？；，]+|\s+(?:but|and|though|although|however)\s+", re.IGNORECASE)
+
+
+def expressing_words(described: Vector, words: Sequence[Sequence[str]], has: Mask, encoder: Encoder) -> set[str]:
+    """Those that express a concept on their own: "terrifying" does fear, where "hospital" only goes with it.
+
+    `words` are each text's content words, and `has` says which texts have the concept.
+    """
+    vocabulary = sorted({word for text in words for word in text})
+    suspects = Counter(word for text in compress(words, has.tolist()) for word in dict.fromkeys(text))
+    if not suspects:
+        return set()
+    usual = encoder.encode(vocabulary[:: len(vocabulary) // USUAL_WORDS + 1]) @ described
+    limit = np.median(usual) + EXPRESSES * stats.median_abs_deviation(usual, scale="normal")
+    tested = [word for word, _ in suspects.most_common(MOST_WORDS)]
+    return set(compress(tested, encoder.encode(tested) @ described > limit))
+
+
+def remainders(
+    prose: Sequence[Prose], described: Vector, expressing: set[str], encoder: Encoder, *, progress: bool
+) -> list[Prose]:
+    clauses = [list(filter(str.strip, _CLAUSE_END.split(text.text))) for text in prose]
+    if np.median(list(map(len, clauses))) > TITLE_CLAUSES:
+        distinct = list(dict.fromkeys(chain.from_iterable(clauses)))
+        closeness = encoder.encode(distinct, progress=progress) @ described
+        near = set(compress(distinct, closeness > np.quantile(closeness, 1 - NEAREST)))
+        prose = [
+            replace(text, text=". ".join(_nouns(replace(text, text=part)) if part in near else part for part in own))
+            for text, own in zip(prose, clauses, strict=True)
+        ]
+    return [replace(text, text=_without(expressing, text)) for text in prose]
+
+
+def _nouns(clause: Prose) -> str:
+    """Nothing outside English, where there is no tagger."""
+    if clause.any_script:
+        return ""
+    document = Document(clause)
+    tagged = zip(document.tokens, document.word_classes, strict=True)
+    return " ".join(token.word for token, kind in tagged if kind == "noun")
+
+
+def spans_of(words: set[str], text: Prose) -> list[Span]:
+    """Where no spaces mark them, the words are pairs of characters."""
+    tokens = Document(text).tokens
+    pairs = (pair for pair in pairwise(tokens) if is_unspaced(pair[0].word) and pair[0].word + pair[1].word in words)
+    paired = set(chain.from_iterable(pairs))
+    return [(token.start, token.end) for token in tokens if token.word in words or token in paired]
+
+
+def _without(words: set[str], text: Prose) -> str:
+    ends = [0, *chain.from_iterable(spans_of(words, text)), len(text.text)]
+    kept = (text.text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))
+    return " ".join("".join(kept).split())

@@ -1,0 +1,1 @@
+"""Models that read a text and a description, and say whether the text fits it."""

@@ -1,0 +1,70 @@
+"""Choosing a labeller, and having it read texts of any length."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from causaltext.base.arrays import Vector
+from causaltext.base.errors import InputError
+from causaltext.base.pretrained import Pretrained
+from causaltext.features.labellers.cache import LabelCache
+
+DEFAULT_LABELLER = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
+ENCODER_ALONE = "encoder"  # as a labeller's name
+MOST_UNANSWERED, FEW_UNANSWERED = 0.1, 10  # a share of the texts, and a number that is always borne
+
+
+class Labeller(Protocol):
+    name: str
+    identity: str  # differs whenever its labels might
+    batch: int  # texts to give it at once
+    window: int  # characters that it reads at once
+
+    def log_odds(self, statement: str, texts: Sequence[str]) -> list[float]:
+        """That the statement is true of each text."""
+
+
+def load_labeller(name: str, endpoint: str | None = None) -> Labeller:
+    from causaltext.features.labellers.codebook import LocalLabeller, RemoteLabeller
+
+    if endpoint is not None:
+        return RemoteLabeller(name, endpoint)
+    from causaltext.features.labellers.entailment import entailment_column, load_entailment
+
+    source = Pretrained(name, "--labeller")
+    return LocalLabeller(source) if entailment_column(source) is None else load_entailment(source)
+
+
+def label_texts(
+    labeller: Labeller, statement: str, texts: Sequence[str], *, keep: bool = False, progress: bool = False
+) -> Vector:
+    """Log-odds, or NaN without an answer. A long text has those of its part that fits best.
+
+    With `keep`, each label is stored as it comes, and none is asked for twice.
+    """
+    from causaltext.base.parallel import tracked  # a spec has no other use for joblib
+
+    parts = {text: _parts(text, labeller.window) for text in texts}
+    wanted = {part for some in parts.values() for part in some}
+    with LabelCache(f"{labeller.identity}\0{statement}", on_disk=keep) as cache:
+        known, unanswered = cache.recall(wanted), 0
+        new = sorted(wanted - known.keys(), key=lambda part: (len(part), part))
+        batches = [new[start : start + labeller.batch] for start in range(0, len(new), labeller.batch)]
+        for batch in tracked(batches, "Labelling", total=len(batches), show=progress and bool(new)):
+            found = dict(zip(batch, labeller.log_odds(statement, batch), strict=True))
+            cache.store({part: value for part, value in found.items() if not math.isnan(value)})
+            known |= found
+            unanswered += sum(map(math.isnan, found.values()))
+            if unanswered > max(MOST_UNANSWERED * len(wanted), FEW_UNANSWERED):
+                raise InputError(
+                    f"{labeller.name!r} answered neither yes nor no for {unanswered} texts. Pass --labeller a "
+                    "model that follows instructions."
+                )
+    return np.array([np.fmax.reduce([known[part] for part in parts[text]]) for text in texts])
+
+
+def _parts(text: str, window: int) -> list[str]:
+    return [text] if len(text) <= window else textwrap.wrap(text, window) or [""]

@@ -1,0 +1,63 @@
+"""A plain description for a theme, and the check that a reader who has only that can pick out its texts."""
+
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import combinations
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from causaltext.base.arrays import Codes, Mask, Matrix
+from causaltext.base.encoder import Encoder
+from causaltext.features.labellers.labelling import Labeller, label_texts
+
+SHORTLIST, PAIRED = 3, 6  # descriptions that the labeller tries, and subjects that are also tried in pairs
+CHOOSING, CHECKING = 20, 50  # texts of each kind
+FEWEST_CHECKING = 15
+PICKED = 0.85  # of pairs of a text with the theme and one without; the margin over 80% is for luck
+
+
+@cache
+def _catalogue() -> dict[str, list[str]]:
+    return tomllib.loads(files("causaltext.features").joinpath("themes.toml").read_text("utf-8"))
+
+
+def describe_theme(
+    texts: Sequence[str], vectors: Matrix, has: Mask, encoder: Encoder, labeller: Labeller
+) -> tuple[str | None, float | None]:
+    """What such a text does, or None if that fails the check, and the share of pairs that it settled rightly.
+
+    The description is chosen on some of the texts, and checked on others.
+    """
+    rng = np.random.default_rng(0)
+    sides = [rng.permutation(np.flatnonzero(side)) for side in (has, ~has)]
+    count = min(CHECKING, min(map(len, sides)) // 2)
+    if count < FEWEST_CHECKING:
+        return None, None
+    checking = np.concatenate([side[:count] for side in sides])
+    choosing = np.concatenate([side[count : count + CHOOSING] for side in sides])
+    others = np.setdiff1d(np.arange(len(has)), checking)
+
+    def picked(description: str, rows: Codes) -> float:
+        found = label_texts(labeller, f"This text {description}.", [texts[row] for row in rows], keep=True)
+        return float(roc_auc_score(has[rows], np.nan_to_num(found)))
+
+    best = max(_shortlist(vectors[others], has[others], encoder), key=lambda said: picked(said, choosing))
+    share = picked(best, checking)
+    return best if share >= PICKED else None, share
+
+
+def _shortlist(vectors: Matrix, has: Mask, encoder: Encoder) -> list[str]:
+    """The descriptions whose own vectors best tell the theme's texts from the others."""
+
+    def ranked(descriptions: Sequence[str]) -> list[str]:
+        closeness = vectors @ encoder.encode(descriptions).T
+        leads = (closeness[has].mean(axis=0) - closeness[~has].mean(axis=0)) / closeness.std(axis=0)
+        return [descriptions[place] for place in np.argsort(-leads, kind="stable")]
+
+    subjects = ranked(_catalogue()["subjects"])[:PAIRED]
+    pairs = ranked([f"{one} or {other}" for one, other in combinations(subjects, 2)])
+    about = [f"is about {subject}" for subject in (*subjects[: SHORTLIST - 1], *pairs[: SHORTLIST - 1])]
+    return [*about, *ranked(_catalogue()["moves"])[: SHORTLIST - 1]]
