@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from causaltext.analysis.peers import RESEND
-from causaltext.analysis.prepare import Prepared
+from causaltext.analysis.prepare import FEWEST_EACH_WAY, Prepared
 from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.corpus.build import ESTIMABLE_ROWS, Corpus
 from causaltext.corpus.column_kinds import name_words
@@ -20,7 +20,6 @@ from causaltext.run.run import Overview, Standout
 MOST_ROWS = 400  # the latest
 SHOWN, LONGEST = 3, 200  # texts on either side, and characters of each
 STANDS_OUT = 1.0  # standard deviations of what time and audience leave
-FEWEST_EACH_WAY = 4  # texts
 
 
 def build_overview(prepared: Prepared) -> Overview:

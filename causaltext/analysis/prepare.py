@@ -1,7 +1,7 @@
 """From a corpus to a design: measure the features and the topics, and settle who adjusts for whom."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,9 +15,10 @@ from causaltext.base.escapes import unescape
 from causaltext.base.markup import Prose
 from causaltext.corpus.build import Corpus
 from causaltext.corpus.roles import Better
+from causaltext.effects.inference.overlap import NotEstimableError, check_counts
 from causaltext.exports.direction import usual_direction
 from causaltext.exports.product import recognize
-from causaltext.features.builtin import ANY_LANGUAGE, DEFAULTS, PAPER_FEATURES
+from causaltext.features.builtin import ANY_LANGUAGE, DEFAULTS, OPTIONAL, PAPER_FEATURES
 from causaltext.features.closed_words import read_word_classes
 from causaltext.features.language import Language, detect_language
 from causaltext.features.measure import (
@@ -32,9 +33,12 @@ from causaltext.features.measure import (
 from causaltext.features.measure_texts import TextMeasures, measure_texts
 from causaltext.features.named_concepts import read_concepts
 from causaltext.features.profile import Profile
+from causaltext.features.subtitle import second_text_presence
 from causaltext.features.topics import content_words, encoded_topics, topic_vectors
 from causaltext.run.design import TOPIC, Design, as_covariate, build_design
 from causaltext.run.findings import ConceptCheck
+
+FEWEST_EACH_WAY = 4  # texts, for a small table to suggest a test of a feature
 
 
 @dataclass(frozen=True)
@@ -72,11 +76,14 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     classes = read_word_classes(language.code, options.word_classes)
     corpus, is_foreign = _in_its_language(corpus, language)
     requested = [*features, *PAPER_FEATURES] if raw_counts else features
+    others = [*functions, *read_concepts(options.concepts)]
+    taken = {*others, *columns, *(options.patterns or {}), *(options.word_lists or {})}
+    subtitle = {} if raw_counts else _subtitle(corpus, taken)
     chosen = choose_features(
         requested,
         options.patterns or {},
-        [*functions, *read_concepts(options.concepts)],
-        list(columns),
+        others,
+        [*columns, *subtitle],
         options.word_lists,
         any_script=not language.is_english,
     )
@@ -92,24 +99,29 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         if not (each.pattern or each.words)
     }
     obstacles = {name: each for name, each in adapted.items() if isinstance(each, str)}
+    for name in obstacles.keys() & OPTIONAL.keys() - {*features}:
+        del chosen[name], obstacles[name]
     chosen |= {name: each for name, each in adapted.items() if not isinstance(each, str)}
     found = measure_texts(
         [each for name, each in chosen.items() if not obstacles.get(name)],
         corpus.prose,
         progress=options.progress,
     )
-    measured = {
-        name: unmeasured(each, len(corpus.prose), why)
-        if (why := obstacles.get(name))
-        else from_measures(each, found)
-        for name, each in chosen.items()
-    } | own
+    measured = (
+        {
+            name: unmeasured(each, len(corpus.prose), why)
+            if (why := obstacles.get(name))
+            else from_measures(each, found)
+            for name, each in chosen.items()
+        }
+        | own
+        | subtitle
+    )
     for name in classes.features.keys() & adapted.keys():
         measured[name] = replace(measured[name], values=np.where(is_foreign, np.nan, measured[name].values))
 
-    asked = [
-        name for name, each in measured.items() if name in features or each.definition.source != "builtin"
-    ]
+    users = [name for name in measured if name in taken]
+    asked = [name for name in measured if name in features or name in users]
     wanted = (
         asked
         if features
@@ -122,22 +134,51 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
 
     texts = {TOPIC: _topics(found, corpus.grouping.originals, options, classes.function_words)}
     if corpus.context:
-        texts[f"{corpus.context[0]} (text)"] = _second_text(corpus.context[1], options.chosen_seed)
+        texts[_second_block(corpus.context[0])] = _second_text(corpus.context[1], options.chosen_seed)
     related = {name: [] for name in measured} if raw_counts else related_features(measured, corpus.prose)
     design = build_design(corpus, measured, texts, related)
     if not options.preset:
         design = among_peers(design, corpus, options)
+    wanted = [
+        name
+        for name in wanted
+        if name in asked or name not in {*OPTIONAL, *subtitle} or _is_common(name, design, corpus)
+    ]
     notes = corpus.notes + [
         f"{name!r} shares its words or values with {', '.join(map(repr, design.related[name]))}, so neither "
         "is adjusted for the other, and each effect may include the other's."
         for name in wanted
-        if measured[name].definition.source != "builtin" and design.related[name]
+        if name in users and design.related[name]
     ]
     profile = Profile.of([found.words[row] for row in found.firsts], found.lengths[found.firsts])
     return Prepared(
         options, corpus, design, measured, wanted, asked, constant, notes, profile, found.words, language,
         classes.function_words,
     )  # fmt: skip
+
+
+def _second_block(column: str) -> str:
+    return f"{column} (text)"
+
+
+def _subtitle(corpus: Corpus, taken: Container[str]) -> dict[str, Measured]:
+    """Whether a row has its second text, unless a feature of the user's has that name."""
+    if not corpus.context:
+        return {}
+    column, prose = corpus.context
+    found = second_text_presence(column, prose, _second_block(column))
+    return {} if found.definition.name in taken else {found.definition.name: found}
+
+
+def _is_common(name: str, design: Design, corpus: Corpus) -> bool:
+    """Whether enough texts have the feature, and enough lack it, to say anything of it."""
+    if corpus.is_small:
+        return min(np.sum(design.treatments[name] == arm) for arm in (0, 1)) >= FEWEST_EACH_WAY
+    try:
+        check_counts(design.lean_sample(name))
+    except NotEstimableError:
+        return False
+    return True
 
 
 def _in_its_language(corpus: Corpus, language: Language) -> tuple[Corpus, Mask]:

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from causaltext.base.arrays import Vector
 from causaltext.base.records import Record, added
-from causaltext.features.builtin import BUILT_IN
+from causaltext.features.builtin import BUILT_IN, VERSIONS
 from causaltext.features.closed_words import CLASSES, class_feature
 from causaltext.features.concept import Concept
 from causaltext.features.feature import Feature, pattern_feature
@@ -63,7 +63,9 @@ class Definition(Record):
             return class_feature(self.name, self.words)
         if self.words:
             return WordList(self.words).feature(self.name)
-        return BUILT_IN[self.name] if self.source == "builtin" else None
+        if self.source != "builtin":
+            return None
+        return VERSIONS.get((self.name, self.version), BUILT_IN[self.name])
 
     @model_validator(mode="after")
     def _can_be_measured(self) -> Self:

@@ -26,6 +26,9 @@ class Feature:
     find: Finder | None = None  # the stretches of text that trigger it
     label_at_zero: str | None = None  # reads better than "more than 0 links"
     parts: frozenset[str] = frozenset()  # features that are part of this one, and so not its confounders
+    carriers: frozenset[str] = (
+        frozenset()
+    )  # often come with it: they are adjusted for it, but not it for them
     topical: bool = True  # False: its trigger words would give it away, so topic vectors leave them out
     version: int = 1
     pattern: str | None = None  # a user's regular expression
@@ -57,6 +60,10 @@ def counting(name: str, kind: Kind, find: Finder, label: str, label_at_zero: str
         topical=False,
         counts_triggers=True,
     )
+
+
+def presence(name: str, find: Finder, label: str) -> Feature:
+    return counting(name, "presence", find, label)
 
 
 def choose_cut(values: Vector, kind: Kind) -> float:

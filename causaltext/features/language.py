@@ -63,6 +63,8 @@ class Language:
             return f"{self}, where no spaces mark the words"
         if name == "sentence_count" and self.code in ("th", "lo"):
             return f"{self}, where no mark ends a sentence"
+        if name == "number":
+            return replace(feature, label="a number in digits")
         if self.is_unspaced and name == "word_count":
             return replace(feature, label=feature.label.replace("word", "character"))
         return feature

@@ -11,7 +11,7 @@ import regex
 from causaltext.base.arrays import Vector
 from causaltext.base.errors import InputError, did_you_mean
 from causaltext.base.markup import Prose
-from causaltext.features.builtin import BUILT_IN, DEFAULTS, MARKS
+from causaltext.features.builtin import BUILT_IN, DEFAULTS, OPTIONAL
 from causaltext.features.closed_words import CLASSES
 from causaltext.features.definition import Definition
 from causaltext.features.document import Document
@@ -35,6 +35,7 @@ class Measured:
     feature: Feature | None = None  # None for a column or a function
     triggers: tuple[tuple[str, int], ...] = ()  # the commonest, each with the rows that have it
     obstacle: str | None = None  # why it could not be measured
+    carriers: tuple[str, ...] = ()  # features or covariates that it is not adjusted for
 
     def spans(self, prose: Prose) -> list[Span]:
         return self.feature.find(Document(prose)) if self.feature and self.feature.find else []
@@ -66,13 +67,13 @@ def choose_features(
     for name in (*patterns, *word_lists, *functions):
         if not regex.fullmatch(r"\w[\w -]*", name):
             raise InputError(f"{name!r} cannot name a feature. Use letters, digits and underscores.")
-        if (name in BUILT_IN and BUILT_IN[name] not in MARKS) or own.count(name) > 1:
+        if (name in BUILT_IN and name not in OPTIONAL) or own.count(name) > 1:
             raise InputError(f"There is already a feature called {name!r}. Give yours another name.")
     for name in requested:
         if name not in BUILT_IN and name not in own:
             raise InputError(f"There is no feature {name!r}. {did_you_mean(name, [*BUILT_IN, *own])}")
-    names = [feature.name for feature in DEFAULTS + MARKS * any_script] + [
-        name for name in requested if name in BUILT_IN
+    names = [feature.name for feature in DEFAULTS] + [
+        name for name in (*OPTIONAL, *requested) if name in BUILT_IN
     ]
     features = {name: BUILT_IN[name] for name in names if name not in own}
     features |= {name: pattern_feature(name, pattern) for name, pattern in patterns.items()}
@@ -92,7 +93,9 @@ def from_measures(feature: Feature, found: TextMeasures) -> Measured:
         words=None if feature.words is None else dict(feature.words),
     )
     triggers = tuple(found.triggers[feature.name].most_common(TRIGGERS))
-    return Measured(definition, feature.kind, values, feature, triggers)
+    return Measured(
+        definition, feature.kind, values, feature, triggers, carriers=tuple(sorted(feature.carriers))
+    )
 
 
 def _source(feature: Feature) -> Literal["builtin", "pattern", "words"]:
@@ -147,6 +150,12 @@ def related_features(features: Mapping[str, Measured], prose: Sequence[Prose]) -
         ):
             related[first].append(second)
             related[second].append(first)
+    for name, measured in features.items():
+        related[name] += [
+            carrier
+            for carrier in measured.carriers
+            if carrier not in related[name] and (carrier in features or carrier not in BUILT_IN)
+        ]
     return related
 
 
@@ -161,7 +170,9 @@ def _restates(one: Measured, other: Measured) -> bool:
 
 def _inside(part: Measured, whole: Measured, prose: Sequence[Prose]) -> bool:
     """Whether the words that trigger `part` mostly trigger `whole` too, as "she" does third_person."""
-    if not part.triggers or whole.feature is None or whole.feature.topical or part.definition.ramp:
+    if not part.triggers or whole.feature is None or part.definition.ramp:
+        return False
+    if whole.feature.topical and whole.definition.name not in OPTIONAL:  # nearly any word is inside those
         return False
     rows = np.flatnonzero(np.nan_to_num(part.values))
     rows = np.random.default_rng(0).permutation(rows)[:MOST_READ]

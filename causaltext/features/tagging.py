@@ -38,6 +38,11 @@ def is_known_word(word: str) -> bool:
     return word in _lexicon() or word.title() in _lexicon()
 
 
+def is_ordinary_word(word: str) -> bool:
+    """Whether the lexicon has it in lower case, as it has "bush" and not "obama"."""
+    return word in _lexicon()
+
+
 def may_be_name(word: str, *, certain: bool) -> bool:
     """A lower-case word that the lexicon lacks. Unless `certain`, also one such as "bush" that names too."""
     tag, names = _lexicon().get(word.rpartition("-")[2]), _lexicon().get(word.title(), "").startswith("NNP")
