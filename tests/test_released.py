@@ -110,3 +110,42 @@ def test_an_outcomes_folder_of_format_1_is_known_and_its_run_can_be_checked(cli,
     assert "several outcomes" in cli("refute", folder).err
     assert cli("refute", folder / "comments", "--feature", "mine", "--simulations", 2).status == 0
     assert "far to trust" in (folder / "memo.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "first", "second"),
+    [
+        ("number", "Three cheers", 0, 1),
+        ("number", "A 4D film", 1, 0),
+        ("negative_words", "What lies beneath", 1, 0),
+        ("positive_words", "Gluten free bread", 1, 0),
+        ("brackets", "Hi [[name]]", 1, 0),
+        ("quotation", 'Hi {{ name | default: "you" }}', 1, 0),
+    ],
+)
+def test_a_stored_feature_is_measured_by_its_own_version(name, text, first, second, tmp_path):
+    stored = as_stored(FIXTURES / "run_v5", "spec.json")
+
+    def measured(version):
+        stored["features"][0] |= {"name": name, "source": "builtin", "version": version, "pattern": None}
+        for place, other in enumerate(stored["features"][1:]):
+            other |= {
+                "name": f"other {place}",
+                "source": "pattern",
+                "version": 1,
+                "pattern": "x",
+                "words": None,
+            }
+        (tmp_path / "spec.json").write_text(json.dumps(stored))
+        return causaltext.Spec.load(tmp_path).measure(text)[name][0]
+
+    assert [measured(1), measured(2)] == [first, second]
+    with pytest.raises(causaltext.InputError, match="cannot measure version 3"):
+        measured(3)
+
+
+def test_a_stored_pattern_keeps_a_name_that_a_built_in_has_too(tmp_path):
+    stored = as_stored(FIXTURES / "run_v5", "spec.json")
+    stored["features"][0] |= {"name": "how_to", "source": "pattern", "version": 1, "pattern": "^why"}
+    (tmp_path / "spec.json").write_text(json.dumps(stored))
+    assert causaltext.Spec.load(tmp_path).measure(["Why cook", "How to cook"]).how_to.tolist() == [1, 0]

@@ -1,7 +1,7 @@
 """From a corpus to a design: measure the features and the topics, and settle who adjusts for whom."""
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from causaltext.base.errors import InputError
 from causaltext.base.escapes import unescape
 from causaltext.base.markup import Prose
 from causaltext.corpus.build import Corpus
+from causaltext.corpus.column_kinds import kind_of
 from causaltext.corpus.roles import Better
 from causaltext.effects.inference.overlap import NotEstimableError, check_counts
 from causaltext.exports.direction import usual_direction
@@ -33,7 +34,7 @@ from causaltext.features.measure import (
 from causaltext.features.measure_texts import TextMeasures, measure_texts
 from causaltext.features.named_concepts import read_concepts
 from causaltext.features.profile import Profile
-from causaltext.features.subtitle import second_text_presence
+from causaltext.features.subtitle import second_text_presence, subtitle_kind
 from causaltext.features.topics import content_words, encoded_topics, topic_vectors
 from causaltext.run.design import TOPIC, Design, as_covariate, build_design
 from causaltext.run.findings import ConceptCheck
@@ -78,12 +79,16 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     requested = [*features, *PAPER_FEATURES] if raw_counts else features
     others = [*functions, *read_concepts(options.concepts)]
     taken = {*others, *columns, *(options.patterns or {}), *(options.word_lists or {})}
-    subtitle = {} if raw_counts else _subtitle(corpus, taken)
+    subtitles = {
+        subtitle.definition.name: subtitle
+        for subtitle in (() if raw_counts else _subtitles(corpus, options))
+        if subtitle.definition.name not in taken
+    }
     chosen = choose_features(
         requested,
         options.patterns or {},
         others,
-        [*columns, *subtitle],
+        [*columns, *subtitles],
         options.word_lists,
         any_script=not language.is_english,
     )
@@ -115,7 +120,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
             for name, each in chosen.items()
         }
         | own
-        | subtitle
+        | subtitles
     )
     for name in classes.features.keys() & adapted.keys():
         measured[name] = replace(measured[name], values=np.where(is_foreign, np.nan, measured[name].values))
@@ -142,7 +147,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     wanted = [
         name
         for name in wanted
-        if name in asked or name not in {*OPTIONAL, *subtitle} or _is_common(name, design, corpus)
+        if name in asked or name not in {*OPTIONAL, *subtitles} or _is_common(name, design, corpus)
     ]
     notes = corpus.notes + [
         f"{name!r} shares its words or values with {', '.join(map(repr, design.related[name]))}, so neither "
@@ -161,13 +166,15 @@ def _second_block(column: str) -> str:
     return f"{column} (text)"
 
 
-def _subtitle(corpus: Corpus, taken: Container[str]) -> dict[str, Measured]:
-    """Whether a row has its second text, unless a feature of the user's has that name."""
-    if not corpus.context:
-        return {}
-    column, prose = corpus.context
-    found = second_text_presence(column, prose, _second_block(column))
-    return {} if found.definition.name in taken else {found.definition.name: found}
+def _subtitles(corpus: Corpus, options: AnalysisOptions) -> Iterator[Measured]:
+    """Whether each row has the second text, and any unused column that is named as a subtitle is."""
+    if corpus.context:
+        name, prose = corpus.context
+        # The covariates from that text cannot stay fixed while it comes or goes.
+        yield second_text_presence(name, [bool(one.text) for one in prose], carriers=(_second_block(name),))
+    for name in filter(subtitle_kind, corpus.unused):
+        if not options.is_result(name) and kind_of(column := corpus.rows.column(name)) == "text":
+            yield second_text_presence(name, column.labels() != "")
 
 
 def _is_common(name: str, design: Design, corpus: Corpus) -> bool:

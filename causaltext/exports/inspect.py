@@ -12,7 +12,7 @@ import pandas as pd
 
 from causaltext.base.arguments import keywords_of
 from causaltext.base.errors import InputError
-from causaltext.base.markup import Prose, strip_markup
+from causaltext.base.markup import strip_markup
 from causaltext.base.output import command_line
 from causaltext.corpus.build import ESTIMABLE_ROWS, MIN_ROWS
 from causaltext.corpus.clean import MAX_TEXT_CHARACTERS, TOO_LONG
@@ -22,14 +22,11 @@ from causaltext.corpus.options import ReadOptions
 from causaltext.corpus.outcome import holds_rates, is_rate, tail_advice
 from causaltext.corpus.read import FILE_COLUMNS, Source, Tables, read_source
 from causaltext.corpus.rows import Rows, shared_names
-from causaltext.effects.inference.overlap import MIN_ROWS as FEWEST
 from causaltext.effects.precision import precision_weights
 from causaltext.exports.column_profile import ColumnProfile
 from causaltext.exports.pitfalls import LATER_LINES, later_lines, stock_labels, top_list_warning
 from causaltext.exports.product import KnownExport, recognize
 from causaltext.exports.suggest_roles import Roles
-from causaltext.features.builtin import MARKS
-from causaltext.features.document import Document
 from causaltext.features.language import detect_language
 
 OPTIONS = ("text", "outcome", "per", "within", "cluster", "adjust", "context-text")
@@ -225,7 +222,7 @@ def _text_options(
     text: ColumnProfile, second: ColumnProfile | None, notes: list[str]
 ) -> list[tuple[str, str]]:
     texts = _some_texts(text)
-    notes.extend(filter(None, [detect_language(texts).warning() or _marks_note(texts)]))
+    notes.extend(filter(None, [detect_language(texts).warning()]))
     options = []
     if later_lines(texts) or later_lines(_some_texts(second) if second else []):
         notes.append(
@@ -240,17 +237,6 @@ def _text_options(
         )
         options.append(("--adjust-pattern", f"{label.name}={label.pattern}"))
     return options
-
-
-def _marks_note(texts: list[str]) -> str | None:
-    documents = [Document(Prose(text, 0, 0)) for text in texts]
-    counts = {mark.name: sum(mark.measure(each) > 0 for each in documents) for mark in MARKS}
-    if not (varying := [name for name, count in counts.items() if FEWEST <= count <= len(texts) - FEWEST]):
-        return None
-    flags = command_line(word for name in varying for word in ("--feature", name))
-    return (
-        f"These texts also vary in features that are estimated only on request. For them alone, add {flags}"
-    )
 
 
 def _command(data: Source, options: list[tuple[str, str]]) -> str:

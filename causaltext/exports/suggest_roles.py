@@ -23,6 +23,7 @@ from causaltext.exports.timing import (
     metric_rank,
     rank_correlation,
 )
+from causaltext.features.subtitle import subtitle_kind
 
 TITLES = ("headline", "subject", "title", "query", "queries", "text", "tweet", "message", "caption")
 BODIES = (
@@ -55,6 +56,7 @@ class Roles:
             if known and profile.name in known.left_out:
                 self._give(profile, "", "not to be held fixed")
         self.text = self.text or self._guess_text()
+        self._choose_subtitle()
         self.outcome, self.per = chosen or self._guess_outcome()
         self.timing = Timing(
             [profile.column for profile in profiles],
@@ -139,6 +141,19 @@ class Roles:
                 self._give(other, "context-text", "says what the text is about")
                 break
         return text
+
+    def _choose_subtitle(self) -> None:
+        """One that some texts go without. It is the second text, unless a body is."""
+        subtitles = [
+            profile
+            for profile in self.profiles
+            if subtitle_kind(profile.name) and profile is not self.text
+            if 0 < profile.filled < 1 and profile.words >= 2
+        ]
+        for subtitle in subtitles:
+            others = (option for name, (option, _) in self.chosen.items() if name != subtitle.name)
+            option = "" if "context-text" in others else "context-text"
+            self._give(subtitle, option, "some texts have one, which may itself have an effect")
 
     def _take_outcome(
         self, outcome: ColumnProfile, per: ColumnProfile | None, why: str, others: Iterable[Sequence[str]]

@@ -24,7 +24,8 @@ _SHORT_ABROAD = frozenset(
 _ACRONYMS = frozenset(
     "aids visa swat prism nexus isis acorn dare madd peta oled laser radar scuba start cares dream star "
     "unesco unicef unhcr covid nascar nasdaq asean nafta lgbtq lgbtqia ascii https msnbc naacp adhd "
-    "nato opec lego ikea fifa nasa rest soap spam json html java mars sars noaa epub mini".split()
+    "nato opec lego ikea fifa nasa rest soap spam json html java mars sars noaa epub mini wifi "
+    "captcha ussr".split()
 )
 LONGEST_ACRONYM, LONGEST_ABROAD = 6, 4  # letters; without a dictionary, length must decide sooner
 

@@ -1,18 +1,17 @@
-"""Choices that editors make. Each is estimated where enough texts have it, and yields its name to a user's."""
+"""Choices that editors make. Each is estimated where enough texts have it."""
 
 from dataclasses import replace
 
 from causaltext.features.capitals import find_capitals
 from causaltext.features.feature import Feature, presence
 from causaltext.features.people import find_people
+from causaltext.features.stock_phrases import find_holding_back, find_urgency
 from causaltext.features.tags import find_merge_tags
 from causaltext.features.title_forms import (
     find_dividers,
-    find_holding_back,
     find_how_to,
     find_lists,
     find_series_tags,
-    find_urgency,
 )
 
 HABITS: tuple[Feature, ...] = (

@@ -11,25 +11,31 @@ from causaltext.features.tags import without_tags
 
 NUMBER_WORDS = frozenset(
     "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion "
+    "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand "
+    "million billion "
     "trillion dozen hundreds thousands millions billions trillions dozens".split()
 )
 # A run of digits, with any Latin letters that touch it. Other scripts set words right beside a number.
 _FIGURE = regex.compile(
     r"(?<![\p{Latin}\d_])(?:(?P<before>\p{Latin}++-?+))?(?P<digits>\d++(?:[.,:/]\d++)*+)(?P<after>[\p{Latin}\d_]*+)"
+    r""
 )
 _HAS_DIGIT = re.compile(r"\d")
 _BEFORE_AMOUNT = frozenset(
-    "x rs usd eur gbp top top- under- over- mid- pre- post- sub- age- to- in- of- by- for- and- on- a-".split()
+    "x rs usd eur gbp top top- under- over- mid- pre- post- sub- age- to- in- of- by- for- and- on- "
+    "a-".split()
 )
 _UNITS = re.compile(
-    r"st|nd|rd|th|s|x\d*|[kmb]|bn|mn|mm|mil|[ap]m?|h\d*m?|hrs?|hours?|mins?|minutes?|secs?|days?|wks?|weeks?|mo"
-    r"|months?|y|yo|yrs?|years?|kgs?|lbs?|oz|ml|l|[ck]m|ft|in|mi|mph|kmh|[kmgt]b|[km]?wh?|v|c|f|ish|usd|eur|gbp"
+    r"st|nd|rd|th|s|x\d*|[kmb]|bn|mn|mm|mil|[ap]m?|h\d*m?|hrs?|hours?|mins?|minutes?|secs?|days?"
+    r"|wks?|weeks?|mo"
+    r"|months?|y|yo|yrs?|years?|kgs?|lbs?|oz|ml|l|[ck]m|ft|in|mi|mph|kmh|[kmgt]b|[km]?wh?|v|c|f|ish"
+    r"|usd|eur|gbp"
 )
 _NAMES = frozenset("4k 8k 2g 3g 4g 5g 6g 3m 401k 403b 360p 480p 720p 1080p 9/11 24/7 911".split())
 # After these, a number names a thing.
 _LABELS = frozenset(
-    "apollo windows iphone ios ipad android playstation xbox galaxy pixel boeing airbus formula route highway "
+    "apollo windows iphone ios ipad android playstation xbox galaxy pixel boeing airbus formula "
+    "route highway "
     "terminal gate platform tier type prop proposition article section channel area covid python gpt "
     "version web".split()
 )

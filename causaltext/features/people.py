@@ -4,13 +4,14 @@ import regex
 
 from causaltext.features.document import Document
 from causaltext.features.lexicon import Span
-from causaltext.features.name_lists import FAMOUS, GIVEN, GIVEN_OR_OTHER, WORD_SURNAMES
+from causaltext.features.name_lists import FAMOUS, GIVEN, GIVEN_OR_OTHER, SURNAMES, WORD_SURNAMES
 from causaltext.features.tagging import is_known_word, is_ordinary_word
 from causaltext.features.tags import without_merge_tags
 
+_FORMS_OF_ADDRESS = frozenset("mr mrs ms dr prof sen gov president senator".split())
 _TITLES = frozenset(
-    "mr mrs ms dr prof professor sen senator rep gov governor president mayor judge pope sir lady queen king "
-    "prince princess coach chef rev congressman congresswoman".split()
+    "professor rep governor mayor judge pope sir lady queen king prince princess coach chef rev congressman "
+    "congresswoman".split()
 )
 _BEFORE_PERSON = frozenset(
     "with by ft feat featuring meet guest author actor actress comedian singer rapper ceo founder".split()
@@ -23,9 +24,12 @@ _BEFORE_PLACE = frozenset("st saint san sao são santa fort ft port lake mount m
 _AFTER_PLACE = frozenset(
     "airport international street avenue road square park bridge island islands river falls bay beach county "
     "university college school hospital museum library center centre memorial station terminal hotel award "
-    "awards prize act telescope space test machine machines springs city town de".split()
+    "awards prize act telescope space test machine machines springs city town creek arch".split()
 )
-_MARKED = GIVEN | GIVEN_OR_OTHER | FAMOUS | _TITLES | _BEFORE_PERSON | _AFTER_PERSON
+_MARKED = (
+    GIVEN | GIVEN_OR_OTHER | FAMOUS | SURNAMES | _FORMS_OF_ADDRESS | _TITLES | _BEFORE_PERSON | _AFTER_PERSON
+)
+_SHORTENED = frozenset("rep rev st ft feat mt".split())
 _GAP = regex.compile(r" |\. ?")
 
 
@@ -53,26 +57,28 @@ class _Reader:
         if not self._is_capitalized(index):
             return 0
         if word in GIVEN or word in GIVEN_OR_OTHER:
-            if self._is_surname(index + 1, is_expected=word in GIVEN or word != "will"):
+            if self._is_surname(index + 1) or self._is_word_surname(index + 1):
                 return 2
-            if len(self._beside(index, +1)) == 1 and self._is_surname(index + 2, is_expected=False):
+            if len(self._beside(index, +1)) == 1 and self._is_surname(index + 2):
                 return 3  # with an initial
             return int(word in GIVEN and self.has_case)
         if word in FAMOUS:
             return int(self.has_case or not is_ordinary_word(word))
-        if word in _TITLES:
-            return 2 * self._is_surname(
-                index + 1, is_expected=word in ("mr", "mrs", "dr", "president", "senator")
-            )
-        is_introduced = (
-            self._beside(index, -1) in _BEFORE_PERSON or self._beside(index + 1, +1) in _AFTER_PERSON
-        )
-        return 2 * (
-            is_introduced
-            and self.has_case
+        if word in _TITLES or word in _FORMS_OF_ADDRESS:
+            is_word = word in _FORMS_OF_ADDRESS and self._is_word_surname(index + 1)
+            return 2 * (is_word or self._is_surname(index + 1))
+        if self._beside(index, +1) in SURNAMES and (word == "will" or self._may_be_name(index)):
+            return 2 * self._is_capitalized(index + 1)
+        return 2 * self._is_introduced(index)
+
+    def _is_introduced(self, index: int) -> bool:
+        """Two words that no list has, as in "with Ngozi Adeyemi" or "Ngozi Adeyemi explains"."""
+        return (
+            self.has_case
+            and (self._beside(index, -1) in _BEFORE_PERSON or self._beside(index + 1, +1) in _AFTER_PERSON)
             and self._may_be_name(index)
-            and self._is_surname(index + 1, is_expected=False)
-            and not (is_known_word(word) and is_known_word(self.words[index + 1]))  # Hong Kong
+            and self._is_surname(index + 1)
+            and not is_known_word(self.words[index])  # "with Hong Kong"
         )
 
     def is_place(self, first: int, last: int) -> bool:
@@ -84,7 +90,7 @@ class _Reader:
             return ""
         left, right = (self.tokens[place] for place in sorted((index, index + step)))
         gap = self.text[left.end : right.start]
-        is_short = len(left.word) == 1 or left.word in _TITLES or left.word in ("st", "ft", "feat", "mt")
+        is_short = len(left.word) == 1 or left.word in _FORMS_OF_ADDRESS or left.word in _SHORTENED
         is_joined = (gap == " " or (is_short and _GAP.fullmatch(gap))) and not left.word.endswith("'s")
         return self.words[index + step] if is_joined else ""
 
@@ -97,13 +103,17 @@ class _Reader:
         return (
             self._is_capitalized(index)
             and len(word) > 1
-            and (self.text.isupper() or not self.text[start:end].isupper())
+            and (
+                self.text.isupper() or not self.text[start : min(start + 2, end)].isupper() or word[1] == "'"
+            )
             and word.replace("-", "").removeprefix("o'").isalpha()
             and not is_ordinary_word(word.rpartition("-")[2])
         )
 
-    def _is_surname(self, index: int, *, is_expected: bool) -> bool:
-        if not (word := self._beside(index - 1, +1)):
-            return False
-        is_listed = word in WORD_SURNAMES and (is_expected or word == "smith") or word in GIVEN
-        return self._may_be_name(index) or (is_listed and self._is_capitalized(index))
+    def _is_surname(self, index: int) -> bool:
+        word = self._beside(index - 1, +1)
+        is_listed = word in SURNAMES or word in GIVEN or word in FAMOUS
+        return bool(word) and (self._is_capitalized(index) if is_listed else self._may_be_name(index))
+
+    def _is_word_surname(self, index: int) -> bool:
+        return self._beside(index - 1, +1) in WORD_SURNAMES and self._is_capitalized(index)

@@ -1,15 +1,14 @@
 """Having a second text at all, such as a subtitle. Like a column, it cannot be told from the text itself."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from causaltext.base.markup import Prose
 from causaltext.features.definition import Definition
 from causaltext.features.measure import Measured
 
-_KINDS = {
+SUBTITLE_KINDS = {
     "a subtitle": r"sub ?(?:title|head(?:line|ing|er)?)|standfirst|dek|untertitel|subt[ií]tulo|sous titre",
     "preview text": r"pre ?header|preview text|(?:^|mail |inbox )preview$",
 }
@@ -18,7 +17,9 @@ _KINDS = {
 def subtitle_kind(column: str) -> str | None:
     """What an editor calls the column, if its name shows that it is shown beside the title."""
     words = " ".join(_words(column))
-    return next((kind for kind, names in _KINDS.items() if re.search(rf"\b(?:{names})\b", words)), None)
+    return next(
+        (kind for kind, names in SUBTITLE_KINDS.items() if re.search(rf"\b(?:{names})\b", words)), None
+    )
 
 
 def presence_name(column: str) -> str:
@@ -26,12 +27,10 @@ def presence_name(column: str) -> str:
     return "_".join(["has", *_words(column)])
 
 
-def second_text_presence(column: str, prose: Sequence[Prose], block: str) -> Measured:
-    """`block` names the covariates from that text, which cannot stay fixed while it comes or goes."""
+def second_text_presence(column: str, is_filled: ArrayLike, *, carriers: tuple[str, ...] = ()) -> Measured:
     label = subtitle_kind(column) or f"some text under “{column}”"
     definition = Definition(name=presence_name(column), label=label, source="column", version=1, cut=0)
-    values = np.array([bool(second.text) for second in prose], dtype=float)
-    return Measured(definition, "presence", values, carriers=(block,))
+    return Measured(definition, "presence", np.asarray(is_filled, dtype=float), carriers=carriers)
 
 
 def _words(column: str) -> list[str]:

@@ -7,7 +7,8 @@ from causaltext.features.document import Document
 from causaltext.features.lexicon import Span
 
 _FIELD = (
-    r"(?:(?:first|last|full|f|l|sur|user|nick|given|company|customer|contact|recipient|subscriber)[ _-]?)?name"
+    r"(?:(?:first|last|full|f|l|sur|user|nick|given|company|customer|contact|recipient"
+    r"|subscriber)[ _-]?)?name"
     r"|vorname|nombre|pr[eé]nom"
 )
 # Markdown reads the stars of *|FNAME|* as emphasis, so cleaning may leave only the bars.
@@ -22,12 +23,13 @@ _MERGE_TAG = re.compile(
 )
 _MAY_HOLD_TAG = re.compile(r"[|{\[%<#$@]")
 
-_COUNTED = "one|two|three|four|five|six|seven|eight|nine|ten|(?-i:[IVX]{1,4})(?!')"
+_COUNTED = "one|two|three|four|five|six|seven|eight|nine|ten|(?!i \w)(?-i:[IVX]{1,4})(?!')"
 _SERIES_TAG = re.compile(
     r"(?<![\w&#])(?:"
-    r"(?:episode|eps?|part|pt|issue|vol|volume|edition|season|chapter|lesson|folge|teil|ausgabe|épisode|episodio"
-    r"|episódio|partie|parte|cap[ií]tulo)\.? ?(?:#|no\.? ?)?\d{1,4}[ab]?(?: ?(?:/|of) ?\d{1,3})?"
-    rf"|(?:episode|part|pt|vol|volume|season|chapter)\.? (?:{_COUNTED})"
+    r"(?:(?:eps?|pt|vol)\.?|episode|part|issue|volume|edition|season|chapter|lesson|folge|teil|ausgabe"
+    r"|épisode|epis[oó]dio|partie|parte|cap[ií]tulo)"
+    r" ?(?:#|no\.? ?)?\d{1,4}[ab]?(?: ?(?:/|of) ?\d{1,3})?"
+    rf"|(?:episode|part|pt\.?|vol\.?|volume|season|chapter) (?:{_COUNTED})"
     r"|s\d{1,2} ?[:.]? ?e\d{1,3}"
     r"|(?:(?<![^\n(\[])|(?<=[|:–—-] ))(?:day|week|no\.?|nr\.?|e) ?\d{1,4}(?= ?[:|)\]–—]| -| of |$)"
     r"|(?P<bare>#\d{1,4})"
@@ -35,11 +37,12 @@ _SERIES_TAG = re.compile(
     r")(?![\w%]|[.,]\d|-[^\W\d])",
     re.IGNORECASE,
 )
+_MAY_HOLD_SERIES = re.compile(r"(?i)\d|episode|part |pt\b|vol|season|chapter")
 # "The #1 reason" is a rank, and "order #4417" a reference.
 _BEFORE_RANK = re.compile(
     r"(?i)(?:\b(?:the|a|my|your|our|their|is|are|was|at|to|ranked|ranks|order|invoice|ticket)|'s|'re) $"
 )
-_AFTER_RANK = re.compile(r"(?i)#1 \w|#\d+ (?:will|is|was|made)\b")
+_AFTER_RANK = re.compile(r"(?i)#1 \w|(?<=[\w.] )#\d \w|#\d+ (?:will|is|was|made)\b")
 
 
 def find_merge_tags(document: Document) -> list[Span]:
@@ -49,6 +52,8 @@ def find_merge_tags(document: Document) -> list[Span]:
 
 
 def series_tags(text: str) -> list[Span]:
+    if not _MAY_HOLD_SERIES.search(text):
+        return []
     return [
         match.span()
         for match in _SERIES_TAG.finditer(text)
@@ -78,8 +83,8 @@ def outside_merge_tags(document: Document, spans: list[Span]) -> list[Span]:
 @lru_cache(maxsize=1)
 def without_tags(text: str) -> str:
     """Likewise without series tags."""
-    text = without_merge_tags(text)
-    letters = list(text)
+    text, parts, done = without_merge_tags(text), [], 0
     for start, end in series_tags(text):
-        letters[start:end] = "_" * (end - start)
-    return "".join(letters)
+        parts += [text[done:start], "_" * (end - start)]
+        done = end
+    return "".join([*parts, text[done:]])

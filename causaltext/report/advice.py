@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from causaltext.base.output import listing
+from causaltext.features.subtitle import SUBTITLE_KINDS
 from causaltext.report.sentences import leading_words
 from causaltext.run.findings import Finding
 
@@ -23,6 +24,41 @@ class Advice:
     avoid: str
 
 
+HABITS = {
+    "how_to": Advice("a how-to", "Frame it as a how-to", "Don't frame it as a how-to"),
+    "list": Advice("a list (“7 ways to…”)", "Make it a list (“7 ways to…”)", "Don't frame it as a list"),
+    "named_person": Advice("a person's name", "Name the person", "Leave people's names out"),
+    "two_parts": Advice(
+        "two parts around a colon or bar",
+        "Split it in two with a colon or bar",
+        "Write it in one piece, with no colon or bar",
+    ),
+    "series_tag": Advice(
+        "a series tag (“Part 2”, “#12”)",
+        "If it is one of a series, say so (“Part 2”, “#12”)",
+        "Leave out the series tag (“Part 2”, “#12”)",
+    ),
+    "capitals": Advice(
+        "a word in capitals", "Stress a word with capitals", "Don't stress words with capitals"
+    ),
+    "urgency": Advice(
+        "urgency (“last chance”)",
+        "When time is short, say so (“last chance”)",
+        "Don't hurry the reader (“last chance”)",
+    ),
+    "merge_tag": Advice(
+        "a merge tag, such as the reader's name",
+        "Personalize it with a merge tag, such as the reader's name",
+        "Leave out merge tags, such as the reader's name",
+    ),
+    "holding_back": Advice(
+        "holding back the point (“here's why”)",
+        "Hold back the point (“here's why”)",
+        "Say the point outright, with no teaser (“here's why”)",
+    ),
+}
+
+
 def advice_for(finding: Finding) -> Advice:
     definition, label = finding.definition, finding.definition.label
     name, such_as = definition.name.replace("_", " "), _such_as([word for word, _ in finding.triggers])
@@ -32,6 +68,10 @@ def advice_for(finding: Finding) -> Advice:
     if definition.ramp:
         liked, disliked = (_such_as(words) for _, words in leading_words(finding))
         return Advice(f"words{liked}", f"Prefer words{liked} to words{disliked}", f"Go easy on words{liked}")
+    if definition.source == "builtin" and definition.name in HABITS:
+        return HABITS[definition.name]
+    if definition.source == "column" and label in SUBTITLE_KINDS:
+        return Advice(label, f"Add {label}", f"Do without {label}")
     if definition.source in ("column", "function"):
         thing = label.replace("_", " ")
         return Advice(thing, f"Aim for {thing}", f"Avoid {thing}")

@@ -17,7 +17,7 @@ def value(name, text):
     [
         ("question", ["Why?", "Why？"], ["See https://a.org/?q"]),
         ("exclamation", ["Wow!"], ["if a != b"]),
-        ("number", ["7 ways", "1,000.5"], ["seven ways"]),
+        ("number", ["7 ways", "1,000.5", "seven ways"], ["no one", "4D"]),
         (
             "quotation",
             ["A “real” one", "The 'Best' Dad", "‘Don’t go’, she said"],
@@ -73,10 +73,9 @@ PLAIN = "You don't know what she said. I'm sure we can't call this a \"terrible 
         PLAIN.replace(" ", "\u00a0"),
     ],
 )
-def test_typography_changes_no_feature(variant):
-    assert {name: value(name, variant) for name in BUILT_IN} == {
-        name: value(name, PLAIN) for name in BUILT_IN
-    }
+def test_typography_changes_no_feature_but_that_of_capitals(variant):
+    changed = [name for name in BUILT_IN if value(name, variant) != value(name, PLAIN)]
+    assert changed == (["capitals"] if variant.isupper() else [])
 
 
 def test_writing_out_contractions_changes_only_the_word_count():

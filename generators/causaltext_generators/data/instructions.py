@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from causaltext.base.records import Record
+from causaltext.features.builtin import BUILT_IN
 from causaltext.spec import Spec
 from causaltext_generators.data.casing import in_sentence_case
 from causaltext_generators.data.facts import absent_people, numbers
@@ -19,6 +20,10 @@ from causaltext_generators.data.words import content_words, document
 SHOWN_EXAMPLES, MOST_FINDINGS, RARE = 3, 3, 2
 SHORT = 40  # words; a longer text is no headline
 QUOTES = ('""', "“”", "''", "‘’", "**", "``")
+# By label, the habits that are true only if the story has them too.
+FACTS = {
+    BUILT_IN[name].label: BUILT_IN[name] for name in ("named_person", "series_tag", "urgency", "merge_tag")
+}
 
 
 class Instructions(Record):
@@ -129,9 +134,11 @@ class Instructions(Record):
 
 def _needs_invention(label: str, story: str) -> bool:
     read, quoted = document(story), {each.lower() for each in re.findall("“(.+?)”", label)}
-    if quoted:
-        return quoted <= absent_people({token.word for token in read.tokens})
-    return label.startswith("a number") and not numbers(read)
+    if label in FACTS:
+        return not FACTS[label].measure(read)
+    if label.startswith("a number"):  # or a numbered list
+        return not numbers(read)
+    return bool(quoted) and quoted <= absent_people({token.word for token in read.tokens})
 
 
 def _material(prompt: Prompt) -> str:

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from causaltext.base.arrays import Codes, Mask, Matrix, Vector
-from causaltext.features.builtin import ANY_LANGUAGE, DEFAULTS
+from causaltext.features.builtin import ANY_LANGUAGE, BUILT_IN, DEFAULTS
 from causaltext.features.feature import Feature, choose_cut
 from causaltext.spec import Spec, has_features, read_texts
 from causaltext_generators.data.prompts import TARGETS
@@ -37,7 +37,7 @@ class OffSpecPenalty:
         A word list or a pattern names no parts, so the real texts show which ones must move with it. They
         also show any that is the only alternative to a feature of the spec."""
         named = {each.name for each in spec.features}
-        moving = named.union(*(each.parts for each in DEFAULTS if each.name in named))
+        moving = named.union(*(each.parts for each in BUILT_IN.values() if each.name in named))
         is_english = not spec.languages or spec.languages.is_english
         texts = real[:: -(-len(real) // MOST_TEXTS)]
         documents = read_texts(spec, texts)
