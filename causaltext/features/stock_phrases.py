@@ -14,15 +14,21 @@ def _any_of(*phrases: str) -> str:
 _WH = r"(?:why|what|how|who|where|when)\b(?! to\b)"
 _VAGUE = "things?|trick|reason|secret|mistake|words?|question|habit|change|idea|fact|way|rule|tip|hack"
 _TEASING = "one|simple|weird|little|tiny|easy|surprising|shocking|real|hidden|single|unexpected|strange"
-_AMAZING = "amazing|shocking|surprising|unexpected|incredible|strange|weird|big|extraordinary"
-_DID = "did|does|do|doing|said|says|say|saw|see|found|finds|noticed|discovered|got|made"
+_AMAZING = (
+    r"amazing|shocking|surprising|unexpected|incredible|strange|weird|bizarre|big|huge|major|extraordinary"
+    r"|brilliant|clever|crazy|amusing|hilarious|disturbing|scary|terrifying|powerful|perfect|simple|secret"
+    r"|(?:scari|weird|crazi|funni|nic|cool|sadd|bigg|strang)est|worst|most \w+|brand new"
+)
+_UNSAID = "things?|twist|ending|response|reaction|reply|answer|message|discovery|surprise|trick|lesson|point"
+_DID = "did|does|do|doing|said|says|say|saw|see|found|finds|noticed|discovered|learned|realized|got|made"
 
 find_holding_back = in_opening(
     _any_of(
         # An answer is promised.
         rf"(?:here's|here is|this is|this m(?:ay|ight) be|guess) (?:exactly |just )?{_WH}",
         rf"{CLAUSE}((?:find out|see|hear|look|watch) {_WH})",
-        r"here(?:'s| is) (?:the|a|one|some|something|proof)\b",
+        r"here(?:'s| is) (?:one|something|proof)\b",
+        r"here(?:'s| is) (?:the|a) (?:\w+ )?(?:answer|thing|catch|problem|clue|hint|way)\b",
         r"the (?!only|main|same)\w+ (?:reason|truth|secret)\b",
         r"the (?:secret|truth|reason) (?:to|about|behind|of|why)\b",
         r"the (?:answer|results?|reason|twist|catch|best part)\?",
@@ -34,7 +40,13 @@ find_holding_back = in_opening(
         r"what (?:\w+ ){1,3}(?:did|does|said|says|found|saw) (?:next|will|is|was|might|may)\b",
         r"(?:then|until|and|but) (this) happen",
         r"something (?:\w+ ){0,2}happen(?:s|ed)\b",
+        r"things? happen(?:s|ed)\b",
+        r"(?:his|her|their|the) (?:responses?|reactions?|reply|answers?|results?|ending)"
+        r"(?=\?| (?:is|was|are|were|will|might|made|gave|give)\b)",
+        r"(?:to explain|explains|to show|shows|reveals) (?:exactly |you |us )?(?:why|what)\b",
+        r"what(?:'s)? (?:really|actually)\b(?![^.!]*\?)",
         # A surprise is promised.
+        r"(?:blow (?:you away|your mind)|(?:see|saw) (?:it |this |that )?coming|just you wait)\b",
         r"you(?: won't|'ll never| will never| will not| wouldn't|'d never) (?:believe|guess|expect)\b",
         r"(?:will|might|may|gonna|going to) (?:\w+ly )?(?:surprise|shock|amaze|astound|stun) you\b",
         r"you(?:'ll| will| might| may|'d) be (?:surprised|shocked|amazed)\b",
@@ -44,10 +56,11 @@ find_holding_back = in_opening(
         r"(?:wait for it|can you guess)\b",
         # A vague word stands where the point would.
         rf"(?:this|these|the|one) (?:(?:{_TEASING}) ){{1,2}}(?:{_VAGUE}|truth|story)\b",
-        rf"(?:this|these|one) (?!way\b)(?:{_VAGUE})\b(?!'| [a-z]+\?)",
+        rf"(?:this|these|one) (?!way\b)(?:{_VAGUE})\b(?!'|[^.!]*\?)",
         rf"(?:{_DID}|try|read|watch|hear|heard|like|with|of|about|to) (this)(?=[.!:]|$)",
-        rf"(?:{_DID}|has|have) (something)(?: \w+){{0,2}}[.!]*$",
-        rf"something (?:\w+ly )?(?:{_AMAZING})\b",
+        rf"something (?:\w+ly )?(?:{_AMAZING}|no one|nobody|everyone|you|we|most)\b(?![^.!]*\?)",
+        rf"(?:an?|the|one|some) (?:\w+ly )?(?:{_AMAZING}) (?:{_UNSAID})\b(?![^.!]*\?)",
+        rf"(?:{_DID}|has|have|there's) (something)\b(?![^.!]*\?)",
     )
 )
 

@@ -23,7 +23,7 @@ _MERGE_TAG = re.compile(
 )
 _MAY_HOLD_TAG = re.compile(r"[|{\[%<#$@]")
 
-_COUNTED = "one|two|three|four|five|six|seven|eight|nine|ten|(?!i \w)(?-i:[IVX]{1,4})(?!')"
+_COUNTED = r"one|two|three|four|five|six|seven|eight|nine|ten|(?!i \w)(?-i:[IVX]{1,4})(?!')"
 _SERIES_TAG = re.compile(
     r"(?<![\w&#])(?:"
     r"(?:(?:eps?|pt|vol)\.?|episode|part|issue|volume|edition|season|chapter|lesson|folge|teil|ausgabe"

@@ -164,5 +164,7 @@ def test_a_narrow_code_page_keeps_the_minus_sign(analysis, monkeypatch):
 
 
 def test_an_older_spec_measures_escape_codes_as_it_always_did(analysis):
-    older = analysis.spec.model_copy(update={"format_version": 3})
-    assert [each.measure("Wok_x000D_").number[0] for each in (older, analysis.spec)] == [1, 0]
+    features = tuple(feature.model_copy(update={"version": 1}) for feature in analysis.spec.features)
+    newer = analysis.spec.model_copy(update={"features": features})
+    older = newer.model_copy(update={"format_version": 3})
+    assert [spec.measure("Wok_x000D_").number[0] for spec in (older, newer)] == [1, 0]

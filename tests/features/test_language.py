@@ -240,11 +240,10 @@ def test_an_export_that_is_all_german_needs_no_flag(cli, tmp_path, monkeypatch):
     assert "seems to be in English" in cli("score", "run", drafts[2]).out
 
 
-def test_new_marks_are_on_request_in_english_and_leave_their_names_free(posts):
+def test_marks_are_measured_unasked_in_english_and_leave_their_names_free(posts):
     table = posts[:300].assign(text=lambda rows: rows.text + np.where(rows.index % 2, " 🔥", ""))
-    assert "add --feature emoji" in " ".join(causaltext.inspect(table).notes)
     options = {"text": "text", "outcome": "comments"}
-    assert "emoji" not in causaltext.analyze(table, features="question", **options).run.design.treatments
+    assert "emoji" in causaltext.analyze(table, features="question", **options).run.design.treatments
     for patterns, source in ((None, "builtin"), ({"emoji": "🔥"}, "pattern")):
         (found,) = causaltext.analyze(table, features="emoji", patterns=patterns, **options).run.findings
         assert (found.definition.source, found.prevalence) == (source, 0.5)
