@@ -113,7 +113,9 @@ class _Reader:
     def _is_surname(self, index: int) -> bool:
         word = self._beside(index - 1, +1)
         is_listed = word in SURNAMES or word in GIVEN or word in FAMOUS
-        return bool(word) and (self._is_capitalized(index) if is_listed else self._may_be_name(index))
+        if not word or is_listed:
+            return is_listed and self._is_capitalized(index)
+        return self.has_case and self._may_be_name(index)  # in lower case, "max wifi" would be someone
 
     def _is_word_surname(self, index: int) -> bool:
         return self._beside(index - 1, +1) in WORD_SURNAMES and self._is_capitalized(index)

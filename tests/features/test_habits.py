@@ -38,7 +38,7 @@ CASES = {
         "Sarah, it is "
         "here; A talk with Ngozi Adeyemi; Will Smith Is Back; an hour with maria lopez",
         "This Bill Will Mark The End; Will Norway Let Me In?; A Day In San Diego; From Paris To Hong Kong; "
-        "Parking at Kennedy Airport; The President Speaks; Hope And Grace Win; Hi *|FNAME|*",
+        "Parking at Kennedy Airport; The President Speaks; Hope And Grace Win; get max wifi; Hi *|FNAME|*",
     ),
     "two_parts": (
         "Rent: a history; Rent | The Daily; Ep. 4: Rent",

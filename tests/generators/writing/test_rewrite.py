@@ -107,7 +107,20 @@ def test_versions_are_ordered_by_fluency_and_a_surprising_or_disrupting_one_is_d
     assert fluent(torch.tensor([-1.0, -1]), list(versions), [1] * 4) == [3, 0]
 
 
-def test_rewrite_keeps_only_true_and_better_versions_and_shows_the_change(cli, saved_model, monkeypatch):
+def digits_spec():
+    """Its numbers are digits, so that "3" for "three" is a gain that changes no fact."""
+    features = tuple(feature.model_copy(update={"version": 1}) for feature in true_spec().features)
+    return true_spec().model_copy(update={"features": features})
+
+
+@pytest.fixture
+def digits_model(saved_model, tmp_path):
+    folder = shutil.copytree(saved_model, tmp_path / "digits")
+    digits_spec().save(folder / "spec.json")
+    return folder
+
+
+def test_rewrite_keeps_only_true_and_better_versions_and_shows_the_change(cli, digits_model, monkeypatch):
     draft = "We tried three woks for dinner"
     proposals = [
         "We tried 4 woks for dinner",
@@ -115,16 +128,16 @@ def test_rewrite_keeps_only_true_and_better_versions_and_shows_the_change(cli, s
         "So we tried three woks for dinner",
     ]
     monkeypatch.setattr(ConditionedGPT2, "propose_rewrites", lambda *_, **__: proposals)
-    nothing = cli("rewrite", saved_model, draft)
+    nothing = cli("rewrite", digits_model, draft)
     assert nothing.status == 0 and "Found nothing better" in nothing.out
     assert "1 scored no higher, 1 changed a fact, 1 strayed in meaning" in " ".join(nothing.out.split())
 
     proposals.append("We tried 3 woks for dinner")
-    (found,) = map(json.loads, cli("rewrite", saved_model, draft, "--json").out.splitlines())
+    (found,) = map(json.loads, cli("rewrite", digits_model, draft, "--json").out.splitlines())
     assert found["text"] == proposals[-1] and found["changes"] == [{"from": "three", "to": "3"}]
-    before, after = true_spec().score([draft, found["text"]])
+    before, after = digits_spec().score([draft, found["text"]])
     assert (found["score"], found["change"]) == (after, after - before) and after > before
-    assert "“three” → “3”" in rewrite(saved_model, draft)._repr_html_()
+    assert "“three” → “3”" in rewrite(digits_model, draft)._repr_html_()
 
 
 @pytest.mark.parametrize("tail", [" Really?", " Why?", " Watch this?"])
@@ -186,13 +199,13 @@ def test_with_pairs_a_model_reads_a_sibling_in_training_and_the_draft_in_rewriti
         train("cvae", table, pairs="story", out=tmp_path / "other", spec=true_spec())
 
 
-def test_where_lower_is_better_a_rewrite_must_score_lower(saved_model, monkeypatch, tmp_path):
-    spec = true_spec()
+def test_where_lower_is_better_a_rewrite_must_score_lower(digits_model, monkeypatch, tmp_path):
+    spec = digits_spec()
     outcome = spec.outcome.model_copy(update={"better": "lower"})
-    folder = shutil.copytree(saved_model, tmp_path / "model")
+    folder = shutil.copytree(digits_model, tmp_path / "model")
     spec.model_copy(update={"outcome": outcome}).save(folder / "spec.json")
     monkeypatch.setattr(
         ConditionedGPT2, "propose_rewrites", lambda *_, **__: ["We tried three woks for dinner"]
     )
     assert rewrite(folder, "We tried 3 woks for dinner").records[0]["change"] < 0
-    assert rewrite(saved_model, "We tried 3 woks for dinner").records == []
+    assert rewrite(digits_model, "We tried 3 woks for dinner").records == []
