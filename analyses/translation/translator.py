@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
+from causaltext.base.matmul import speed_up
 from causaltext_generators.adapter import LikelihoodModel, StageName
 from causaltext_generators.data.prompts import Examples, Prompt
-from causaltext.base.matmul import speed_up
 from causaltext_generators.nn.sampling import like_lengths
 
 MAX_TOKENS, BATCH = 160, 64

@@ -10,23 +10,23 @@ import pyarrow
 from threadpoolctl import threadpool_limits
 
 from causaltext.analysis.build_run import build_run
-from causaltext.analysis.gate import mended
 from causaltext.analysis.concepts import with_concepts
+from causaltext.analysis.gate import mended
 from causaltext.analysis.gold import gold_columns, read_gold, with_gold
 from causaltext.analysis.meaning import Reading, describe_topics
-from causaltext.analysis.themes import with_themes
-from causaltext.corpus.label_sheets import label_sheet, sheet_name
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.peers import peer_remedies
 from causaltext.analysis.prepare import prepare, with_discovered
 from causaltext.analysis.result import Analysis
 from causaltext.analysis.storage import check_destination, check_shared_destination, save_outcomes, save_run
+from causaltext.analysis.themes import with_themes
 from causaltext.base.arguments import as_names, keywords_of
 from causaltext.base.errors import InputError, check_among
 from causaltext.base.parallel import working_on
 from causaltext.checks.flaws import find_flaws
 from causaltext.corpus.build import ESTIMABLE_ROWS, ROW_ORDER, Corpus, build_corpus
 from causaltext.corpus.columns import find_column
+from causaltext.corpus.label_sheets import label_sheet, sheet_name
 from causaltext.corpus.read import Source, Tables, read_source
 from causaltext.drafts.fit_ranker import fit_ranker
 from causaltext.features.named_concepts import read_concepts
@@ -96,7 +96,9 @@ def _analyze(corpus: Corpus, options: AnalysisOptions, remedies: Sequence[Remedy
             "leave it out."
         )
     gold, prepared = read_gold(corpus, options), prepare(corpus, options)
-    check_among(list(gold), [*prepared.measured, *read_concepts(options.concepts)], "--gold: there is no feature")
+    check_among(
+        list(gold), [*prepared.measured, *read_concepts(options.concepts)], "--gold: there is no feature"
+    )
     if options.discover and not corpus.is_small:
         prepared = with_discovered(prepared)
     reading = Reading.of(prepared) if (options.meaning or options.concepts) and not corpus.is_small else None

@@ -12,16 +12,17 @@ from causaltext.analysis.build_findings import build_findings, with_shrunk_effec
 from causaltext.analysis.build_spec import build_spec
 from causaltext.analysis.estimate import estimate_again, estimate_features
 from causaltext.analysis.examples import best_texts, with_examples
-from causaltext.analysis.meaning import Reading
-from causaltext.analysis.themes import with_descriptions
-from causaltext.checks.subjects import subject_doubt, theme_doubt
 from causaltext.analysis.gate import Gate
+from causaltext.analysis.meaning import Reading
 from causaltext.analysis.overview import build_overview
 from causaltext.analysis.prepare import Prepared
+from causaltext.analysis.themes import with_descriptions
 from causaltext.checks.agreement import agreement_doubts
+from causaltext.checks.doubt import Doubt
 from causaltext.checks.held_results import held_result_doubts, selection_doubts
 from causaltext.checks.left_out_columns import left_out_doubts
 from causaltext.checks.scale_dependence import scale_doubt
+from causaltext.checks.subjects import subject_doubt
 from causaltext.checks.ties_between_rows import tie_doubts
 from causaltext.corpus.build import ESTIMABLE_ROWS
 from causaltext.effects.estimators import overlap_warning
@@ -102,6 +103,7 @@ def _gated_findings(prepared: Prepared) -> list[Finding]:
         findings, names = build_findings(prepared, results), list(combined)
         gate = Gate(findings, combined, seed=seed)
         for doubt in chain(
+            [Doubt("theme", [name for name in names if name in prepared.mere_subjects])],
             selection_doubts(corpus, options, names),
             held_result_doubts(corpus, design, options, names),
             left_out_doubts(corpus, design, options, names, leaning=gate.leaning),
@@ -109,7 +111,6 @@ def _gated_findings(prepared: Prepared) -> list[Finding]:
             [scale_doubt(findings, rescaled, options.scale, leaning=gate.leaning, seed=seed)],
             agreement_doubts(findings),
             [subject_doubt(combined, _without_subjects(prepared, gate.leaning))],
-            [theme_doubt([name for name in names if name in prepared.mere_subjects])],
         ):
             gate.rule(doubt, partial(estimate_again, options))
         return (
@@ -129,7 +130,9 @@ def _without_subjects(prepared: Prepared, names: Sequence[str]) -> dict[str, Est
 def _describe_comparison(prepared: Prepared) -> Comparison:
     design = prepared.design
     others = [
-        name for name in design.blocks if name != TOPIC and not name.startswith(WITHOUT) and name not in design.treatments
+        name
+        for name in design.blocks
+        if name != TOPIC and not name.startswith(WITHOUT) and name not in design.treatments
     ]
     rivals = None if design.groups is None else design.groups[group_sizes(design.groups) > 1]
     return Comparison(

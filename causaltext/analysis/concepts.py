@@ -20,7 +20,10 @@ from causaltext.features.topics import main_components
 from causaltext.run.design import subject_of
 
 TONE = ("negative_words", "positive_words", "negation")  # held fixed only as the rest of the text has them
-CONCEPT_LIKE, OVERLAPS = ("urgency", "holding_back"), 0.2  # built-ins that a concept may restate; a correlation
+CONCEPT_LIKE, OVERLAPS = (
+    ("urgency", "holding_back"),
+    0.2,
+)  # built-ins that a concept may restate; a correlation
 
 
 def named_label(name: str, *, is_checked: bool) -> str:
@@ -45,7 +48,9 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
     for name, described in named.items():
         found = reader.read(name, described, share=float(np.nanmean(gold[name])) if name in gold else None)
         label = named_label(name, is_checked=name in gold)
-        definition = Definition(name=name, label=label, source="concept", version=1, cut=0, concept=found.concept)
+        definition = Definition(
+            name=name, label=label, source="concept", version=1, cut=0, concept=found.concept
+        )
         obstacle = None if name in gold else _near_chance(found.agreement)
         concepts[name] = concept = Measured(definition, "presence", found.values, obstacle=obstacle)
         checks[name] = concept_check(concept, reading).model_copy(
@@ -58,11 +63,18 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
         if obstacle is None:
             direction = reading.encoder.encode([described.description])[0]
             words = expressing_words(direction, reading.words, concept.treatment == 1, reading.encoder)
-            rest = remainders(prepared.corpus.prose, direction, words, reading.encoder, progress=options.progress)
-            blocks |= {name: (concept.treatment == 1)[:, None] * 1.0, subject_of(name): _subject(rest, prepared, reading)}
+            rest = remainders(
+                prepared.corpus.prose, direction, words, reading.encoder, progress=options.progress
+            )
+            blocks |= {
+                name: (concept.treatment == 1)[:, None] * 1.0,
+                subject_of(name): _subject(rest, prepared, reading),
+            }
             carriers[name] = _carriers(concept, words, prepared)
     measured = {**prepared.measured, **concepts}
-    related = {name: list(dict.fromkeys([*coinciding(name, measured), *carriers.get(name, ())])) for name in named}
+    related = {
+        name: list(dict.fromkeys([*coinciding(name, measured), *carriers.get(name, ())])) for name in named
+    }
     return replace(
         prepared,
         design=prepared.design.extended(concepts, blocks.items(), {**prepared.design.related, **related}),

@@ -118,14 +118,19 @@ class FeatureEstimator:
         """The diagnostics of overlap and balance stay those of the feature as measured."""
         design, found = self.design, correct(self.design, feature, self.seed)
         bare = replace(design, blocks={}, groups=None, periods=None)
-        estimates = {"combined": (_compact(found.estimate), found.rows), "uncorrected": measured.estimates["combined"]}
+        estimates = {
+            "combined": (_compact(found.estimate), found.rows),
+            "uncorrected": measured.estimates["combined"],
+        }
         raw = correct(bare, feature, self.seed)
         rescaled = breakdown = None
         if self.other_scale is not None:
             other = replace(design, outcome=self.other_scale, elasticities=None)
             rescaled = _compact(correct(other, feature, self.seed).estimate)
         if levels := self.levels:
-            subgroups = [self._corrected_among(feature, levels.codes == code) for code in range(len(levels.names))]
+            subgroups = [
+                self._corrected_among(feature, levels.codes == code) for code in range(len(levels.names))
+            ]
             breakdown = _breakdown(subgroups, levels, design.checkable(feature))
         estimates = {"naive": (_compact(raw.estimate), raw.rows), **estimates}
         return Estimated(estimates, measured.diagnostics, rescaled, breakdown, corrected=found)

@@ -83,7 +83,9 @@ def _example_pairs(name: str, advice: Mapping[str, bool], prepared: Prepared) ->
     for other in design.treatments.values():
         alike -= OTHER_FEATURE * (other[has, None] != other[lacks])
     for other in others if name in advice else ():
-        gains = (design.treatments[other][has, None] - design.treatments[other][lacks]) * (1 if advice[name] else -1)
+        gains = (design.treatments[other][has, None] - design.treatments[other][lacks]) * (
+            1 if advice[name] else -1
+        )
         alike[gains == (-1 if others[other] else 1)] = -np.inf  # the edit would undo that advice
     if design.groups is not None:
         alike[design.groups[has, None] != design.groups[lacks]] = -np.inf

@@ -10,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score, precision_score, recall_score, ro
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.prepare import Prepared
 from causaltext.base.arrays import Vector
-from causaltext.base.errors import InputError, check_among
+from causaltext.base.errors import InputError
 from causaltext.base.markup import strip_markup
 from causaltext.checks.label_sample import picked_by
 from causaltext.corpus.build import Corpus
@@ -86,7 +86,9 @@ def _signs_of_picking(prepared: Prepared, design: Design, name: str) -> Iterator
         traits["their place in the table, which may have grown since"] = np.arange(len(rows), dtype=float)
     sets = design.units if design.rivals is None else design.rivals
     if rows.any() and (
-        trait := picked_by(is_checked[rows], {key: values[rows] for key, values in traits.items()}, sets[rows])
+        trait := picked_by(
+            is_checked[rows], {key: values[rows] for key, values in traits.items()}, sets[rows]
+        )
     ):
         yield f"those texts differ from the others in {trait}"
 

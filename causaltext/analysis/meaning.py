@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,17 +11,13 @@ from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from causaltext.analysis.prepare import Prepared
-from causaltext.base.arrays import Codes, Mask, Matrix, Vector
+from causaltext.base.arrays import Codes, Mask, Matrix
 from causaltext.base.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Encoder, load_encoder
-from causaltext.effects.groups import group_means, group_sizes
 from causaltext.effects.inference.standard_errors import SKEWED
 from causaltext.features import found_concepts
-from causaltext.features.concept import Concept
-from causaltext.features.definition import Definition, Ramp
 from causaltext.features.language import Language
-from causaltext.features.measure import MOST_READ, Measured
-from causaltext.features.topics import content_words, distinctive_words, main_components
-from causaltext.run.design import SUBJECT
+from causaltext.features.measure import Measured
+from causaltext.features.topics import content_words, distinctive_words
 from causaltext.run.findings import ConceptCheck, Interval
 from causaltext.run.run import Topic
 

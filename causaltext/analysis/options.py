@@ -28,7 +28,9 @@ class AnalysisOptions(Answers):
     encoder: str | PathLike[str] | None = None
     labeller: str | PathLike[str] | None = None
     endpoint: str | None = None
-    gold: Mapping[str, str | PathLike[str]] | None = None  # by feature: a column, or a sheet that was filled in
+    gold: Mapping[str, str | PathLike[str]] | None = (
+        None  # by feature: a column, or a sheet that was filled in
+    )
     language: str | None = None
     word_classes: str | PathLike[str] | None = None
     better: Better | None = None  # by default, as the outcome's name suggests

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from causaltext.analysis.gate import ruled_again
 from causaltext.analysis.concepts import named_label
+from causaltext.analysis.gate import ruled_again
 from causaltext.base.errors import InputError, check_among
 from causaltext.checks.calibration import calibration_doubt
 from causaltext.checks.refutations import refutation_doubt

@@ -43,15 +43,21 @@ def _find_themes(prepared: Prepared, reading: Reading) -> dict[str, Measured]:
         varying = (vectors - group_means(vectors, groups) / 2)[group_sizes(groups) > 1]
     named = [np.nan_to_num(prepared.measured[name].values) for name in prepared.design.concepts]
     with threadpool_limits(1):
-        directions = found_concepts.find_directions(varying, vectors, named, seed=prepared.options.chosen_seed)
+        directions = found_concepts.find_directions(
+            varying, vectors, named, seed=prepared.options.chosen_seed
+        )
     identity = reading.encoder.identity()
-    concepts = [Concept(description=None, encoder=identity, weights=way.round(5).tolist()) for way in directions.T]
+    concepts = [
+        Concept(description=None, encoder=identity, weights=way.round(5).tolist()) for way in directions.T
+    ]
     if not concepts:
         return {}
     values = np.column_stack([concept.values(vectors, reading.texts) for concept in concepts])
     cuts = np.quantile(values, 1 - found_concepts.theme_share(len(values)), axis=0)
     found: dict[str, Measured] = {}
-    for concept, own, cut, words in zip(concepts, values.T, cuts, reading.names(values > cuts, directions), strict=True):
+    for concept, own, cut, words in zip(
+        concepts, values.T, cuts, reading.names(values > cuts, directions), strict=True
+    ):
         low, high = np.quantile(own, [0.01, 0.99])
         name = "_".join(["about", *words[:2]])
         name += "_" * sum(taken.rstrip("_") == name for taken in (*prepared.measured, *found))
@@ -89,7 +95,9 @@ def with_descriptions(findings: Sequence[Finding], prepared: Prepared, reading: 
             label = f"an angle that {description}".replace("that is about", "about")
             finding = finding.model_copy(
                 update={
-                    "definition": finding.definition.model_copy(update={"label": label} if description else {}),
+                    "definition": finding.definition.model_copy(
+                        update={"label": label} if description else {}
+                    ),
                     "concept_check": finding.concept_check.model_copy(update={"picked": picked}),
                 }
             )

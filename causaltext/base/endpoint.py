@@ -63,9 +63,7 @@ class Endpoint:
             )
             texts = [(each.message.content or "", each.finish_reason) for each in reply.choices]
             return [
-                Reply(
-                    self._hidden(text), bool(text.strip()) and end not in ("length", "content_filter")
-                )
+                Reply(self._hidden(text), bool(text.strip()) and end not in ("length", "content_filter"))
                 for text, end in texts
             ]
         except openai.APIStatusError as error:

@@ -1,6 +1,6 @@
 """Whether a concept's effect may be that of the subjects on which it is used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import stats
@@ -38,8 +38,3 @@ def share_stories(vectors: Matrix, rivals: Codes | None) -> bool:
     vectors, rivals = vectors[rows], rivals[rows]
     within = np.square(demean(vectors, rivals)).sum() / (len(rivals) - len(np.unique(rivals)))
     return bool(1 - within / vectors.var(axis=0).sum() >= SAME_STORY)
-
-
-def theme_doubt(themes: Sequence[str]) -> Doubt:
-    """For themes that were not compared among versions of one story."""
-    return Doubt("theme", themes)

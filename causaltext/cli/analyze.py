@@ -89,11 +89,14 @@ def analyze(
         options.option("NAME", "Reads concepts: a model of entailment, a language model, or `encoder`."),
     ] = None,
     endpoint: Annotated[
-        str | None, options.option("URL", "An OpenAI-compatible server for --labeller. It is sent every text.")
+        str | None,
+        options.option("URL", "An OpenAI-compatible server for --labeller. It is sent every text."),
     ] = None,
     gold: Annotated[
         list[str] | None,
-        options.option("FEATURE=COL", "Checked labels for a random sample, in a column or a file. May repeat."),
+        options.option(
+            "FEATURE=COL", "Checked labels for a random sample, in a column or a file. May repeat."
+        ),
     ] = None,
     population: options.Population = None,
     weights: Annotated[

@@ -130,7 +130,9 @@ def parse_gold(definitions: list[str] | None) -> dict[str, str]:
     for definition in definitions or []:
         feature, _, place = (part.strip() for part in definition.partition("="))
         if not (feature and place):
-            raise InputError(f"--gold {definition!r} must be FEATURE=COL or FEATURE=FILE, such as 'fear=checked'.")
+            raise InputError(
+                f"--gold {definition!r} must be FEATURE=COL or FEATURE=FILE, such as 'fear=checked'."
+            )
         if feature in gold:
             raise InputError(f"Two --gold options name {feature!r}. Put its labels in one place.")
         gold[feature] = place

@@ -42,7 +42,9 @@ def label_sheet(texts: Sequence[str], rivals: Codes | None) -> bytes:
 
     Rivals come together, since only their differences count. No outcome or guess is shown to sway a label.
     """
-    table = pd.DataFrame({"id": text_ids(texts), "label": "", "text": [text[:LONGEST_CELL] for text in texts]})
+    table = pd.DataFrame(
+        {"id": text_ids(texts), "label": "", "text": [text[:LONGEST_CELL] for text in texts]}
+    )
     place = table.id
     if rivals is not None:
         sizes = table.id.groupby(rivals).transform("size")

@@ -68,7 +68,9 @@ class _Adjustment:
         """The part of that which comes from the row's own set. Sets are the groups, if there are any."""
         values, rows = values * self.scale, np.arange(len(values))
         along = sparse.csr_array((values, (sets, rows))) @ self.basis
-        fitted = np.einsum("ij,ij->i", self.basis, along[sets]) + self.in_group * np.bincount(sets, values)[sets]
+        fitted = (
+            np.einsum("ij,ij->i", self.basis, along[sets]) + self.in_group * np.bincount(sets, values)[sets]
+        )
         return (1 - self.kept) * values - fitted
 
     def _within(self, values: np.ndarray) -> np.ndarray:

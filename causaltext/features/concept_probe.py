@@ -60,7 +60,9 @@ class ProbeSpace:
         values = probe(self.usual)
         return 1 / (values.std() or 1), -values.mean() / (values.std() or 1)
 
-    def from_examples(self, inputs: sparse.csr_array, is_yes: Mask, described: Vector) -> tuple[Probe, Vector]:
+    def from_examples(
+        self, inputs: sparse.csr_array, is_yes: Mask, described: Vector
+    ) -> tuple[Probe, Vector]:
         """A ridge regression around the corpus's mean, and each example's value had it been left out.
 
         The description's own vector counts for as much as a few examples.

@@ -23,7 +23,10 @@ from causaltext.features.named_concepts import Agreement, Described, matches_not
 
 MOST_LEARNED = 12_000  # distinct texts; also the most that the default labeller reads
 MOST_CHARACTERS = 1_200_000  # that it reads
-USUAL_SHARE, LEAST_COSINE = 0.15, 0.15  # by the encoder alone, the closest texts count, if they are at all close
+USUAL_SHARE, LEAST_COSINE = (
+    0.15,
+    0.15,
+)  # by the encoder alone, the closest texts count, if they are at all close
 MATCHING_COSINE, MATCHING_SHARE, MATCHING_TEXTS = 0.2, 0.002, 3
 LEAST_SPREAD = 0.2  # added to the variance among like examples, which a few of them understate
 
@@ -83,7 +86,10 @@ class ConceptReader:
             [opinion] = opinions
         if share is not None:
             opinion = opinion.times(1, -_between(opinion.corpus, share))
-        elif np.sum(opinion.corpus > 0) < max(MATCHING_SHARE * len(self.texts), MATCHING_TEXTS) and not examples:
+        elif (
+            np.sum(opinion.corpus > 0) < max(MATCHING_SHARE * len(self.texts), MATCHING_TEXTS)
+            and not examples
+        ):
             raise matches_nothing(name)
         return self._stored(opinion, described.description, agreement)
 
@@ -110,10 +116,14 @@ class ConceptReader:
             cosines = self.vectors @ direction
             cut = max(float(np.quantile(cosines, 1 - USUAL_SHARE)), LEAST_COSINE)
             matches = np.sum(cosines > MATCHING_COSINE) >= max(MATCHING_SHARE * len(cosines), MATCHING_TEXTS)
-            yield _Opinion(cosines, np.empty(0), self._space.along(direction)).times(1, -cut if matches else -1)
+            yield _Opinion(cosines, np.empty(0), self._space.along(direction)).times(
+                1, -cut if matches else -1
+            )
         if self.labeller is None:
             return
-        label = partial(label_texts, self.labeller, as_statement(description), keep=True, progress=self.progress)
+        label = partial(
+            label_texts, self.labeller, as_statement(description), keep=True, progress=self.progress
+        )
         some = [self.texts[row] for row in self._some]
         affordable = int(np.searchsorted(np.cumsum(list(map(len, some))), MOST_CHARACTERS)) + 1
         if self.reads_all or min(affordable, len(some)) == len(set(self.texts)):
@@ -143,7 +153,9 @@ class ConceptReader:
         has = opinion.corpus[self._some[answered]] > 0
         probe, held_out = imitate(self._space.usual[answered], has * 1.0)
         concept = stored(probe.times(1, -_between(held_out, has.mean())))
-        return ConceptReading(opinion.corpus, concept, agreement, roc_auc_score(has, held_out) if np.ptp(has * 1) else 0.5)
+        return ConceptReading(
+            opinion.corpus, concept, agreement, roc_auc_score(has, held_out) if np.ptp(has * 1) else 0.5
+        )
 
 
 def _weighed(opinions: Sequence[_Opinion], is_yes: Mask) -> tuple[_Opinion, Agreement]:

@@ -24,10 +24,14 @@ EXPRESSES = 3.0  # robust standard deviations of words along a concept
 MOST_WORDS, USUAL_WORDS = 6000, 500
 TITLE_CLAUSES = 2  # the most that a typical title has
 NEAREST = 0.3  # share of the clauses
-_CLAUSE_END = re.compile(r"[.!?;,]+\s+|[\n。！？；，]+|\s+(?:but|and|though|although|however)\s+", re.IGNORECASE)
+_CLAUSE_END = re.compile(
+    r"[.!?;,]+\s+|[\n。！？；，]+|\s+(?:but|and|though|although|however)\s+", re.IGNORECASE
+)
 
 
-def expressing_words(described: Vector, words: Sequence[Sequence[str]], has: Mask, encoder: Encoder) -> set[str]:
+def expressing_words(
+    described: Vector, words: Sequence[Sequence[str]], has: Mask, encoder: Encoder
+) -> set[str]:
     """Those that express a concept on their own: "terrifying" does fear, where "hospital" only goes with it.
 
     `words` are each text's content words, and `has` says which texts have the concept.
@@ -51,7 +55,10 @@ def remainders(
         closeness = encoder.encode(distinct, progress=progress) @ described
         near = set(compress(distinct, closeness > np.quantile(closeness, 1 - NEAREST)))
         prose = [
-            replace(text, text=". ".join(_nouns(replace(text, text=part)) if part in near else part for part in own))
+            replace(
+                text,
+                text=". ".join(_nouns(replace(text, text=part)) if part in near else part for part in own),
+            )
             for text, own in zip(prose, clauses, strict=True)
         ]
     return [replace(text, text=_without(expressing, text)) for text in prose]
@@ -69,7 +76,11 @@ def _nouns(clause: Prose) -> str:
 def spans_of(words: set[str], text: Prose) -> list[Span]:
     """Where no spaces mark them, the words are pairs of characters."""
     tokens = Document(text).tokens
-    pairs = (pair for pair in pairwise(tokens) if is_unspaced(pair[0].word) and pair[0].word + pair[1].word in words)
+    pairs = (
+        pair
+        for pair in pairwise(tokens)
+        if is_unspaced(pair[0].word) and pair[0].word + pair[1].word in words
+    )
     paired = set(chain.from_iterable(pairs))
     return [(token.start, token.end) for token in tokens if token.word in words or token in paired]
 

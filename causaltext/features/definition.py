@@ -13,6 +13,8 @@ from causaltext.features.concept import Concept
 from causaltext.features.feature import Feature, pattern_feature
 from causaltext.features.word_lists import WordList
 
+AUTOMATIC_NAME = " (automatic name)"
+
 
 class Ramp(Record):
     """A feature that counts toward the index by degrees: not at all at `low`, and fully at `high`."""
@@ -48,6 +50,11 @@ class Definition(Record):
     @property
     def is_automatic_concept(self) -> bool:
         return self.concept is not None and self.concept.is_automatic
+
+    @property
+    def has_automatic_name(self) -> bool:
+        """A theme that has no description, and that the user has not renamed."""
+        return self.is_automatic_concept and self.label.endswith(AUTOMATIC_NAME)
 
     def degree(self, values: Vector) -> Vector:
         """What the feature's weight in the index is multiplied by: 0 or 1, or on a ramp anything between."""

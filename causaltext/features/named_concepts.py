@@ -4,25 +4,15 @@ import json
 import math
 import re
 import tomllib
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain, compress, pairwise
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import ValidationError
 
-from causaltext.base.arrays import Mask, Matrix, Vector
-from causaltext.base.encoder import Encoder
 from causaltext.base.errors import InputError
-from causaltext.base.markup import Prose, strip_markup
 from causaltext.base.records import Record
-from causaltext.base.scripts import is_unspaced
-from causaltext.features.document import Document
-from causaltext.features.lexicon import Span
 from causaltext.features.tagging import is_known_word
 
 MIN_EXAMPLES, MAX_EXAMPLES, MAX_CHARACTERS = 2, 1000, 10_000
@@ -123,5 +113,3 @@ def matches_nothing(name: str) -> InputError:
         f"a few of "
         "them as examples with --concepts."
     )
-
-

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from causaltext.base.output import listing
+from causaltext.features.definition import AUTOMATIC_NAME
 from causaltext.features.subtitle import SUBTITLE_KINDS
 from causaltext.report.sentences import leading_words
 from causaltext.run.findings import Finding
@@ -14,7 +15,7 @@ WORD_CLASSES = {
     "adverb": "adverbs (words such as “really” and “just”)",
     "pronoun": "pronouns (words such as “it” and “they”)",
 }
-SHOWN_WORDS = 3
+SHOWN_WORDS, LONGEST_DESCRIPTION = 3, 100
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,11 @@ def advice_for(finding: Finding) -> Advice:
     definition, label = finding.definition, finding.definition.label
     name, such_as = definition.name.replace("_", " "), _such_as([word for word, _ in finding.triggers])
     if definition.concept:
-        thing = label.replace(" (automatic name)", "").replace("the concept ", "").replace("_", " ")
+        if label.startswith("an angle"):
+            return Advice(label, f"Where it fits the story, choose {label}", f"Avoid {label}")
+        thing = f"“{name}”" if label.startswith("the concept") else label.removesuffix(AUTOMATIC_NAME)
+        if (said := definition.concept.description) and said != name and len(said) <= LONGEST_DESCRIPTION:
+            thing += f" ({said})"
         return Advice(thing, f"Where it fits the story, lean toward {thing}", f"Put less weight on {thing}")
     if definition.ramp:
         liked, disliked = (_such_as(words) for _, words in leading_words(finding))

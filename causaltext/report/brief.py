@@ -32,11 +32,12 @@ class Brief:
     def __init__(self, run: Run) -> None:
         self._run, self._units, self._say = run, Units(run), Lines(run)
         self._unit, self._outcome = spaced(self._units.name), spaced(self._units.outcome)
-        advised = (finding for finding in run.findings if finding.is_clear and not is_dropped(run, finding))
+        self._findings = [finding for finding in run.findings if finding.is_actionable]
+        advised = (finding for finding in self._findings if finding.is_clear and not is_dropped(run, finding))
         self._clear = sorted(
             advised, key=lambda finding: -abs((finding.shrunk or finding.effects["combined"]).estimate)
         )
-        self._bets, self._questions = bets_of(run)[:MOST_BETS], questions(run)
+        self._bets, self._questions = bets_of(run)[:MOST_BETS], questions(run, self._findings)
 
     @property
     def title(self) -> str:
@@ -94,8 +95,8 @@ class Brief:
     def sections(self) -> list[Section]:
         verdicts = [
             self._open_question(),
-            self._findings("Do", "helps", "Nothing has clearly helped yet."),
-            self._findings("Avoid", "hurts", "Nothing has clearly hurt yet."),
+            self._verdicts("Do", "helps", "Nothing has clearly helped yet."),
+            self._verdicts("Avoid", "hurts", "Nothing has clearly hurt yet."),
             self.bets,
         ]
         found = [
@@ -136,7 +137,7 @@ class Brief:
                 lines.append(Line(head, question.reason))
         return Section("Still open", lines=lines)
 
-    def _findings(self, title: str, tone: str, if_none: str) -> Section:
+    def _verdicts(self, title: str, tone: str, if_none: str) -> Section:
         own = [each for each in self._clear if self._run.tone(each) == tone]
         lines = [
             Line(
@@ -156,11 +157,7 @@ class Brief:
 
     def _slight(self) -> list[Finding]:
         """Those whose whole interval is small, the narrowest first."""
-        little = [
-            each
-            for each in self._run.findings
-            if self._say.is_little(each) and not (_is_asked(each) or each.definition.is_automatic_concept)
-        ]
+        little = [each for each in self._findings if self._say.is_little(each) and not _is_asked(each)]
         return sorted(little, key=reach)[:MOST_LITTLE]
 
     def _topics(self) -> Section:
@@ -178,6 +175,18 @@ class Brief:
             )
             for each in some[:2]
         ]
+        lines += [
+            Line(
+                f"Did {'well' if effect.estimate * self._run.spec.outcome.sign > 0 else 'poorly'}: "
+                f"{advice_for(theme).thing}.",
+                f"As in “{theme.concept_check.most[0]}”",
+            )
+            for theme in self._findings
+            if theme.is_mere_subject
+            and not theme.is_background
+            and theme.concept_check
+            and (effect := theme.effect)
+        ][:MOST_CLEAR]
         opening = "This describes the past. Writing more on a subject may not repeat its result."
         return Section(
             "Topics", opening if lines else "No subject did clearly better or worse than the rest.", lines

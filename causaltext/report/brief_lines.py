@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from causaltext.corpus.label_sheets import FIRST_LABELS
 from causaltext.effects.inference.overlap import MIN_ROWS
 from causaltext.report import sentences
 from causaltext.report.advice import advice_for
@@ -14,6 +15,10 @@ from causaltext.spec import Size
 
 CONFIDENT = 0.9  # chance
 LITTLE_SHARE, LITTLE_SPREAD = 0.03, 0.1  # of the outcome's level, and of its standard deviation
+MISJUDGED = "A model judged which texts have it, and makes mistakes, so the true gain is probably larger."
+CHECK_A_SAMPLE = (
+    f"To find out, have someone mark {FIRST_LABELS} texts from the random sample that we have drawn."
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Lines:
         if low * size.estimate <= 0:
             span = f"no more than {self.amount(high, finding)}"
         said = f"That {self._gains} {self._gain(size.estimate, finding)}, very likely {span}."
+        if finding.is_as_read:
+            said = f"That {self._gains} {self._gain(size.estimate, finding)}. {MISJUDGED}"
         if finding.shrunk and finding.shrunk.chance < CONFIDENT:
             said += f" It only just stands out: {finding.shrunk.chance:.0%} likely to help enough to matter."
         return said
@@ -82,8 +89,6 @@ class Lines:
             )
             ends = (f"{self._units.amount(size, finding)} for {level}" for size, level in (least, most))
             said += f" It differs by {spaced(self._run.by or '')}, from {' to '.join(ends)}."
-        if finding.definition.is_automatic_concept:
-            said += " A program named this theme, so go by the example."
         return said
 
     def bet(self, finding: Finding) -> Line:
@@ -94,12 +99,18 @@ class Lines:
             f"{self._gains} {self._gain(shrunk.estimate, finding)}."
         )
         rows = self._run.spec.provenance.rows
-        if shrunk.more_texts is not None and shrunk.more_texts <= WITHIN_REACH * rows:
+        if finding.is_as_read:
+            detail += f" {MISJUDGED}"
+        elif (
+            finding.label_check is None
+            and shrunk.more_texts is not None
+            and shrunk.more_texts <= WITHIN_REACH * rows
+        ):
             detail += f" About {rounded(max(shrunk.more_texts, rows / 10))} more texts would settle it."
         return Line(f"{leaning(finding)}.", detail + self.nuance(finding), finding.examples[:2])
 
     def is_little(self, finding: Finding) -> bool:
-        if finding.verdict != "unclear" or finding.is_withheld or finding.is_bet:
+        if finding.verdict != "unclear" or finding.is_withheld or finding.is_bet or finding.is_as_read:
             return False
         if (finding.curve and finding.curve.shape != "unclear") or (
             finding.breakdown and finding.breakdown.differs
@@ -123,7 +134,8 @@ class Lines:
         if finding.is_clear:
             helps = self._run.tone(finding) == "helps"
             advice = "It helps: using it" if helps else "It hurts: doing without it"
-            return Line(head, f"{advice} {self._gains} {self._gain(self._size(finding).estimate, finding)}.")
+            said = f"{advice} {self._gains} {self._gain(self._size(finding).estimate, finding)}."
+            return Line(head, f"{said} {MISJUDGED}" if finding.is_as_read else said)
         if finding.is_bet:
             return Line(
                 head,
@@ -134,6 +146,9 @@ class Lines:
             return Line(
                 head, f"It makes little difference. {self.little(finding).detail}", finding.examples[:2]
             )
+        if finding.is_as_read:
+            said = "Not settled. A model judged which texts have it, and its mistakes can hide a real effect."
+            return Line(head, f"{said} {CHECK_A_SAMPLE}", finding.examples[:2])
         seen, low, high = (
             self._units.amount(each, finding) for each in (effect.estimate, effect.ci_low, effect.ci_high)
         )
@@ -149,6 +164,11 @@ class Lines:
     def _obstacle(self, finding: Finding) -> str:
         rows = self._run.spec.provenance.rows
         having = round(finding.prevalence * rows)
+        if finding.label_check and "check more" in str(finding.reason):
+            return "Too few texts have been marked. Mark more of the random sample."
+        agreement = finding.concept_check and finding.concept_check.agreement
+        if finding.is_as_read and agreement and agreement.is_near_chance:
+            return f"Our model cannot tell your yes examples from your no examples. {CHECK_A_SAMPLE}"
         if (
             not (finding.rows or having)
             and finding.definition.source == "builtin"
@@ -182,7 +202,7 @@ def expected_lift(run: Run, finding: Finding) -> float:
 
 def bets_of(run: Run) -> list[Finding]:
     """The likeliest first. Themes come last: they are the story itself, so no test can vary one."""
-    bets = [finding for finding in run.findings if finding.is_bet]
+    bets = [finding for finding in run.findings if finding.is_bet and finding.is_actionable]
     return sorted(bets, key=lambda finding: (finding.definition.is_automatic_concept, -_chance(finding)))
 
 
@@ -192,7 +212,7 @@ def first_to_test(run: Run) -> Finding | None:
         finding
         for finding in run.findings
         if finding.verdict == "unclear" and finding.shrunk and not finding.is_withheld
-        if finding.triggers and finding.definition.cut == 0 and not finding.definition.name.endswith("_share")
+        if finding.triggers and finding.definition.cut == 0 and finding.is_actionable
     )
     return max(unclear, key=_chance, default=None)
 
@@ -202,8 +222,9 @@ def _chance(finding: Finding) -> float:
 
 
 def is_dropped(run: Run, finding: Finding) -> bool:
-    """A finding that is not in the spec."""
-    return finding.is_clear and all(feature.name != finding.definition.name for feature in run.spec.features)
+    """A finding that was taken out of the spec."""
+    is_absent = all(feature.name != finding.definition.name for feature in run.spec.features)
+    return finding.is_clear and finding.can_be_scored and is_absent
 
 
 def lower_first(text: str) -> str:

@@ -1,5 +1,6 @@
 """Withheld verdicts in words: why, and the question that would settle them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from causaltext.base.output import command_line, listing
@@ -82,6 +83,14 @@ CAUSES: dict[Cause, Words] = {
     "refutation": Words(
         "withheld: refuted", "Our method failed a check of it on your texts, so only a test can tell."
     ),
+    "subject": Words(
+        "withheld: follows subject",
+        "It goes with subjects that do well or poorly anyway, and too little is left once we allow for "
+        "them. Only a test can tell.",
+    ),
+    "theme": Words(
+        "describes the past", "It may be a mere subject, and writing more on it may not repeat its result."
+    ),
     "calibration": Words(
         "withheld: too unsure", "On your texts our method proved too sure of itself for so slight a lead."
     ),
@@ -126,10 +135,12 @@ class Question:
         return words.format(listing([f"“{name.replace('_', ' ')}”" for name in self.ruling.columns]))
 
 
-def questions(run: Run) -> list[Question]:
+def questions(run: Run, among: Sequence[Finding] | None = None) -> list[Question]:
     """The one that holds back the strongest effect comes first. Those of no consequence are left out."""
     found: dict[object, Question] = {}
-    for finding in sorted((finding for finding in run.findings if finding.rulings), key=_weakness):
+    findings = run.findings if among is None else among
+    doubted = (finding for finding in findings if finding.rulings and not finding.is_mere_subject)
+    for finding in sorted(doubted, key=_weakness):
         for ruling in finding.rulings:
             if ruling.withholds or (finding.is_clear and ruling is finding.rulings[0]):
                 key = ruling.cause, ruling.columns, ruling.withholds

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from causaltext.base.output import listing
-from causaltext.report.units import Units, readable
-from causaltext.run.findings import Finding
+from causaltext.base.output import command_line, listing
+from causaltext.corpus.label_sheets import FIRST_LABELS, sheet_name
+from causaltext.report.units import Units, readable, rounded
+from causaltext.run.findings import Finding, LabelCheck
 from causaltext.run.run import Accuracy, Forecasting, Run, Topic
 
-POOR_AUC = 0.75
+AS_READ = "Misjudged texts hide part of an effect, so the concept itself probably does more."
 TOPIC_CAVEAT = (
     "Topics describe which subjects did well. They are no effects of wording: writing about a subject more "
     "may not repeat its "
@@ -15,51 +16,69 @@ TOPIC_CAVEAT = (
 )
 
 
-def is_background(finding: Finding) -> bool:
-    """An automatic concept that is neither a finding nor a bet. Dozens would bury the rest."""
-    return (
-        finding.definition.is_automatic_concept
-        and not finding.is_clear
-        and not (finding.is_withheld or finding.is_bet)
-    )
-
-
 def foremost(findings: Sequence[Finding]) -> list[Finding]:
     """Those that a figure of all effects shows."""
     estimated = [each for each in findings if each.effect]
-    return [each for each in estimated if not is_background(each)] or estimated
+    return [each for each in estimated if not each.is_background] or estimated
 
 
 def found_sentences(run: Run) -> list[str]:
     if not (found := [each for each in run.findings if each.definition.is_automatic_concept]):
         return []
-    clear = sum(each.is_clear for each in found)
+    standing = [theme for theme in found if not theme.is_background]
     line = (
-        f"{len(found)} concepts were found in the texts, without looking at the outcome, and "
-        f"{clear or 'none'} had a clear "
-        "effect. A text has one if it is in the third that leans most that way."
+        f"{len(found)} themes were found in the texts, without looking at the outcome, and "
+        f"{len(standing) or 'none'} stood out. A text has one if it is among the {found[0].prevalence:.0%} "
+        "that lean most that way."
     )
-    if clear:
-        line += " Their names are automatic summaries, so read their examples in the report."
-    if clear and run.comparison.groups is None:
-        line += " Without rivals for one story, such a concept may merely stand for its subject."
+    if unnamed := sum(theme.definition.has_automatic_name for theme in standing):
+        line += (
+            f" No plain description fits {unnamed} of those, so the brief leaves "
+            f"{'it' if unnamed == 1 else 'them'} out. Read the examples in the report, and use `rename`."
+        )
+    if any(theme.is_mere_subject for theme in standing):
+        line += " Without rivals for one story a theme may be a mere subject, so none is in the spec."
     return [line]
 
 
 def measurement_sentence(finding: Finding) -> str:
-    assert finding.concept_check is not None
-    name, found = finding.definition.name, finding.concept_check.agreement
-    pull = "Misjudged texts pull its effect toward zero."
-    if found is None:
-        return (
-            f"{name!r} rests on its description alone: the {finding.prevalence:.0%} of texts closest to it "
-            f"count. {pull} To "
-            "sharpen it and have it measured, mark about 10 texts yes and 10 no."
+    """Of a named concept, or any feature with checked labels."""
+    name, check = finding.definition.name, finding.concept_check
+    if finding.label_check:
+        said = _checked_sentence(name, finding.label_check)
+    else:
+        assert check is not None
+        said = f"{name!r} rests on its description alone, which {finding.prevalence:.0%} of the texts fit."
+        if found := check.agreement:
+            said = (
+                f"{name!r} is right on {found.right} of your {found.examples} examples, each held out in turn "
+                f"(AUC {found.auc:.2f})."
+            )
+        if finding.effect:
+            said += " Misjudged texts pull its effect toward zero, so no number here is its true size."
+        sheet, aim = sheet_name(name), "To get that" if finding.effect else "For an estimate"
+        said += (
+            f" {aim}, write yes or no beside the first {FIRST_LABELS} texts of the run's {sheet}, and "
+            f"analyze again with {command_line(['--gold', f'{name}=RUN/{sheet}'])}."
         )
-    advice = " That is poor: mark more texts, above all near the cut." if found.auc < POOR_AUC else ""
+    if not finding.can_be_scored:
+        said += " It cannot be told well enough in new drafts, so it stays out of the spec."
+    return said
+
+
+def _checked_sentence(name: str, check: LabelCheck) -> str:
+    said = (
+        f"Against {check.checked:,} checked labels ({check.yes:,} yes), {name!r} is measured with precision "
+        f"{check.precision:.0%}, recall {check.recall:.0%} and kappa {check.kappa:.2f}."
+    )
+    if check.least_error is None:
+        return said
+    said += " Its effect is corrected for those mistakes."
+    if check.labels_to_halve:
+        return f"{said} About {rounded(check.labels_to_halve)} more labels would halve its error."
     return (
-        f"{name!r} is right on {found.right} of your {found.examples} examples, each held out in turn (AUC "
-        f"{found.auc:.2f}).{advice} {pull}"
+        f"{said} No number of further labels would halve its error: checking every text would cut it by "
+        f"{1 - check.least_error:.0%}."
     )
 
 

@@ -62,7 +62,7 @@ def effects_figure(run: Run) -> "Figure":
         "number of features."
     )
     notes += f"\n{run.spec.outcome.better.capitalize()} is better. "
-    if any(finding.definition.is_automatic_concept for finding in findings):
+    if any(finding.definition.has_automatic_name for finding in findings):
         notes += "* An automatic name. "
     if any(finding.is_withheld for finding in findings):
         notes += "† The verdict is withheld; the report says why."

@@ -6,7 +6,7 @@ from causaltext.base.output import listing
 from causaltext.base.scripts import as_written
 from causaltext.corpus.build import ESTIMABLE_ROWS
 from causaltext.report.doubts import all_warnings, label_of, withholding
-from causaltext.report.meaning import found_sentences, measurement_sentence
+from causaltext.report.meaning import AS_READ, found_sentences, measurement_sentence
 from causaltext.report.units import Units, p_value, percent, readable
 from causaltext.run.findings import Finding
 from causaltext.run.run import Run
@@ -28,6 +28,13 @@ def ranked(run: Run) -> list[Finding]:
 
 
 def finding_sentence(finding: Finding, units: Units) -> str:
+    said = _effect_sentence(finding, units)
+    if finding.is_as_read and finding.effect and not finding.is_withheld:
+        return f"{said} {AS_READ if finding.is_clear else 'Misjudged texts can hide a real effect.'}"
+    return said
+
+
+def _effect_sentence(finding: Finding, units: Units) -> str:
     label, effect = finding.definition.label, finding.effect
     if effect is None:
         return f"The effect of having {label} cannot be estimated: {finding.reason}."
@@ -147,7 +154,7 @@ def empty_spec_sentence(run: Run, units: Units) -> str:
         return f"The spec is empty: an effect takes at least {ESTIMABLE_ROWS} different texts."
     if not detectable:
         return "No feature's effect could be estimated, so the spec is empty."
-    if any(each.is_withheld for each in run.findings):
+    if any(each.is_withheld and not each.is_mere_subject for each in run.findings):
         return "Some verdicts are withheld, and no other is clear, so the spec is empty."
     if run.spec.selection.dropped:
         return "Every finding has been dropped, so the spec is empty."
@@ -347,7 +354,7 @@ def clear_ones(run: Run, units: Units) -> list[str]:
     lines += [
         measurement_sentence(each)
         for each in run.findings
-        if each.concept_check and not each.definition.is_automatic_concept
+        if each.label_check or (each.concept_check and not each.definition.is_automatic_concept)
     ]
     lines += (
         found_sentences(run)

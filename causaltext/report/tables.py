@@ -19,13 +19,15 @@ CHECKS = (
     "strongest_covariate",
     "strongest_strength",
 )
+CORRECTED = ("naive", "combined", "uncorrected")  # the estimators of a feature with checked labels
+LABELS = ("checked", "precision", "recall", "kappa", "labels_to_halve")
 ERRORS = ("outcome_mae", "outcome_r2", "propensity_accuracy", "propensity_log_loss")
 
 
 def effects_table(run: Run) -> pd.DataFrame:
     rows = []
     for finding in run.findings:
-        for estimator in run.estimators:
+        for estimator in CORRECTED if finding.label_check else run.estimators:
             effect = finding.effects.get(estimator)
             rows.append(
                 {
@@ -38,11 +40,13 @@ def effects_table(run: Run) -> pd.DataFrame:
                     "prevalence": finding.prevalence,
                     "reason": finding.reason or _withheld(finding) or np.nan,
                     **(_checks(finding.diagnostics, estimator) if finding.diagnostics else {}),
+                    **(dict(finding.label_check or ()) if estimator == "combined" else {}),
                 }
             )
     described = ("label", "cut", "prevalence", "reason")
+    labels = LABELS if any(finding.label_check for finding in run.findings) else ()
     return pd.DataFrame(
-        rows, columns=["feature", "estimator", *Effect.model_fields, *described, *CHECKS, *ERRORS]
+        rows, columns=["feature", "estimator", *Effect.model_fields, *described, *CHECKS, *ERRORS, *labels]
     )
 
 

@@ -1,7 +1,6 @@
 """A run's findings, refutations and calibration in the terminal."""
 
 import math
-from itertools import filterfalse
 
 import pandas as pd
 from rich.console import Console
@@ -35,7 +34,7 @@ def print_findings(run: Run, console: Console) -> None:
     ):
         say(console, sentence)
     table = new_table(left=("Having",), right=("Effect", "%", "95% interval"), last="Verdict")
-    for finding in filterfalse(meaning.is_background, sentences.ranked(run)):
+    for finding in (finding for finding in sentences.ranked(run) if not finding.is_background):
         cells = ["", "", ""]
         if effect := finding.effect:
             cells = [

@@ -309,7 +309,10 @@ def read_design(
     if len(design.outcome) != rows or set(design.treatments) != set(related):
         raise InputError(f"{path} belongs to another run. Run the analysis again.")
     definitions = [finding.definition for finding in findings if finding.definition.concept]
-    concepts, blocks = {concept.name: concept.is_automatic_concept for concept in definitions}, dict(design.blocks)
+    concepts, blocks = (
+        {concept.name: concept.is_automatic_concept for concept in definitions},
+        dict(design.blocks),
+    )
     if (shared := blocks.pop(subject_of("the concepts' words"), None)) is not None:  # up to format 4
         blocks |= {subject_of(name): shared for name, is_automatic in concepts.items() if not is_automatic}
     return replace(design, concepts=concepts, blocks=blocks)

@@ -209,7 +209,10 @@ class Finding(Record):
     @property
     def can_be_scored(self) -> bool:
         """Whether a spec could tell which drafts have it."""
-        checks = (self.label_check and self.label_check.auc, self.concept_check and self.concept_check.imitation)
+        checks = (
+            self.label_check and self.label_check.auc,
+            self.concept_check and self.concept_check.imitation,
+        )
         return self.definition.concept is None or all(auc is None or auc >= NEAR_CHANCE for auc in checks)
 
     @property

@@ -136,7 +136,9 @@ class Run(Record):
     best_texts: tuple[str, ...] = added(())  # short ones, as examples to write by; the best first
     history: History | None = added(None)
     overview: Overview | None = added(None)
-    sheets: dict[str, str] | None = added(None)  # the files of texts to label, each with its SHA-256 as written
+    sheets: dict[str, str] | None = added(
+        None
+    )  # the files of texts to label, each with its SHA-256 as written
 
     # In hand, or the folder that has them. They are large and slow to import, and most commands need neither.
     _design: "Design | Path" = PrivateAttr()

@@ -19,7 +19,9 @@ class LabelCache:
         from huggingface_hub import cached_assets_path, constants
 
         try:
-            path = cached_assets_path("causaltext", "labels") / "labels.sqlite" if self._on_disk else ":memory:"
+            path = (
+                cached_assets_path("causaltext", "labels") / "labels.sqlite" if self._on_disk else ":memory:"
+            )
             self._table = sqlite3.connect(path, timeout=WAIT_SECONDS)
             self._table.execute("CREATE TABLE IF NOT EXISTS labels (key BLOB PRIMARY KEY, log_odds REAL)")
         except (OSError, sqlite3.Error) as error:

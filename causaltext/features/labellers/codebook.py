@@ -69,7 +69,10 @@ class LocalLabeller:
         speed_up(self._model)
         self._model.to(self._device)
         turn = self._tokenizer.apply_chat_template(
-            [{"role": "user", "content": "\0"}], tokenize=False, add_generation_prompt=True, enable_thinking=False
+            [{"role": "user", "content": "\0"}],
+            tokenize=False,
+            add_generation_prompt=True,
+            enable_thinking=False,
         )
         self._before, self._after = (self._tokens(part, is_text=False) for part in turn.split("\0"))
         self._answers = [self._tokens(answer, is_text=True)[0] for answer in ("Yes", "No")]
@@ -88,4 +91,6 @@ class LocalLabeller:
 
     def _tokens(self, text: str, *, is_text: bool) -> list[int]:
         """A text that spells out a special token stays text."""
-        return self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=is_text, verbose=False)
+        return self._tokenizer.encode(
+            text, add_special_tokens=False, split_special_tokens=is_text, verbose=False
+        )

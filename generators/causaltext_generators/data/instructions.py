@@ -40,7 +40,7 @@ class Instructions(Record):
         kind = "email subject line" if "subject" in spec.columns.text.lower() else "headline"
         ranked = sorted(zip(spec.index.weights, spec.features, strict=True), key=lambda each: -abs(each[0]))
         labels = [
-            (weight, each.label.replace(" (automatic name)", ""))
+            (weight, _in_words(each))
             for weight, each in ranked
             if each.from_text and not each.discovered
         ]

@@ -6,8 +6,8 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from causaltext.base.errors import InputError
-from causaltext.base.pretrained import Pretrained
 from causaltext.base.matmul import speed_up
+from causaltext.base.pretrained import Pretrained
 
 DEFAULT_CHECKER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 LABELS = ("entailment", "contradiction")

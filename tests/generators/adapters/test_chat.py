@@ -9,8 +9,8 @@ import pytest
 from tiny import prompt
 
 from causaltext import InputError
-from causaltext_generators import Model, train
 from causaltext.base import endpoint as client
+from causaltext_generators import Model, train
 from causaltext_generators.adapters.chat.adapter import ChatModel
 from causaltext_generators.data.instructions import Instructions
 

@@ -9,13 +9,13 @@ from tiny import prompt
 from transformers import AutoModelForCausalLM
 
 from causaltext import InputError
+from causaltext.base import quantize
 from causaltext_generators import compare, evaluate, train
 from causaltext_generators.adapters.hf.adapter import TunedModel
 from causaltext_generators.adapters.hf.language_model import load_untuned
 from causaltext_generators.adapters.hf.network import Network, Request
 from causaltext_generators.contract import AdapterContract
 from causaltext_generators.data.instructions import Instructions
-from causaltext.base import quantize
 from causaltext_generators.nn.weights import restore
 from causaltext_generators.training.warm_start import STRENGTHS
 

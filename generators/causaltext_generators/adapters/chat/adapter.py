@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
 import torch
 
+from causaltext.base.endpoint import Endpoint
 from causaltext.base.errors import InputError
 from causaltext.base.records import Record, load_record
 from causaltext_generators.adapter import Sample, Setup, Writer
-from causaltext.base.endpoint import Endpoint
 from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.prompts import TARGETS, Prompt
 

@@ -21,6 +21,7 @@ from transformers import GPT2LMHeadModel, PreTrainedTokenizerBase
 
 from causaltext.base.arrays import Matrix, Vector
 from causaltext.base.errors import InputError
+from causaltext.base.matmul import speed_up
 from causaltext.base.records import Record, load_record
 from causaltext_generators.adapter import (
     NO_FEEDBACK,
@@ -48,7 +49,6 @@ from causaltext_generators.adapters.keyword_coverage import (
 )
 from causaltext_generators.data.prompts import CLASSES, Prompt
 from causaltext_generators.data.token_marks import token_marks
-from causaltext.base.matmul import speed_up
 from causaltext_generators.nn.sampling import longest_sample
 from causaltext_generators.nn.weights import restore, snapshot
 

@@ -11,14 +11,14 @@ from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
 from causaltext.base.errors import InputError
+from causaltext.base.matmul import speed_up
 from causaltext.base.pretrained import Pretrained
+from causaltext.base.quantize import compact
 from causaltext_generators.adapter import Base, Sample
 from causaltext_generators.adapters.bases import identify
 from causaltext_generators.adapters.hf.network import Network, Request
 from causaltext_generators.data.prompts import CLASSES, Prompt
 from causaltext_generators.nn.guidance import Guide
-from causaltext.base.matmul import speed_up
-from causaltext.base.quantize import compact
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 MOST_TOKENS = 2048  # of a request and its reply

@@ -20,8 +20,8 @@ from torch import Tensor, nn
 from transformers import DynamicCache
 
 from causaltext.base.arrays import Vector
-from causaltext_generators.nn.guidance import Guide
 from causaltext.base.quantize import ByteDense
+from causaltext_generators.nn.guidance import Guide
 from causaltext_generators.nn.sampling import draw
 
 PACKED_TOKENS, ROOT = 1500, -1
