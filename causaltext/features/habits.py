@@ -31,3 +31,7 @@ HABITS: tuple[Feature, ...] = (
         parts=frozenset({"demonstrative"}),
     ),
 )
+# A text can honestly have these only if its story does.
+FACTUAL = tuple(
+    habit for habit in HABITS if habit.name in ("named_person", "series_tag", "urgency", "merge_tag")
+)

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from causaltext.base.records import Record
-from causaltext.features.builtin import BUILT_IN
+from causaltext.features.habits import FACTUAL
 from causaltext.spec import Spec
 from causaltext_generators.data.casing import in_sentence_case
 from causaltext_generators.data.facts import absent_people, numbers
@@ -20,10 +20,7 @@ from causaltext_generators.data.words import content_words, document
 SHOWN_EXAMPLES, MOST_FINDINGS, RARE = 3, 3, 2
 SHORT = 40  # words; a longer text is no headline
 QUOTES = ('""', "“”", "''", "‘’", "**", "``")
-# By label, the habits that are true only if the story has them too.
-FACTS = {
-    BUILT_IN[name].label: BUILT_IN[name] for name in ("named_person", "series_tag", "urgency", "merge_tag")
-}
+FACTS = {habit.label: habit for habit in FACTUAL}
 
 
 class Instructions(Record):

@@ -1,5 +1,7 @@
 import pytest
+from tiny import prompt
 
+from causaltext.features.builtin import BUILT_IN
 from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.slips import has_stock_phrase, stumbles
 from causaltext_generators.data.words import document
@@ -87,3 +89,11 @@ def test_pointing_at_the_storys_video_is_a_stock_phrase():
     story = document("Twins came out to their parents on video.")
     assert has_stock_phrase(story, document("Watch this video. Twins came out to their parents"))
     assert not has_stock_phrase(story, document("Twins came out. Their parents saw the video"))
+
+
+def test_a_habit_that_the_story_cannot_support_is_not_asked_for():
+    helps = tuple(BUILT_IN[name].label for name in ("named_person", "urgency", "list"))
+    instructions = Instructions(kind="headline", words=9, helps=helps, hurts=(), examples={})
+    assert instructions.advice(prompt(target="high", story="Rents rose.")) == []
+    (advice,) = instructions.advice(prompt(target="high", story="Jon Stewart's 7 shows end tonight."))
+    assert all(label in advice for label in helps)
