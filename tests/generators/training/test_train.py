@@ -176,8 +176,9 @@ def test_two_generators_leave_one_spec_as_it_was_and_name_none_of_its_features(
     trees = [
         ast.parse(path.read_bytes()) for path in Path(causaltext_generators.__file__).parent.rglob("*.py")
     ]
-    constants = {node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-    assert "high" in constants and not constants & set(BUILT_IN)
+    constants = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    constants.remove("list")  # once, as the type of a spreadsheet's drop-down
+    assert "high" in constants and not set(constants) & set(BUILT_IN)
 
 
 def test_a_finished_model_is_never_overwritten(brief, tmp_path):
