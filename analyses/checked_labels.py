@@ -21,7 +21,9 @@ LABELS, FLIPPED, READINGS, SAMPLES, WORLDS, ROWS, EFFECT = 200, 0.15, 4, 50, 500
 
 
 def summary(found: Iterator[Estimate], truth: float) -> pd.DataFrame:
-    rows = [(one.estimate, one.margin, one.ci_low <= truth <= one.ci_high, one.p_value < 0.05) for one in found]
+    rows = [
+        (one.estimate, one.margin, one.ci_low <= truth <= one.ci_high, one.p_value < 0.05) for one in found
+    ]
     return pd.DataFrame(rows, columns=["estimate", "margin", "covers", "found"]).assign(truth=truth)
 
 
@@ -38,9 +40,17 @@ def on_reviews(aspect: str, *, flipped: bool) -> pd.DataFrame:
 
     def estimates() -> Iterator[Estimate]:
         for draw in range(READINGS):
-            read = texts if flipped else with_examples(texts, aspect, f"complains about the {aspect}", truth, draw)
+            read = (
+                texts
+                if flipped
+                else with_examples(texts, aspect, f"complains about the {aspect}", truth, draw)
+            )
             for _ in range(SAMPLES):
-                values = (truth ^ (rng.random(len(truth)) < FLIPPED)) * 1.0 if flipped else read.measured[aspect].values
+                values = (
+                    (truth ^ (rng.random(len(truth)) < FLIPPED)) * 1.0
+                    if flipped
+                    else read.measured[aspect].values
+                )
                 design = replace(
                     read.design,
                     treatments={**read.design.treatments, aspect: (values > 0) * 1.0},
@@ -67,10 +77,17 @@ def simulated(*, size: int = 1, whole: bool = False, clusters: int = 0, skewed: 
                 noise += rng.normal(size=clusters)[labels] * (0.5 + 0.3 * truth)
             measured = truth ^ (rng.random(ROWS) < FLIPPED)
             sample = Observations(
-                EFFECT * truth + confounder + noise, measured, covariates, labels, groups, groups if size > 1 else None
+                EFFECT * truth + confounder + noise,
+                measured,
+                covariates,
+                labels,
+                groups,
+                groups if size > 1 else None,
             )
             with suppress(NotEstimableError):
-                yield corrected_effect(sample, sampled(truth, rng, size if whole else 1), measured * 1.0, seed=0).estimate
+                yield corrected_effect(
+                    sample, sampled(truth, rng, size if whole else 1), measured * 1.0, seed=0
+                ).estimate
 
     return summary(estimates(), EFFECT)
 

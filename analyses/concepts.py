@@ -56,7 +56,9 @@ def with_examples(texts: Prepared, name: str, description: str, truth: Mask, dra
         [texts.corpus.prose[row].text for row in rng.choice(np.flatnonzero(side), EXAMPLES, replace=False)]
         for side in (truth, ~truth)
     )
-    return with_concepts(*read(texts, concepts={name: {"description": description, "yes": yes, "no": no}}), {})
+    return with_concepts(
+        *read(texts, concepts={name: {"description": description, "yes": yes, "no": no}}), {}
+    )
 
 
 def reviews(aspect: str) -> tuple[pd.DataFrame, Mask, float]:
@@ -65,7 +67,11 @@ def reviews(aspect: str) -> tuple[pd.DataFrame, Mask, float]:
     versions = table[table.edited.isna() | (table.edited == aspect)]
     stars = versions.groupby(["family", versions[aspect] == "Negative"]).stars.mean().unstack()
     originals = table[table.edited.isna()]
-    return originals[["review", "stars"]], (originals[aspect] == "Negative").to_numpy(), (stars[True] - stars[False]).mean()
+    return (
+        originals[["review", "stars"]],
+        (originals[aspect] == "Negative").to_numpy(),
+        (stars[True] - stars[False]).mean(),
+    )
 
 
 def complaints(aspect: str) -> pd.DataFrame:
@@ -82,7 +88,9 @@ def complaints(aspect: str) -> pd.DataFrame:
 
 
 def without_subject(design: Design, name: str) -> Design:
-    return replace(design, blocks={key: block for key, block in design.blocks.items() if key != subject_of(name)})
+    return replace(
+        design, blocks={key: block for key, block in design.blocks.items() if key != subject_of(name)}
+    )
 
 
 def has_verdict(held: Estimate, unheld: Estimate) -> bool:
@@ -102,7 +110,9 @@ def planted(name: str, subject_is: str, draw: int) -> pd.DataFrame:
     chances = pd.get_dummies(posts.forum).to_numpy(float)[:ROWS]
     if subject_is == "read from the title":
         vectors = load_encoder(DEFAULT_ENCODER, "").encode(list(posts.title))
-        chances = LogisticRegression(C=10, max_iter=500).fit(vectors, posts.forum).predict_proba(vectors[:ROWS])
+        chances = (
+            LogisticRegression(C=10, max_iter=500).fit(vectors, posts.forum).predict_proba(vectors[:ROWS])
+        )
     rng = np.random.default_rng(draw)
     subject = chances @ rng.permutation(np.linspace(0, 1, chances.shape[1]))
     has = rng.random(ROWS) < 0.05 + 0.6 * subject
@@ -152,7 +162,9 @@ def themes(groups: int) -> pd.DataFrame:
 
 
 def shuffled() -> pd.DataFrame:
-    texts, reading = read(prepared(load("upworthy.csv", 500), UPWORTHY.model_copy(update={"within": ()})), meaning=True)
+    texts, reading = read(
+        prepared(load("upworthy.csv", 500), UPWORTHY.model_copy(update={"within": ()})), meaning=True
+    )
     texts = with_themes(texts, reading)
     design, rng = texts.design, np.random.default_rng(0)
     orders = [rng.permutation(len(design.outcome)) for _ in range(SHUFFLES)]
@@ -172,7 +184,9 @@ def shuffled() -> pd.DataFrame:
 
 
 def _row(concept: str, subject: str, table: pd.DataFrame) -> dict[str, str]:
-    real, null = (table[table.effect > 0], table[table.effect == 0]) if "effect" in table else (table, table[:0])
+    real, null = (
+        (table[table.effect > 0], table[table.effect == 0]) if "effect" in table else (table, table[:0])
+    )
     return {
         "Concept": concept,
         "Subject": subject,
@@ -196,7 +210,11 @@ def main() -> None:
         rows.append(_row(name.capitalize(), subject, pd.concat(tables)))
     publish("planted_concepts", rows, PAGE)
     found = cached("concepts themes", partial(themes, 400))
-    row = {"Intervals": str(len(found)), "Cover": f"{found.covers.mean():.1%}", "Above zero": f"{found.found.mean():.0%}"}
+    row = {
+        "Intervals": str(len(found)),
+        "Cover": f"{found.covers.mean():.1%}",
+        "Above zero": f"{found.found.mean():.0%}",
+    }
     publish("planted_themes", [row], PAGE)
     publish("shuffled_concepts", cached("concepts shuffled", shuffled).astype(str).to_dict("records"), PAGE)
 

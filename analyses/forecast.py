@@ -107,7 +107,7 @@ def main() -> None:
     z = gaps.mean(axis=0) / gaps.std(axis=0) * np.sqrt(len(gaps))
     rows = [
         {
-            "Concept": each.definition.label.split("“")[1].split("”")[0],
+            "Theme": each.definition.label,
             "Verdict": each.verdict,
             "z": f"{own:+.1f}",
         }

@@ -74,7 +74,11 @@ def learning(reader: ConceptReader, concept: str, truth: Mask, draw: int) -> Ite
         marked[rng.choice(np.flatnonzero(pool & side), EXAMPLES, replace=False)] = True
     while marked.sum() <= MARKS:
         yes, no = ([reader.texts[row] for row in np.flatnonzero(marked & side)] for side in (truth, ~truth))
-        yield (values := reader.read(concept, Described(description=DESCRIPTIONS[concept], yes=yes, no=no)).values)
+        yield (
+            values := reader.read(
+                concept, Described(description=DESCRIPTIONS[concept], yes=yes, no=no)
+            ).values
+        )
         marked[np.argsort(np.where(pool & ~marked, np.abs(values), np.inf))[:STEP]] = True
 
 
@@ -110,13 +114,18 @@ def main() -> None:
     if "--speed" in sys.argv:
         publish("labeller_speeds", speeds(), "meaning.md")
         return
-    tables = {name: cached(f"labellers {name}", partial(from_description, model)) for name, model in MODELS.items()}
+    tables = {
+        name: cached(f"labellers {name}", partial(from_description, model)) for name, model in MODELS.items()
+    }
     found = {name: table.iloc[0] for name, table in tables.items()}
     for name, model in (("Probe", None), ("**Default**", DEFAULT_LABELLER)):
         table = cached(f"labellers {name}", partial(from_examples, model))
         found |= {f"{name}, 10 + 10": table.iloc[0], f"{name}, {MARKS} marks": table.iloc[1]}
     rows = [
-        {"Labeller": name, **{concept: f"{auc:.2f}" for concept, auc in {**aucs, "mean": aucs.mean()}.items()}}
+        {
+            "Labeller": name,
+            **{concept: f"{auc:.2f}" for concept, auc in {**aucs, "mean": aucs.mean()}.items()},
+        }
         for name, aucs in found.items()
     ]
     publish("labellers", rows, "meaning.md")

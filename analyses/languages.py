@@ -9,7 +9,8 @@ import pandas as pd
 from sklearn.metrics import cohen_kappa_score
 
 from analyses.study import cached, data_folder, load, publish
-from causaltext.analysis.meaning import Reading, with_concepts
+from causaltext.analysis.concepts import with_concepts
+from causaltext.analysis.meaning import Reading
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.prepare import prepare
 from causaltext.base.markup import strip_markup
@@ -20,7 +21,7 @@ from causaltext.corpus.read import number_rows
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.closed_words import CLASSES, read_word_classes
 from causaltext.features.document import Document
-from causaltext.run.design import SUBJECT, TOPIC
+from causaltext.run.design import TOPIC, subject_of
 
 PAGE, RUNS, SHUFFLES, EFFECT = "languages.md", 60, 40, 0.3
 FORUMS = {"German": ["de"], "French": ["france", "Quebec"], "Spanish": ["mexico", "argentina"]}
@@ -63,13 +64,13 @@ def planted(language: str) -> pd.DataFrame:
     found = prepare(
         build_corpus([("data", number_rows(table[table.forum.isin(FORUMS[language])]))], options), options
     )
-    found, rng = with_concepts(found, Reading.of(found)), np.random.default_rng(0)
+    found, rng = with_concepts(found, Reading.of(found), {}), np.random.default_rng(0)
     design, tables = found.design, []
     print(*found.concept_checks["politics"].most, sep="\n")
     estimate = partial(estimate_worlds, design, population="all", seed=0, neural=False)
     for name in PLANTED:
         # A concept is compared within subjects, so those are what confound it.
-        topics = design.blocks[SUBJECT if name in CONCEPT else TOPIC]
+        topics = design.blocks[subject_of(name) if name in CONCEPT else TOPIC]
         confounded = replace(design, blocks={**design.blocks, TOPIC: topics})
         size = EFFECT * design.spread
         worlds = [plant(confounded, [name], effect=size, confounding="linear", rng=rng) for _ in range(RUNS)]

@@ -9,7 +9,10 @@ from types import SimpleNamespace
 
 @contextmanager
 def serving():
-    """It takes `replies` in turn: texts, or pairs of a text and why it ended. `statuses` come first."""
+    """It takes `replies` in turn: texts, pairs of a text and why it ended, or functions of the request.
+
+    `statuses` come first.
+    """
     mock = SimpleNamespace(
         replies=["A reply"], statuses=[], most=99, stalls=False, requests=[], keys=[], given=0
     )
@@ -26,7 +29,7 @@ def serving():
             status = mock.statuses.pop(0) if mock.statuses else 200
             body = {"error": {"message": f"Refused {mock.keys[-1]}"}}
             if status == 200:
-                body = {"choices": [self.choice() for _ in range(min(request.get("n", 1), mock.most))]}
+                body = {"choices": [self.choice(request) for _ in range(min(request.get("n", 1), mock.most))]}
             self.send_response(status)
             headers = {"Content-Type": "application/json", "Retry-After-Ms": "1", "Location": "/elsewhere"}
             for header in headers.items():
@@ -34,8 +37,10 @@ def serving():
             self.end_headers()
             self.wfile.write(json.dumps(body).encode())
 
-        def choice(self):
+        def choice(self, request):
             reply = mock.replies[mock.given % len(mock.replies)]
+            if callable(reply):
+                reply = reply(request["messages"][-1]["content"])
             mock.given += 1
             text, end = reply if isinstance(reply, tuple) else (reply, "stop")
             return {"message": {"role": "assistant", "content": text}, "finish_reason": end}

@@ -7,10 +7,20 @@ from types import SimpleNamespace
 import pytest
 import themed
 from chat_mock import serving
+from huggingface_hub import constants
 
 import causaltext
 from causaltext.cli.main import main
 from causaltext.simulate.posts import EFFECTS, simulate_posts
+
+
+@pytest.fixture(scope="session", autouse=True)
+def label_cache(tmp_path_factory):
+    """Apart from the user's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(constants, "HF_ASSETS_CACHE", str(folder := tmp_path_factory.mktemp("labels")))
+        patch.setenv("HF_ASSETS_CACHE", str(folder))
+        yield folder
 
 
 @pytest.fixture(scope="session")

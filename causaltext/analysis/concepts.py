@@ -96,8 +96,8 @@ def _near_chance(agreement: Agreement | None) -> str | None:
     if agreement is None or not agreement.is_near_chance:
         return None
     return (
-        f"the labeller tells your examples apart little better than chance (AUC {agreement.auc:.2f}). Label a "
-        "random sample for --gold, or name a stronger --labeller"
+        f"the labeller tells your examples apart little better than chance (AUC {agreement.auc:.2f}). Label "
+        "a random sample for --gold, or name a stronger --labeller"
     )
 
 
@@ -110,7 +110,7 @@ def _subject(rest: Sequence[Prose], prepared: Prepared, reading: Reading) -> Mat
 
 
 def _carriers(concept: Measured, words: set[str], prepared: Prepared) -> list[str]:
-    """The features of wording by which a concept is expressed, and which cannot stay fixed while it changes."""
+    """The features of wording that express a concept, and so cannot stay fixed while it changes."""
     rows = [row for row, own in enumerate(prepared.words) if not words.isdisjoint(own)]
     texts = [prepared.corpus.prose[row] for row in rows[:: len(rows) // MOST_READ + 1]]
     marked = [set(spans_of(words, text)) for text in texts]

@@ -20,7 +20,8 @@ def subject_doubt(held: Mapping[str, Estimate], unheld: Mapping[str, Estimate]) 
     """From each named concept's estimates with its subject held fixed, and without.
 
     A vector never catches all of a subject. Where holding it fixed took much away, the rest of the subject
-    would take more ("Unobservable Selection and Coefficient Stability", Oster), and the effect must outlast it.
+    would take more ("Unobservable Selection and Coefficient Stability", Oster).
+    The effect must outlast that.
     """
     names = []
     for name, other in unheld.items():

@@ -14,7 +14,7 @@ from causaltext.base.encoder import Encoder
 from causaltext.base.errors import InputError
 from causaltext.base.scripts import is_unspaced
 from causaltext.corpus.options import ReadOptions
-from causaltext.drafts.score import read_drafts, score_records
+from causaltext.drafts.score import read_drafts, score_records, second_texts
 from causaltext.drafts.scored import MOST_SHOWN, Wording, excerpt
 from causaltext.features.document import Document
 from causaltext.report.meaning import accuracy_sentence
@@ -66,8 +66,9 @@ def rank(
         np.argsort(-sign * forecasts, kind="stable").tolist(),
         pd.Series(sign * forecasts).rank(method="min", ascending=False),
     )
-    can_score = all(each.from_text for each in found.spec.features)
-    scored = score_records(found.spec, drafts, {}) if can_score else None
+    given = second_texts(found.spec, drafts)
+    can_score = all(feature.from_text or feature.name in given for feature in found.spec.features)
+    scored = score_records(found.spec, drafts, given) if can_score else None
     shared = [set(WORD.findall(each.lower())) for each in cleaned[:MOST_COMPARED]]
     idle = JOINING | (set.intersection(*shared) if shared[1:] else set())
     records: dict[int, dict[str, Any]] = {}

@@ -19,6 +19,7 @@ from causaltext.corpus.read import number_rows, read_table
 from causaltext.drafts.reasons import Reasons, explain, gaps, scaled
 from causaltext.drafts.scored import ScoredDrafts
 from causaltext.features.document import Document
+from causaltext.features.subtitle import presence_name
 from causaltext.spec import HasSpec, Spec, as_spec, degrees_of, differences, measure_documents, read_texts
 
 
@@ -46,6 +47,7 @@ def score(
     """
     spec, given, reading = as_spec(spec), dict(given or {}), ReadOptions(**keywords)
     drafts = read_drafts(spec, texts, file, text, reading)
+    given = second_texts(spec, drafts) | given
     for feature in [each for each in spec.features if not each.from_text and each.name not in given]:
         if feature.name.casefold() not in map(str.casefold, drafts.table):
             raise InputError(
@@ -58,6 +60,20 @@ def score(
         if values.isna().any():
             raise InputError(f"{column.place(values.isna())}. Give every draft a number there.")
     return ScoredDrafts(spec, score_records(spec, drafts, given))
+
+
+def second_texts(spec: Spec, drafts: Drafts) -> dict[str, ArrayLike]:
+    """For a feature such as has_subtitle, which drafts have one. Without that column, none has."""
+    columns = {presence_name(name): name for name in drafts.table}
+    return {
+        feature.name: (column_of(drafts.table, columns[feature.name], drafts.source).labels() != "") * 1.0
+        if feature.name in columns
+        else np.zeros(len(drafts.texts))
+        for feature in spec.features
+        if feature.source == "column" and feature.name.startswith("has_")
+        if feature.name not in spec.columns.features
+        if feature.name not in map(str.casefold, drafts.table)
+    }
 
 
 def read_drafts(

@@ -100,7 +100,7 @@ def corrected_effect(sample: Observations, truth: Vector, signal: Vector, *, see
     growth += np.sqrt(2) * fit.scale * strangers  # not 2, as both rows of a product count its variance
     if np.linalg.norm(np.bincount(sets, errors * growth)) >= LOOSEST * variation.sum():
         raise NotEstimableError(
-            f"{is_checked.sum():,} checked labels say too little of how it varies among like texts; check more"
+            f"{is_checked.sum():,} labels say too little of how it varies among like texts; check more"
         )
     effect = (guessed + fit.scale * errors) @ outcome / variation.sum()
 
@@ -154,7 +154,7 @@ def _guess(sample: Observations, fit: _Adjustment, truth: Vector, signal: Vector
     """Each row's chance of a true yes, by a model that has not seen its own label."""
     measured, left = sample.treated * 1.0, fit.residuals(sample.outcome) / fit.scale
     surprise = (left - np.median(left)) / (stats.iqr(left, scale="normal") or left.std() or 1)
-    # A runaway hit says little of its label, so the clue fades for outliers, as a t distribution's score does.
+    # A runaway hit says little of its label, so the clue fades for outliers, as a t distribution's does.
     clues = [signal, measured, fit.residuals(measured), sample.outcome - left, surprise / (9 + surprise**2)]
     if fit.groups is not None:
         clues.append(group_means(signal, fit.groups))

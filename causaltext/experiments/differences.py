@@ -12,7 +12,7 @@ from causaltext.corpus.clean import Cleaner
 from causaltext.experiments.counts import Counts
 from causaltext.experiments.pooling import FEWEST_TESTS, pool
 from causaltext.experiments.sequential import VariantPrior
-from causaltext.features.builtin import DEFAULTS, MARKS
+from causaltext.features.builtin import DEFAULTS, OPTIONAL
 from causaltext.features.closed_words import read_word_classes
 from causaltext.features.document import Document
 from causaltext.features.language import detect_language
@@ -32,7 +32,9 @@ def traits_of(texts: Sequence[str], run: Run | None) -> list[Trait]:
     """The features that a writer can see, of those that need no model. A run adds its own, and its cuts."""
     language = (run and run.spec.languages) or detect_language(texts)
     classes, cleaner = read_word_classes(language.code, None).features, Cleaner(run.spec.strip if run else ())
-    adapted = (language.adapted(each, classes) for each in (*DEFAULTS, *MARKS) if each.counts_triggers)
+    adapted = (
+        language.adapted(each, classes) for each in (*DEFAULTS, *OPTIONAL.values()) if each.counts_triggers
+    )
     features = {each.name: (each, each.describe(0), 0.0) for each in adapted if not isinstance(each, str)}
     for each in (finding.definition for finding in (run.findings if run else ()) if finding.effect):
         if (feature := each.feature()) and not (each.ramp or each.name.endswith(("_share", "_length"))):

@@ -89,7 +89,7 @@ class ProbeSpace:
 
 
 def imitate(inputs: sparse.csr_array, values: Vector) -> tuple[Probe, Vector]:
-    """The probe that comes closest to another reader's `values`, and its own for texts that it did not see."""
+    """The probe that comes closest to another reader's `values`, and its own for unseen texts."""
     model = Ridge(PENALTY)
     held_out = cross_val_predict(model, inputs, values, cv=KFold(shuffle=True, random_state=0))
     model.fit(inputs, values)

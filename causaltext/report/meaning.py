@@ -51,8 +51,8 @@ def measurement_sentence(finding: Finding) -> str:
         said = f"{name!r} rests on its description alone, which {finding.prevalence:.0%} of the texts fit."
         if found := check.agreement:
             said = (
-                f"{name!r} is right on {found.right} of your {found.examples} examples, each held out in turn "
-                f"(AUC {found.auc:.2f})."
+                f"{name!r} is right on {found.right} of your {found.examples} examples, each held out in "
+                f"turn (AUC {found.auc:.2f})."
             )
         if finding.effect:
             said += " Misjudged texts pull its effect toward zero, so no number here is its true size."

@@ -16,7 +16,8 @@ Verdict: TypeAlias = Literal["raises", "lowers", "unclear", "not_estimable"]
 Refuter: TypeAlias = Literal["placebo_treatment", "dummy_outcome", "random_common_cause", "data_subset"]
 Cause: TypeAlias = Literal[
     "left_out", "row_order", "pooled", "exposure", "result", "top_list", "selected", "catch_all",
-    "stock_texts", "scale", "estimators", "curve", "regression", "refutation", "calibration", "subject", "theme",
+    "stock_texts", "scale", "estimators", "curve", "regression", "refutation", "calibration", "subject",
+    "theme",
 ]  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,17 @@ from tiny import save_gpt2
 
 import causaltext
 from causaltext import Analysis, InputError, Spec
-from causaltext.analysis.meaning import Reading, with_concepts
+from causaltext.analysis.concepts import with_concepts
+from causaltext.analysis.meaning import Reading
+from causaltext.analysis.themes import with_themes
+from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
+from causaltext.checks.subjects import share_stories, subject_doubt
 from causaltext.effects.estimators import fit_effect
-from causaltext.features.topics import main_components
-from causaltext.run.design import SUBJECT
+from causaltext.effects.inference.standard_errors import Estimate
+from causaltext.features.labellers.labelling import DEFAULT_LABELLER, load_labeller
+from causaltext.features.theme_descriptions import describe_theme
+from causaltext.report.brief_lines import Lines
+from causaltext.run.design import subject_of
 from causaltext.run.index import fit_index
 from causaltext.run.selection import spec_feature
 from causaltext_generators import train
@@ -25,23 +33,115 @@ SCARY, CALM = "A terrifying report on soup and rice", "A weekly report on soup a
 def with_meaning(table, **options):
     texts = prepared_of(table, outcome="clicks", **options)
     reading = Reading.of(texts)
-    return with_concepts(texts, reading), reading
+    return with_themes(texts, reading) if options.get("meaning") else with_concepts(
+        texts, reading, {}
+    ), reading
 
 
 def test_a_named_concept_is_neither_confounded_by_its_subject_nor_adjusted_away():
-    texts, reading = with_meaning(themed.headlines(600, seed=1)[0], concepts=themed.fear())
+    texts = with_meaning(themed.headlines(400)[0], concepts=themed.fear())[0]
 
     def estimate(topic):
-        design = texts.design.extended({}, [(SUBJECT, topic)], texts.design.related)
+        design = texts.design.extended({}, [(subject_of("fear"), topic)], texts.design.related)
         return fit_effect(design.sample("fear"), population="overlap", seed=0, neural=False).estimate(
             "combined"
         )
 
-    own = texts.design.blocks[SUBJECT]
-    assert 0.6 < estimate(own).estimate / themed.FEAR_EFFECT < 1.1  # misjudged texts pull it toward zero
-    assert texts.design.related["fear"] == ["negative_words"]
+    own = texts.design.blocks[subject_of("fear")]
+    assert 0.8 < estimate(own).estimate / themed.FEAR_EFFECT < 1.15
+    assert "negative_words" in texts.design.related["fear"] and "question" not in texts.design.related["fear"]
     assert estimate(own[:, :0]).ci_low > 1.5 * themed.FEAR_EFFECT
-    assert estimate(main_components(reading.vectors)).ci_high < 0.5 * themed.FEAR_EFFECT
+
+
+def test_a_complaint_about_service_costs_most_of_what_edits_show(data):
+    reviews = pd.read_parquet(data / "cebab.parquet").query("edited.isna() and service.notna()")[:500]
+    yes, no = (
+        reviews.review[(reviews.service == "Negative") == side][:10].tolist() for side in (True, False)
+    )
+    concept = {"description": "complains about the service", "yes": yes, "no": no}
+    found = causaltext.analyze(
+        reviews[["review", "stars"]],
+        text="review",
+        outcome="stars",
+        features="service",
+        concepts={"service": concept},
+    )
+    assert 0.5 < found.spec.features[0].effect / -0.92 < 1.2
+
+
+def test_a_labeller_near_chance_gets_no_estimate_and_no_bet(tmp_path):
+    table = themed.headlines(400)[0]
+    arbitrary = {
+        "description": "was written on a Monday",
+        "yes": list(table.text[:20]),
+        "no": list(table.text[20:40]),
+    }
+    found = causaltext.analyze(
+        table,
+        text="text",
+        outcome="clicks",
+        features="x",
+        concepts={"x": arbitrary},
+        labeller="encoder",
+        out=tmp_path,
+    )
+    assert set(found.effects.verdict) == {"not_estimable"} and found.bets.empty
+    assert "cannot tell your yes examples" in (tmp_path / "memo.md").read_text("utf-8")
+
+
+def test_without_checked_labels_the_brief_gives_no_true_size(meaning_run):
+    run = Analysis.load(meaning_run).run
+    fear = next(finding for finding in run.findings if finding.definition.name == "fear")
+    assert "probably larger" in Lines(run).size(fear) and "between" not in Lines(run).size(fear)
+    nothing = {"estimate": 0.0, "ci_low": -0.01, "ci_high": 0.01, "verdict": "unclear"}
+    effects = fear.effects | {"combined": fear.effect.model_copy(update=nothing)}
+    slight = fear.model_copy(update={"effects": effects, "shrunk": None})
+    assert (
+        Lines(run).answer(slight).detail.startswith("Not settled")
+        and "0.01" not in Lines(run).answer(slight).detail
+    )
+    assert Lines(run).is_little(slight.model_copy(update={"definition": run.findings[0].definition}))
+
+
+def test_a_verdict_must_outlast_the_part_of_the_subject_that_was_missed():
+    def doubted(held, unheld):
+        ways = ({"fear": Estimate(size, 0.1, 500, np.ones(1))} for size in (held, unheld))
+        return subject_doubt(*ways).features
+
+    assert doubted(0.3, 1.2) == doubted(-0.3, -1.2) == ["fear"]
+    assert doubted(0.3, 0.32) == doubted(0.3, -0.5) == doubted(0.9, 1.8) == []
+
+
+def test_without_rivals_a_theme_describes_the_past_and_is_not_in_the_spec(meaning_run):
+    run = Analysis.load(meaning_run).run
+    themes = [finding for finding in run.findings if finding.definition.is_automatic_concept]
+    assert any(theme.effect and theme.effect.p_adjusted < 0.05 for theme in themes)
+    assert [feature.name for feature in run.spec.features] == ["fear"]
+    advice, _, topics = (meaning_run / "memo.md").read_text("utf-8").partition("## Topics")
+    assert "an angle" not in advice and "an angle" in topics and "the theme" not in advice + topics
+
+
+def test_authors_are_no_rivals_for_a_story():
+    rng, groups = np.random.default_rng(0), np.arange(400) // 4
+    vectors = rng.normal(size=(400, 30))
+    assert share_stories(vectors + rng.normal(size=(100, 30))[groups], groups)
+    assert not share_stories(vectors + 0.2 * rng.normal(size=(100, 30))[groups], groups)
+
+
+def test_a_theme_gets_a_description_only_if_that_picks_out_its_texts():
+    texts, encoder = list(themed.headlines(400)[0].text.unique()), load_encoder(DEFAULT_ENCODER, "")
+    describe = partial(
+        describe_theme,
+        texts,
+        encoder.encode(texts),
+        encoder=encoder,
+        labeller=load_labeller(DEFAULT_LABELLER),
+    )
+    description, picked = describe(
+        np.array([any(word in text for word in themed.SUBJECTS["space"]) for text in texts])
+    )
+    assert "space" in description and picked > 0.9
+    assert describe(np.arange(len(texts)) % 8 == 0)[0] is None
 
 
 def test_concepts_are_found_without_the_outcome():

@@ -89,3 +89,6 @@ def test_a_subtitle_is_not_adjusted_for_itself_but_other_features_are():
     drafts = pd.DataFrame({"title": ["Now to find rent"] * 2, "has_subtitle": [1, 0]})
     scores = causaltext.score(analysis, file=drafts).table.sort_values("rank").score
     assert scores.tolist() == pytest.approx([2, 0], abs=0.3)
+    written = drafts[["title"]].assign(subtitle=["On the river", ""])
+    assert causaltext.score(analysis, file=written).table.sort_values("rank").score.equals(scores)
+    assert causaltext.score(analysis, "Now to find rent").table.score.tolist() == [0]

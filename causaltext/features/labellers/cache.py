@@ -20,14 +20,16 @@ class LabelCache:
 
         try:
             path = (
-                cached_assets_path("causaltext", "labels") / "labels.sqlite" if self._on_disk else ":memory:"
+                cached_assets_path("causaltext", assets_dir=constants.HF_ASSETS_CACHE) / "labels.sqlite"
+                if self._on_disk
+                else ":memory:"
             )
             self._table = sqlite3.connect(path, timeout=WAIT_SECONDS)
             self._table.execute("CREATE TABLE IF NOT EXISTS labels (key BLOB PRIMARY KEY, log_odds REAL)")
         except (OSError, sqlite3.Error) as error:
             raise InputError(
-                f"Cannot keep labels under {constants.HF_ASSETS_CACHE}: {error}. Delete the causaltext folder "
-                "there, or set HF_ASSETS_CACHE to a folder that can be written to."
+                f"Cannot keep labels under {constants.HF_ASSETS_CACHE}: {error}. Delete the causaltext "
+                "folder there, or set HF_ASSETS_CACHE to a folder that can be written to."
             ) from error
         return self
 

@@ -60,8 +60,8 @@ def label_texts(
             unanswered += sum(map(math.isnan, found.values()))
             if unanswered > max(MOST_UNANSWERED * len(wanted), FEW_UNANSWERED):
                 raise InputError(
-                    f"{labeller.name!r} answered neither yes nor no for {unanswered} texts. Pass --labeller a "
-                    "model that follows instructions."
+                    f"{labeller.name!r} answered neither yes nor no for {unanswered} texts. Pass --labeller "
+                    "a model that follows instructions."
                 )
     return np.array([np.fmax.reduce([known[part] for part in parts[text]]) for text in texts])
 

@@ -10,8 +10,9 @@ from typing import Self
 import numpy as np
 
 from causaltext.base.records import Record
+from causaltext.features.definition import AUTOMATIC_NAME
 from causaltext.features.habits import FACTUAL
-from causaltext.spec import Spec
+from causaltext.spec import Spec, SpecFeature
 from causaltext_generators.data.casing import in_sentence_case
 from causaltext_generators.data.facts import absent_people, numbers
 from causaltext_generators.data.prompts import Prompt
@@ -37,9 +38,7 @@ class Instructions(Record):
         kind = "email subject line" if "subject" in spec.columns.text.lower() else "headline"
         ranked = sorted(zip(spec.index.weights, spec.features, strict=True), key=lambda each: -abs(each[0]))
         labels = [
-            (weight, _in_words(each))
-            for weight, each in ranked
-            if each.from_text and not each.discovered
+            (weight, _in_words(each)) for weight, each in ranked if each.from_text and not each.discovered
         ]
         return cls(
             kind=kind if words <= SHORT else "text",
@@ -127,6 +126,12 @@ class Instructions(Record):
     @cached_property
     def _counts(self) -> Counter[str]:
         return Counter(word for each in self._words.values() for word in each)
+
+
+def _in_words(feature: SpecFeature) -> str:
+    if feature.concept and feature.concept.description:
+        return f"{feature.name.replace('_', ' ')} ({feature.concept.description})"
+    return feature.label.removesuffix(AUTOMATIC_NAME)
 
 
 def _needs_invention(label: str, story: str) -> bool:

@@ -47,7 +47,8 @@ def read_data(
     roles = spec.columns.model_dump(exclude={"adjust", "features"})
     rules = {rule.rule for rule in spec.row_filters}
     roles["keep_repeats"] = "not_repeated" not in rules
-    roles["keep_tests"] = rules.isdisjoint(("not_test", "not_placeholder"))
+    of_texts = {rule.rule for rule in spec.row_filters if rule.column == spec.columns.text}
+    roles["keep_tests"] = "not_test" not in rules and "not_placeholder" not in of_texts
     options = CorpusOptions(
         **roles, **asdict(reading or ReadOptions()), scale=spec.outcome.scale, strip=spec.strip
     )
