@@ -11,13 +11,15 @@ from scipy.special import expit
 
 from analyses.concepts import ASPECTS, PAGE, REVIEWS, reviews, with_examples
 from analyses.study import cached, prepared, publish
+from causaltext.analysis.concepts import as_judgement
 from causaltext.analysis.estimate import correct
 from causaltext.effects.inference.overlap import NotEstimableError
 from causaltext.effects.inference.standard_errors import Estimate
 from causaltext.effects.label_correction import corrected_effect
 from causaltext.effects.observations import Observations
+from causaltext.features.measure import from_column
 
-LABELS, FLIPPED, READINGS, SAMPLES, WORLDS, ROWS, EFFECT = 200, 0.15, 4, 50, 500, 2000, 0.5
+LABELS, FLIPPED, READINGS, SAMPLES, WORLDS, ROWS, EFFECT = 200, 0.15, 8, 40, 500, 2000, 0.5
 
 
 def summary(found: Iterator[Estimate], truth: float) -> pd.DataFrame:
@@ -40,23 +42,17 @@ def on_reviews(aspect: str, *, flipped: bool) -> pd.DataFrame:
 
     def estimates() -> Iterator[Estimate]:
         for draw in range(READINGS):
-            read = (
-                texts
-                if flipped
-                else with_examples(texts, aspect, f"complains about the {aspect}", truth, draw)
-            )
+            if flipped:
+                values = (truth ^ (rng.random(len(truth)) < FLIPPED)) * 1.0
+                related = {**texts.design.related, aspect: ()}
+                design = texts.design.extended({aspect: from_column(aspect, values)}, (), related)
+                design = as_judgement(texts, design, aspect)
+            else:
+                read = with_examples(texts, aspect, f"complains about the {aspect}", truth, draw)
+                design, values = read.design, read.measured[aspect].values
             for _ in range(SAMPLES):
-                values = (
-                    (truth ^ (rng.random(len(truth)) < FLIPPED)) * 1.0
-                    if flipped
-                    else read.measured[aspect].values
-                )
                 design = replace(
-                    read.design,
-                    treatments={**read.design.treatments, aspect: (values > 0) * 1.0},
-                    related={aspect: (), **read.design.related},
-                    gold={aspect: sampled(truth, rng)},
-                    signals={aspect: np.arcsinh(values)},
+                    design, gold={aspect: sampled(truth, rng)}, signals={aspect: np.arcsinh(values)}
                 )
                 yield correct(design, aspect, seed=0).estimate
 

@@ -35,8 +35,8 @@ ROWS, OUTCOMES, EFFECT, THEME_EFFECT, THEME_OUTCOMES, SHUFFLES = 1000, 8, 0.5, 0
 FEAR = ("Terrifying", "Scary", "Frightening", "Alarming", "Horrifying", "Chilling", "Dreadful")
 CALM = ("Weekly", "Ordinary", "Brief", "Recent", "Simple", "General", "Regular")
 URGENT = (
-    "{} - act now", "Last chance: {}", "{} (ends tonight)", "Hurry, {}", "{}, only hours left", "Don't wait: {}",
-    "{} before it is too late",
+    "{} - act now", "Last chance: {}", "{} (ends tonight)", "Hurry, {}", "{}, only hours left",
+    "Don't wait: {}", "{} before it is too late",
 )  # fmt: skip
 UNHURRIED = ("{}", "{}", "{}", "{} - a summary", "From the archive: {}", "{} (with photos)", "Notes on {}")
 PLANTED = {

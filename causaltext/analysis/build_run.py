@@ -30,7 +30,7 @@ from causaltext.effects.groups import count_distinct, group_sizes
 from causaltext.effects.inference.standard_errors import Estimate
 from causaltext.effects.paper_procedure import PAPER_WARNING
 from causaltext.experiments.fit_prior import fit_prior
-from causaltext.run.design import TOPIC, WITHOUT, Design, subject_of
+from causaltext.run.design import TOPIC, WITHOUT, Design
 from causaltext.run.findings import Finding
 from causaltext.run.run import FORMAT_VERSION, Comparison, Histogram, History, Remedy, Run
 
@@ -121,7 +121,7 @@ def _gated_findings(prepared: Prepared) -> list[Finding]:
 def _without_subjects(prepared: Prepared, names: Sequence[str]) -> dict[str, Estimate]:
     """Of those that are named concepts."""
     design = prepared.design
-    if not (concepts := [name for name in names if subject_of(name) in design.blocks]):
+    if not (concepts := [name for name in names if design.concepts.get(name) is False]):
         return {}
     blocks = {name: block for name, block in design.blocks.items() if not name.startswith(WITHOUT)}
     return estimate_again(prepared.options, replace(design, blocks=blocks), concepts)

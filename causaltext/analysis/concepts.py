@@ -4,20 +4,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
-from causaltext.analysis.meaning import Reading, coinciding, concept_check, correlation
+from causaltext.analysis.meaning import Reading, chosen_labeller, coinciding, concept_check, correlation
 from causaltext.analysis.prepare import Prepared
 from causaltext.base.arrays import Matrix, Vector
 from causaltext.base.markup import Prose
 from causaltext.features.concept_reading import ConceptReader
-from causaltext.features.concept_subject import expressing_words, remainders, spans_of
+from causaltext.features.concept_subject import (
+    expressing_words,
+    remainders,
+    spans_of,
+    without_telling_clauses,
+)
 from causaltext.features.definition import Definition
-from causaltext.features.labellers.labelling import DEFAULT_LABELLER, ENCODER_ALONE, Labeller, load_labeller
+from causaltext.features.labellers.labelling import ENCODER_ALONE
 from causaltext.features.measure import MOST_READ, Measured
 from causaltext.features.measure_texts import measure_texts
 from causaltext.features.named_concepts import Agreement, check_is_wording, read_concepts
 from causaltext.features.topics import main_components
-from causaltext.run.design import subject_of
+from causaltext.run.design import TOPIC, Design, subject_of
 
 TONE = ("negative_words", "positive_words", "negation")  # held fixed only as the rest of the text has them
 CONCEPT_LIKE, OVERLAPS = (
@@ -40,7 +46,7 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
         texts=reading.texts,
         vectors=reading.vectors,
         encoder=reading.encoder,
-        labeller=_labeller(prepared),
+        labeller=chosen_labeller(prepared),
         reads_all=options.labeller is not None,
         progress=options.progress,
     )
@@ -61,13 +67,18 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
             }
         )
         if obstacle is None:
-            direction = reading.encoder.encode([described.description])[0]
-            words = expressing_words(direction, reading.words, concept.treatment == 1, reading.encoder)
+            direction, has = reading.encoder.encode([described.description])[0], concept.treatment == 1
+            words = expressing_words(direction, reading.words, has, reading.encoder)
             rest = remainders(
-                prepared.corpus.prose, direction, words, reading.encoder, progress=options.progress
+                prepared.corpus.prose,
+                direction,
+                words,
+                reading.encoder,
+                share=has.mean(),
+                progress=options.progress,
             )
             blocks |= {
-                name: (concept.treatment == 1)[:, None] * 1.0,
+                name: has[:, None] * 1.0,
                 subject_of(name): _subject(rest, prepared, reading),
             }
             carriers[name] = _carriers(concept, words, prepared)
@@ -85,13 +96,6 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
     )
 
 
-def _labeller(prepared: Prepared) -> Labeller | None:
-    """The default reads only English."""
-    options = prepared.options
-    name = str(options.labeller or (DEFAULT_LABELLER if prepared.language.is_english else ENCODER_ALONE))
-    return None if name == ENCODER_ALONE and not options.endpoint else load_labeller(name, options.endpoint)
-
-
 def _near_chance(agreement: Agreement | None) -> str | None:
     if agreement is None or not agreement.is_near_chance:
         return None
@@ -104,9 +108,30 @@ def _near_chance(agreement: Agreement | None) -> str | None:
 def _subject(rest: Sequence[Prose], prepared: Prepared, reading: Reading) -> Matrix:
     """The meaning and the tone of what is left of each text."""
     vectors = reading.encoder.encode([text.text for text in rest], progress=prepared.options.progress)
+    return np.hstack([main_components(vectors), _tone(rest, prepared)])
+
+
+def _tone(rest: Sequence[Prose], prepared: Prepared) -> Matrix:
     tones = [found.feature for name, found in prepared.measured.items() if name in TONE and found.feature]
-    counts = measure_texts(tones, rest).values.values()
-    return np.column_stack([main_components(vectors), *map(np.arcsinh, counts)])
+    counts = np.reshape(list(measure_texts(tones, rest).values.values()), (len(tones), len(rest))).T
+    return np.hstack([np.arcsinh(counts), counts > 0])
+
+
+def as_judgement(prepared: Prepared, design: Design, column: str) -> Design:
+    """A column that people can check by reading is a concept too, so its own tone is not held fixed."""
+    rows, tones = np.flatnonzero(design.known(column)), [name for name in TONE if name in design.blocks]
+    held = [block[rows] for name, block in design.confounders([column]).items() if name != TOPIC]
+    if not tones:
+        return design
+    inputs, labels = np.hstack(held), design.treatments[column][rows]
+    surprise = labels - Ridge().fit(inputs, labels).predict(inputs)
+    prose = [prepared.corpus.prose[row] for row in rows]
+    if (rest := without_telling_clauses(prose, surprise, share=labels.mean())) is None:
+        return design
+    tone = np.zeros((len(design.outcome), (found := _tone(rest, prepared)).shape[1]))
+    tone[rows] = found
+    related = {**design.related, column: list(dict.fromkeys([*design.related[column], *tones]))}
+    return design.extended({}, [(subject_of(column), tone)], related)
 
 
 def _carriers(concept: Measured, words: set[str], prepared: Prepared) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import cohen_kappa_score, precision_score, recall_score, roc_auc_score
 
+from causaltext.analysis.concepts import as_judgement
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.prepare import Prepared
 from causaltext.base.arrays import Vector
@@ -63,6 +64,8 @@ def with_gold(prepared: Prepared, gold: Mapping[str, Vector]) -> Prepared:
     for name in gold:
         for problem in _signs_of_picking(prepared, design, name):
             raise InputError(f"The checked labels for {name!r} are no random sample: {problem}. {RANDOM}")
+        if prepared.measured[name].definition.source in ("column", "function") and design.known(name).any():
+            design = as_judgement(prepared, design, name)
     return replace(
         prepared,
         design=design,

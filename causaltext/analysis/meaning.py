@@ -15,6 +15,7 @@ from causaltext.base.arrays import Codes, Mask, Matrix
 from causaltext.base.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Encoder, load_encoder
 from causaltext.effects.inference.standard_errors import SKEWED
 from causaltext.features import found_concepts
+from causaltext.features.labellers.labelling import DEFAULT_LABELLER, ENCODER_ALONE, Labeller, load_labeller
 from causaltext.features.language import Language
 from causaltext.features.measure import Measured
 from causaltext.features.topics import content_words, distinctive_words
@@ -73,6 +74,13 @@ class Reading:
 
 def default_encoder(language: Language) -> str:
     return DEFAULT_ENCODER if language.is_english else MULTILINGUAL_ENCODER
+
+
+def chosen_labeller(prepared: Prepared) -> Labeller | None:
+    """The default reads only English."""
+    options = prepared.options
+    name = str(options.labeller or (DEFAULT_LABELLER if prepared.language.is_english else ENCODER_ALONE))
+    return None if name == ENCODER_ALONE and not options.endpoint else load_labeller(name, options.endpoint)
 
 
 def correlation(one: Measured, other: Measured) -> float:

@@ -6,16 +6,20 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from causaltext.analysis.meaning import Reading, coinciding, concept_check
+from causaltext.analysis.meaning import Reading, chosen_labeller, coinciding, concept_check
 from causaltext.analysis.prepare import Prepared
+from causaltext.base.arrays import Mask
+from causaltext.base.parallel import tracked
 from causaltext.checks.subjects import share_stories
 from causaltext.effects.groups import group_means, group_sizes
 from causaltext.features import found_concepts
 from causaltext.features.concept import Concept
 from causaltext.features.definition import AUTOMATIC_NAME, Definition, Ramp
-from causaltext.features.labellers.labelling import DEFAULT_LABELLER, ENCODER_ALONE, load_labeller
+from causaltext.features.labellers.labelling import Labeller
 from causaltext.features.measure import Measured
+from causaltext.features.tagging import tag_of
 from causaltext.features.theme_descriptions import describe_theme
+from causaltext.run.design import Design
 from causaltext.run.findings import Finding
 
 
@@ -41,11 +45,8 @@ def _find_themes(prepared: Prepared, reading: Reading) -> dict[str, Measured]:
     varying = vectors
     if groups is not None:  # only differences among rivals can be tested, so they count for more
         varying = (vectors - group_means(vectors, groups) / 2)[group_sizes(groups) > 1]
-    named = [np.nan_to_num(prepared.measured[name].values) for name in prepared.design.concepts]
     with threadpool_limits(1):
-        directions = found_concepts.find_directions(
-            varying, vectors, named, seed=prepared.options.chosen_seed
-        )
+        directions = found_concepts.find_directions(varying, vectors, seed=prepared.options.chosen_seed)
     identity = reading.encoder.identity()
     concepts = [
         Concept(description=None, encoder=identity, weights=way.round(5).tolist()) for way in directions.T
@@ -61,7 +62,7 @@ def _find_themes(prepared: Prepared, reading: Reading) -> dict[str, Measured]:
         low, high = np.quantile(own, [0.01, 0.99])
         name = "_".join(["about", *words[:2]])
         name += "_" * sum(taken.rstrip("_") == name for taken in (*prepared.measured, *found))
-        if cut < own.max() and low < high:
+        if cut < own.max() and low < high and not _repeats_named(own > cut, prepared.design):
             summary = ", ".join(words) or reading.quoted([int(own.argmax())])[0][:40]
             definition = Definition(
                 name=name,
@@ -76,30 +77,35 @@ def _find_themes(prepared: Prepared, reading: Reading) -> dict[str, Measured]:
     return found
 
 
+def _repeats_named(has: Mask, design: Design) -> bool:
+    """Whether nearly all of a theme's texts have a concept that the user named."""
+    named = (design.treatments[name] == 1 for name in design.concepts)
+    return any(np.mean(~concept[has]) < (1 - found_concepts.SAME) * np.mean(~concept) for concept in named)
+
+
 def with_descriptions(findings: Sequence[Finding], prepared: Prepared, reading: Reading) -> list[Finding]:
     """Of the themes that stand out. One that no description fits keeps its automatic name."""
-    options = prepared.options
-    name = str(options.labeller or (DEFAULT_LABELLER if prepared.language.is_english else ENCODER_ALONE))
-    described = []
-    for finding in findings:
-        if finding.definition.is_automatic_concept and not finding.is_background and name != ENCODER_ALONE:
-            assert finding.concept_check is not None
-            rows = reading.firsts
-            description, picked = describe_theme(
-                [reading.texts[row] for row in rows],
-                reading.vectors[rows],
-                prepared.measured[finding.definition.name].treatment[rows] == 1,
-                reading.encoder,
-                load_labeller(name, options.endpoint),
-            )
-            label = f"an angle that {description}".replace("that is about", "about")
-            finding = finding.model_copy(
-                update={
-                    "definition": finding.definition.model_copy(
-                        update={"label": label} if description else {}
-                    ),
-                    "concept_check": finding.concept_check.model_copy(update={"picked": picked}),
-                }
-            )
-        described.append(finding)
-    return described
+    standing = [
+        found for found in findings if found.definition.is_automatic_concept and not found.is_background
+    ]
+    if not standing or (labeller := chosen_labeller(prepared)) is None:
+        return list(findings)
+    steps = tracked(standing, "Describing themes", total=len(standing), show=prepared.options.progress)
+    described = {theme.definition.name: _described(theme, prepared, reading, labeller) for theme in steps}
+    return [described.get(finding.definition.name, finding) for finding in findings]
+
+
+def _described(theme: Finding, prepared: Prepared, reading: Reading, labeller: Labeller) -> Finding:
+    definition, rows = theme.definition, reading.firsts
+    assert definition.concept is not None and theme.concept_check is not None
+    has = prepared.measured[definition.name].treatment == 1
+    [words] = reading.names(has[:, None], np.array(definition.concept.weights)[:, None])
+    nouns = [word for word in words if prepared.language.is_english and tag_of(word) in ("NN", "NNS")]
+    texts = [reading.texts[row] for row in rows]
+    said, picked = describe_theme(texts, reading.vectors[rows], has[rows], reading.encoder, labeller, nouns)
+    if said:
+        definition = definition.model_copy(
+            update={"label": f"an angle that {said}".replace("that is about", "about")}
+        )
+    check = theme.concept_check.model_copy(update={"picked": picked})
+    return theme.model_copy(update={"definition": definition, "concept_check": check})

@@ -49,7 +49,7 @@ class ProbeSpace:
         blocks = [sparse.csr_array(vectors.astype(float))]
         if self._terms:
             has = CountVectorizer(analyzer=list, vocabulary=self._terms).transform(terms)
-            blocks.append(has.multiply(TERM_SCALE / np.sqrt([[len(own) or 1] for own in terms])))
+            blocks.append(sparse.diags_array(TERM_SCALE / np.sqrt([len(own) or 1 for own in terms])) @ has)
         return sparse.csr_array(sparse.hstack(blocks))
 
     def along(self, direction: Vector) -> Probe:

@@ -12,6 +12,10 @@ from itertools import chain, compress, pairwise
 
 import numpy as np
 from scipy import stats
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
 
 from causaltext.base.arrays import Mask, Vector
 from causaltext.base.encoder import Encoder
@@ -23,7 +27,8 @@ from causaltext.features.lexicon import Span
 EXPRESSES = 3.0  # robust standard deviations of words along a concept
 MOST_WORDS, USUAL_WORDS = 6000, 500
 TITLE_CLAUSES = 2  # the most that a typical title has
-NEAREST = 0.3  # share of the clauses
+MOST_TAKEN = 0.5  # of the clauses; otherwise as large a share of them as of the texts has the concept
+MOST_TEXTS, WORD_PENALTY, TELLS = 20_000, 30, 3  # the last in standard errors
 _CLAUSE_END = re.compile(
     r"[.!?;,]+\s+|[\n。！？；，]+|\s+(?:but|and|though|although|however)\s+", re.IGNORECASE
 )
@@ -47,13 +52,18 @@ def expressing_words(
 
 
 def remainders(
-    prose: Sequence[Prose], described: Vector, expressing: set[str], encoder: Encoder, *, progress: bool
+    prose: Sequence[Prose],
+    described: Vector,
+    expressing: set[str],
+    encoder: Encoder,
+    *,
+    share: float,
+    progress: bool,
 ) -> list[Prose]:
-    clauses = [list(filter(str.strip, _CLAUSE_END.split(text.text))) for text in prose]
-    if np.median(list(map(len, clauses))) > TITLE_CLAUSES:
+    if clauses := _clauses(prose):
         distinct = list(dict.fromkeys(chain.from_iterable(clauses)))
         closeness = encoder.encode(distinct, progress=progress) @ described
-        near = set(compress(distinct, closeness > np.quantile(closeness, 1 - NEAREST)))
+        near = set(compress(distinct, closeness > np.quantile(closeness, 1 - min(share, MOST_TAKEN))))
         prose = [
             replace(
                 text,
@@ -62,6 +72,39 @@ def remainders(
             for text, own in zip(prose, clauses, strict=True)
         ]
     return [replace(text, text=_without(expressing, text)) for text in prose]
+
+
+def without_telling_clauses(prose: Sequence[Prose], surprise: Vector, *, share: float) -> list[Prose] | None:
+    """For labels that have no description: the texts less the clauses whose words speak most for and against.
+
+    `surprise` is each label less what the text's style and tone predict. None if its words tell no more.
+    """
+    some = slice(None, None, len(prose) // MOST_TEXTS + 1)
+    if not (clauses := _clauses(prose)):
+        return None
+    model = make_pipeline(CountVectorizer(binary=True, max_features=MOST_WORDS), Ridge(WORD_PENALTY))
+    texts, target = [text.text for text in prose[some]], surprise[some]
+    folds = GroupKFold().split(texts, groups=texts)
+    if (
+        not np.corrcoef(cross_val_predict(model, texts, target, cv=folds), target)[0, 1]
+        > TELLS / len(texts) ** 0.5
+    ):
+        return None
+    distinct = list(dict.fromkeys(chain.from_iterable(clauses)))
+    leaning = model.fit(texts, target).predict(distinct)
+    end = min(share, MOST_TAKEN) / 2
+    low, high = np.quantile(leaning, [end, 1 - end])
+    kept = set(compress(distinct, (low <= leaning) & (leaning <= high)))
+    return [
+        replace(text, text=". ".join(part for part in own if part in kept))
+        for text, own in zip(prose, clauses, strict=True)
+    ]
+
+
+def _clauses(prose: Sequence[Prose]) -> list[list[str]] | None:
+    """Each text's. None for titles, which have too few to lose one."""
+    clauses = [list(filter(str.strip, _CLAUSE_END.split(text.text))) for text in prose]
+    return clauses if np.median(list(map(len, clauses))) > TITLE_CLAUSES else None
 
 
 def _nouns(clause: Prose) -> str:

@@ -6,7 +6,6 @@ they are linear, so a spec can store them whole.
 """
 
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 from scipy import stats
@@ -25,19 +24,18 @@ def theme_share(texts: int) -> float:
     return min(max(LEAST_SHARE, FEWEST_WITH / texts), MOST_SHARE)
 
 
-def find_directions(varying: Matrix, corpus: Matrix, known: Sequence[Vector], *, seed: int) -> Matrix:
-    """(width, concepts), learned on the vectors `varying`. None repeats another, or `known` values."""
+def find_directions(varying: Matrix, corpus: Matrix, *, seed: int) -> Matrix:
+    """(width, concepts), learned on the vectors `varying`. None repeats another."""
     varying = np.unique(varying[:: -(-len(varying) // MOST_ROWS)], axis=0).astype(float)
     rank = np.linalg.matrix_rank(np.cov(varying.T), hermitian=True, tol=1e-9) if len(varying) > 1 else 0
     if not (count := min(max(len(varying) // TEXTS_EACH, FEWEST), MOST, rank)):
         return np.empty((corpus.shape[1], 0))
     with warnings.catch_warnings(action="ignore"):  # axes that have not quite settled serve as well
         found = FastICA(count, whiten_solver="eigh", max_iter=300, tol=1e-3, random_state=seed).fit(varying)
-    kept, taken = [], [values for values in known if np.ptp(values)]
+    kept: list[Vector] = []
     for direction in found.components_:
         values = corpus @ direction
-        if all(abs(np.corrcoef(values, other)[0, 1]) < SAME for other in taken):
+        if all(abs(np.corrcoef(values, corpus @ other)[0, 1]) < SAME for other in kept):
             # A concept is the end that a few texts have much of.
             kept.append(np.copysign(1, stats.skew(values)) * direction / np.linalg.norm(direction))
-            taken.append(values)
     return np.reshape(kept, (-1, corpus.shape[1])).T

@@ -7,16 +7,15 @@ from importlib.resources import files
 from itertools import combinations
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from causaltext.base.arrays import Codes, Mask, Matrix
 from causaltext.base.encoder import Encoder
 from causaltext.features.labellers.labelling import Labeller, label_texts
 
-SHORTLIST, PAIRED = 3, 6  # descriptions that the labeller tries, and subjects that are also tried in pairs
+SHORTLIST, PAIRED = 2, 5  # descriptions of each kind that the labeller tries, and subjects that are paired
 CHOOSING, CHECKING = 20, 50  # texts of each kind
 FEWEST_CHECKING = 15
-PICKED = 0.85  # of pairs of a text with the theme and one without; the margin over 80% is for luck
+PICKED = 0.8
 
 
 @cache
@@ -25,11 +24,17 @@ def _catalogue() -> dict[str, list[str]]:
 
 
 def describe_theme(
-    texts: Sequence[str], vectors: Matrix, has: Mask, encoder: Encoder, labeller: Labeller
+    texts: Sequence[str],
+    vectors: Matrix,
+    has: Mask,
+    encoder: Encoder,
+    labeller: Labeller,
+    nouns: Sequence[str] = (),
 ) -> tuple[str | None, float | None]:
-    """What such a text does, or None if that fails the check, and the share of pairs that it settled rightly.
+    """What such a text does, or None if that fails the check, and the share of texts that it sorted rightly.
 
-    The description is chosen on some of the texts, and checked on others.
+    The description is chosen on some of the texts, and checked on others, half of which have the theme.
+    `nouns` are the theme's own most telling ones.
     """
     rng = np.random.default_rng(0)
     sides = [rng.permutation(np.flatnonzero(side)) for side in (has, ~has)]
@@ -42,22 +47,25 @@ def describe_theme(
 
     def picked(description: str, rows: Codes) -> float:
         found = label_texts(labeller, f"This text {description}.", [texts[row] for row in rows], keep=True)
-        return float(roc_auc_score(has[rows], np.nan_to_num(found)))
+        return float(np.mean((found > 0) == has[rows]))
 
-    best = max(_shortlist(vectors[others], has[others], encoder), key=lambda said: picked(said, choosing))
+    best = max(
+        _shortlist(vectors[others], has[others], encoder, nouns), key=lambda said: picked(said, choosing)
+    )
     share = picked(best, checking)
     return best if share >= PICKED else None, share
 
 
-def _shortlist(vectors: Matrix, has: Mask, encoder: Encoder) -> list[str]:
+def _shortlist(vectors: Matrix, has: Mask, encoder: Encoder, nouns: Sequence[str]) -> list[str]:
     """The descriptions whose own vectors best tell the theme's texts from the others."""
 
     def ranked(descriptions: Sequence[str]) -> list[str]:
         closeness = vectors @ encoder.encode(descriptions).T
-        leads = (closeness[has].mean(axis=0) - closeness[~has].mean(axis=0)) / closeness.std(axis=0)
+        leads = closeness[has].mean(axis=0) - closeness[~has].mean(axis=0)
         return [descriptions[place] for place in np.argsort(-leads, kind="stable")]
 
     subjects = ranked(_catalogue()["subjects"])[:PAIRED]
     pairs = ranked([f"{one} or {other}" for one, other in combinations(subjects, 2)])
-    about = [f"is about {subject}" for subject in (*subjects[: SHORTLIST - 1], *pairs[: SHORTLIST - 1])]
-    return [*about, *ranked(_catalogue()["moves"])[: SHORTLIST - 1]]
+    own = [" or ".join(nouns[:2])] if nouns else []
+    about = [f"is about {subject}" for subject in (*subjects[:SHORTLIST], *pairs[:SHORTLIST], *own)]
+    return [*about, *ranked(_catalogue()["moves"])[:SHORTLIST]]

@@ -7,15 +7,26 @@ import causaltext
 from causaltext import Analysis, InputError
 from causaltext.corpus.label_sheets import label_sheet, read_sheet, text_ids
 
-ROWS, SHEET = 900, "to_label_fear.csv"
+ROWS, EFFECT, SHEET = 900, 10, "to_label_fear.csv"
+FILLERS = ["", *(f" {letter}{other}unds" for letter in "bdgkq" for other in "aeiuy")]
 
 
 @pytest.fixture(scope="module")
 def table():
-    """`judged` is wrong for a fifth of the texts, and `scary` misses half of the frightening words."""
-    rng, (table, truth) = np.random.default_rng(0), themed.headlines(ROWS)
-    checked = pd.Series(np.where(truth, "yes", "no")).where(rng.permutation(ROWS) < 200)
-    return table.assign(judged=truth ^ (rng.random(ROWS) < 0.2), checked=checked, truth=truth)
+    """The texts on money are the likeliest to have it. Half of those that do say so, and `judged` errs for 15%."""
+    rng, table = np.random.default_rng(0), themed.headlines(ROWS)[0]
+    on_money = table.text.str.contains("|".join(themed.SUBJECTS["money"]))
+    truth = rng.random(ROWS) < np.where(on_money, 0.6, 0.25)
+    return pd.DataFrame(
+        {
+            "text": table.text
+            + np.where(truth & (rng.random(ROWS) < 0.5), " zounds", rng.choice(FILLERS, ROWS)),
+            "clicks": table.clicks + EFFECT * truth,
+            "judged": truth ^ (rng.random(ROWS) < 0.15),
+            "checked": pd.Series(np.where(truth, "yes", "no")).where(rng.permutation(ROWS) < 200),
+            "truth": truth,
+        }
+    )
 
 
 def analyzed(table, **options):
@@ -27,8 +38,8 @@ def test_a_noisy_column_is_corrected_and_its_agreement_reported(table, tmp_path)
     analyzed(table, out=tmp_path)
     found = Analysis.load(tmp_path)
     rows = found.effects.query("feature == 'judged'").set_index("estimator")
-    assert rows.ci_low["combined"] < themed.FEAR_EFFECT < rows.ci_high["combined"]
-    assert rows.ci_high["uncorrected"] < 0.8 * themed.FEAR_EFFECT
+    assert rows.ci_low["combined"] < EFFECT < rows.ci_high["combined"]
+    assert rows.ci_high["uncorrected"] < 0.8 * EFFECT
     assert rows.p_adjusted["combined"] >= rows.p_value["combined"]
     some = table.dropna()
     right = (some.judged & some.truth).sum()
@@ -40,12 +51,12 @@ def test_a_noisy_column_is_corrected_and_its_agreement_reported(table, tmp_path)
 
 def test_a_pattern_is_corrected_within_groups_and_by_subgroup(table):
     grouped = table.drop(columns="judged").assign(test=np.arange(ROWS) // 3, half=np.arange(ROWS) // 450)
-    patterns = {"scary": "terrifying|scary|frightening"}
+    patterns = {"scary": "zounds"}
     found = analyzed(
         grouped, feature_columns=(), patterns=patterns, gold={"scary": "checked"}, within="test", by="half"
     )
     scary = next(finding for finding in found.run.findings if finding.label_check)
-    assert scary.effect.ci_low < themed.FEAR_EFFECT < scary.effect.ci_high
+    assert scary.effect.ci_low < EFFECT < scary.effect.ci_high
     assert scary.label_check.precision == 1 and scary.label_check.recall < 0.7
     assert [part.effect.estimate for part in scary.breakdown.subgroups] == pytest.approx([10, 10], abs=4)
 
@@ -53,7 +64,7 @@ def test_a_pattern_is_corrected_within_groups_and_by_subgroup(table):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        (lambda table: table.clicks.rank(method="first") > ROWS - 400, "their results"),
+        (lambda table: (table.clicks - EFFECT * table.judged > 65) & (table.index < 400), "their results"),
         (lambda table: table.judged & (table.index < 500), "how they were measured"),
         (lambda table: table.truth, "An empty cell is not a no"),
     ],
@@ -94,8 +105,8 @@ def test_an_answer_that_is_neither_yes_nor_no_is_named_with_its_row(table):
         analyzed(table.assign(checked=table.checked.mask(table.index == 7, "maybe")))
 
 
-def test_the_sample_goes_straight_back_in_and_is_never_overwritten(table, cli, tmp_path):
-    table[["text", "clicks"]].to_csv(tmp_path / "posts.csv", index=False)
+def test_the_sample_goes_straight_back_in_and_is_never_overwritten(cli, tmp_path):
+    themed.headlines(ROWS)[0].to_csv(tmp_path / "posts.csv", index=False)
     run, concept = tmp_path / "run", ["--concept", "fear=makes the reader afraid", "--labeller", "encoder"]
     command = ["analyze", tmp_path / "posts.csv", "--text", "text", "--outcome", "clicks", "--out", run]
     command += ["--feature", "fear", *concept]

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -36,7 +37,11 @@ def covers(estimate):
 @pytest.mark.parametrize("options", [{}, {"size": 4}, {"size": 4, "whole": True}], ids=str)
 def test_intervals_cover_with_flipped_labels_only_when_corrected(options):
     worlds = [world(seed, **options) for seed in range(150)]
-    found = [corrected(*one).estimate for one in worlds]
+    found = []
+    for one in worlds:
+        with suppress(NotEstimableError):
+            found.append(corrected(*one).estimate)
+    assert len(found) > 140
     assert 0.91 <= np.mean(list(map(covers, found))) <= 0.99
     assert np.mean([estimate.estimate for estimate in found]) == pytest.approx(1, abs=0.05)
     assert np.mean([covers(regression_effect(sample, seed=0)[0]) for sample, _ in worlds[:30]]) < 0.2

@@ -63,8 +63,9 @@ def test_labels_that_no_probe_can_follow_stay_out_of_the_spec_but_in_the_brief(e
     has = dict(zip(table.text, rng.random(len(table)) < 0.4, strict=True))
     endpoint.replies = [lambda request: "Yes" if has[quoted(request)] else "No"]
     found = causaltext.analyze(
-        table.assign(clicks=table.clicks + 20 * table.text.map(has)), text="text", outcome="clicks", features="wit",
-        concepts={"wit": "is witty"}, labeller="m", endpoint=endpoint.url, out=tmp_path,
+        table.assign(clicks=table.clicks + 20 * table.text.map(has)), text="text", outcome="clicks",
+        features="wit", concepts={"wit": "is witty"}, labeller="m", endpoint=endpoint.url, complete=True,
+        out=tmp_path,
     )  # fmt: skip
     assert found.run.findings[0].verdict == "raises" and not found.spec.features
     assert "lean toward “wit”" in (tmp_path / "memo.md").read_text("utf-8")

@@ -5,29 +5,23 @@ import pytest
 import causaltext
 from causaltext.report.brief import Brief
 
-THINGS = (
-    "serverless",
-    "routers",
-    "caches",
-    "queues",
-    "kernels",
-    "compilers",
-    "shaders",
-    "sockets",
-    "threads",
-)
+WORDS = (
+    "routers caches queues kernels compilers sockets threads build explain compile modular portable it they of "
+    "with and slowly quickly rarely loudly neatly"
+).split()
 
 
 @pytest.fixture(scope="module")
 def run():
-    """Questions and exclamations hurt, "you" helps, and so do adjectives. The shortest titles are questions."""
+    """Questions and exclamations hurt, and "you" and adverbs help. The shortest titles ask."""
     rng, rows = np.random.default_rng(0), []
     for _ in range(900):
-        asks, shouts, addresses, praises = rng.random(4) < (0.6, 0.3, 0.3, 0.4)
-        things = rng.choice(THINGS, 1 if asks and rng.random() < 0.5 else 3, replace=False)
-        kind = rng.choice(["modular", "portable"] if praises else ["network", "desktop"])
-        text = f"Notes on {'your ' * int(addresses)}{kind} {' and '.join(things)}{'?' * int(asks)}{'!' * int(shouts)}"
-        rows.append((text, 20 - 3 * asks - 3 * shouts + 3 * addresses + 6 * praises + rng.normal()))
+        asks, shouts, addresses = rng.random(3) < (0.6, 0.3, 0.3)
+        length = 2 if asks and rng.random() < 0.5 else rng.integers(3, 9)
+        words = [*rng.choice(WORDS, length), *(["yourself"] if addresses else [])]
+        text = " ".join(rng.permutation(words)) + ("?" if asks else "") + ("!" if shouts else "")
+        adverbs = sum(word.endswith("ly") for word in words) / len(words)
+        rows.append((text, 20 - 3 * asks - 3 * shouts + 3 * addresses + 20 * adverbs + rng.normal()))
     return causaltext.analyze(
         pd.DataFrame(rows, columns=["title", "votes"]), text="title", outcome="votes"
     ).run
@@ -50,4 +44,4 @@ def test_a_part_of_speech_is_in_the_spec_and_not_in_the_brief(run):
     assert any(feature.name.endswith("_share") for feature in run.spec.features)
     brief = Brief(run)
     said = " ".join([brief.next_step, *(line.head for section in brief.sections for line in section.lines)])
-    assert "adjectives" not in said and "nouns" not in said and "question mark" in said
+    assert "adverbs" not in said and "nouns" not in said and "question mark" in said
