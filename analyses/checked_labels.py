@@ -109,7 +109,7 @@ def main() -> None:
                 "Truth": f"{found.truth.mean():+.2f}",
                 "Mean estimate (spread)": f"{found.estimate.mean():+.2f} ({found.estimate.std():.2f})",
                 "Covers": f"{found.covers.mean():.1%} of {len(found)}",
-                "Margin (95th percentile)": f"{found.margin.median():.2f} ({found.margin.quantile(0.95):.2f})",
+                "Margin (95th percentile)": "{:.2f} ({:.2f})".format(*found.margin.quantile([0.5, 0.95])),
                 "Finds it": f"{found.found.mean():.0%}",
             }
         )

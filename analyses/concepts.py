@@ -40,8 +40,8 @@ URGENT = (
 )  # fmt: skip
 UNHURRIED = ("{}", "{}", "{}", "{} - a summary", "From the archive: {}", "{} (with photos)", "Notes on {}")
 PLANTED = {
-    "fear": ("makes the reader afraid", *([f"{word}: {{}}" for word in words] for words in (FEAR, CALM))),
-    "urgency": ("creates a sense of urgency", URGENT, UNHURRIED),
+    "fear": ("makes the reader afraid", [[f"{word}: {{}}" for word in words] for words in (FEAR, CALM)]),
+    "urgency": ("creates a sense of urgency", [list(URGENT), list(UNHURRIED)]),
 }
 
 
@@ -105,7 +105,7 @@ def estimates(design: Design, feature: str, outcomes: list[Vector]) -> Iterator[
 
 def planted(name: str, subject_is: str, draw: int) -> pd.DataFrame:
     """Titles on some subjects get the wording more often, and do better whatever their wording."""
-    posts, (description, *forms) = load("reddit_topics.parquet"), PLANTED[name]
+    posts, (description, forms) = load("reddit_topics.parquet"), PLANTED[name]
     posts = posts[posts.title.str.len() < 90].drop_duplicates("title").sample(3 * ROWS, random_state=2)
     chances = pd.get_dummies(posts.forum).to_numpy(float)[:ROWS]
     if subject_is == "read from the title":
@@ -126,13 +126,15 @@ def planted(name: str, subject_is: str, draw: int) -> pd.DataFrame:
     effects = np.repeat([0, EFFECT], [OUTCOMES, OUTCOMES // 2])
     outcomes = [effect * has + 3 * subject + rng.normal(size=ROWS) for effect in effects]
     *held, clean = estimates(texts.design, name, [*outcomes, has + 0.1 * rng.normal(size=ROWS)])
-    unheld = estimates(without_subject(texts.design, name), name, outcomes)
+    unheld = list(estimates(without_subject(texts.design, name), name, outcomes))
     return pd.DataFrame(
         {
             "effect": effects,
             "found": list(map(has_verdict, held, unheld)),
             "unguarded": [estimate.p_value < ALPHA for estimate in held],
             "share": clean.estimate,
+            "z": [estimate.estimate / estimate.std_error for estimate in held],
+            "z_unheld": [other.estimate / own.std_error for own, other in zip(held, unheld, strict=True)],
         }
     )
 

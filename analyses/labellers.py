@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -73,7 +74,7 @@ def learning(reader: ConceptReader, concept: str, truth: Mask, draw: int) -> Ite
     for side in (truth, ~truth):
         marked[rng.choice(np.flatnonzero(pool & side), EXAMPLES, replace=False)] = True
     while marked.sum() <= MARKS:
-        yes, no = ([reader.texts[row] for row in np.flatnonzero(marked & side)] for side in (truth, ~truth))
+        yes, no = (tuple(compress(reader.texts, marked & side)) for side in (truth, ~truth))
         yield (
             values := reader.read(
                 concept, Described(description=DESCRIPTIONS[concept], yes=yes, no=no)

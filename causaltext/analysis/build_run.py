@@ -121,9 +121,9 @@ def _gated_findings(prepared: Prepared) -> list[Finding]:
 def _without_subjects(prepared: Prepared, names: Sequence[str]) -> dict[str, Estimate]:
     """Of those that are named concepts."""
     design = prepared.design
-    if not (concepts := [name for name in names if design.concepts.get(name) is False]):
+    if not (concepts := [name for name in names if subject_of(name) in design.blocks]):
         return {}
-    blocks = {name: block for name, block in design.blocks.items() if not name.startswith(WITHOUT)}
+    blocks = {name: block for name, block in design.blocks.items() if name not in map(subject_of, concepts)}
     return estimate_again(prepared.options, replace(design, blocks=blocks), concepts)
 
 

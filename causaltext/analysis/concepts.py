@@ -13,6 +13,7 @@ from causaltext.base.markup import Prose
 from causaltext.features.concept_reading import ConceptReader
 from causaltext.features.concept_subject import (
     expressing_words,
+    giveaway_words,
     remainders,
     spans_of,
     without_telling_clauses,
@@ -23,7 +24,7 @@ from causaltext.features.measure import MOST_READ, Measured
 from causaltext.features.measure_texts import measure_texts
 from causaltext.features.named_concepts import Agreement, check_is_wording, read_concepts
 from causaltext.features.topics import main_components
-from causaltext.run.design import TOPIC, Design, subject_of
+from causaltext.run.design import TOPIC, Design, subject_of, tone_of
 
 TONE = ("negative_words", "positive_words", "negation")  # held fixed only as the rest of the text has them
 CONCEPT_LIKE, OVERLAPS = (
@@ -50,7 +51,7 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
         reads_all=options.labeller is not None,
         progress=options.progress,
     )
-    concepts, checks, blocks, carriers = {}, {}, {}, {}
+    concepts, checks, carriers, blocks = {}, {}, {}, dict[str, Matrix]()
     for name, described in named.items():
         found = reader.read(name, described, share=float(np.nanmean(gold[name])) if name in gold else None)
         label = named_label(name, is_checked=name in gold)
@@ -69,6 +70,7 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
         if obstacle is None:
             direction, has = reading.encoder.encode([described.description])[0], concept.treatment == 1
             words = expressing_words(direction, reading.words, has, reading.encoder)
+            words |= giveaway_words([prepared.words[row] for row in reading.firsts], has[reading.firsts])
             rest = remainders(
                 prepared.corpus.prose,
                 direction,
@@ -77,9 +79,11 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
                 share=has.mean(),
                 progress=options.progress,
             )
+            vectors = reading.encoder.encode([text.text for text in rest], progress=options.progress)
             blocks |= {
                 name: has[:, None] * 1.0,
-                subject_of(name): _subject(rest, prepared, reading),
+                subject_of(name): main_components(vectors),
+                tone_of(name): _tone(rest, prepared),
             }
             carriers[name] = _carriers(concept, words, prepared)
     measured = {**prepared.measured, **concepts}
@@ -105,12 +109,6 @@ def _near_chance(agreement: Agreement | None) -> str | None:
     )
 
 
-def _subject(rest: Sequence[Prose], prepared: Prepared, reading: Reading) -> Matrix:
-    """The meaning and the tone of what is left of each text."""
-    vectors = reading.encoder.encode([text.text for text in rest], progress=prepared.options.progress)
-    return np.hstack([main_components(vectors), _tone(rest, prepared)])
-
-
 def _tone(rest: Sequence[Prose], prepared: Prepared) -> Matrix:
     tones = [found.feature for name, found in prepared.measured.items() if name in TONE and found.feature]
     counts = np.reshape(list(measure_texts(tones, rest).values.values()), (len(tones), len(rest))).T
@@ -131,7 +129,7 @@ def as_judgement(prepared: Prepared, design: Design, column: str) -> Design:
     tone = np.zeros((len(design.outcome), (found := _tone(rest, prepared)).shape[1]))
     tone[rows] = found
     related = {**design.related, column: list(dict.fromkeys([*design.related[column], *tones]))}
-    return design.extended({}, [(subject_of(column), tone)], related)
+    return design.extended({}, [(tone_of(column), tone)], related)
 
 
 def _carriers(concept: Measured, words: set[str], prepared: Prepared) -> list[str]:

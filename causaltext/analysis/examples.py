@@ -1,6 +1,9 @@
 """Real texts to show: alike pairs for a feature, chosen blind to the outcome, and those that did best."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -20,6 +23,9 @@ EXCERPT = 220  # characters
 MOST_WITH, MOST_WITHOUT = 150, 450  # texts that are searched
 MARKED = 0.4  # of each side, the furthest from the cut, where a feature has degrees
 MARKED_CONCEPT = 0.2  # of those that have it
+OPEN_ENDED = ("negative_words", "positive_words", "holding_back", "urgency", "named_person")
+NEAR_MISS, COMMON = 0.5, 6  # of similarity; and the searched texts that have a word which is surely plain
+_WORD = re.compile(r"\w+")
 OTHER_FEATURE = 0.02  # of similarity, lost for each other feature in which a pair differs
 
 
@@ -80,8 +86,9 @@ def _example_pairs(name: str, advice: Mapping[str, bool], prepared: Prepared) ->
         texts
     )
     alike = (vectors[: len(has)] @ vectors[len(has) :].T).toarray()
-    for other in design.treatments.values():
-        alike -= OTHER_FEATURE * (other[has, None] != other[lacks])
+    for treatment in design.treatments.values():
+        alike -= OTHER_FEATURE * (treatment[has, None] != treatment[lacks])
+    alike -= NEAR_MISS * _near_misses(feature, prose, has, lacks)
     for other in others if name in advice else ():
         gains = (design.treatments[other][has, None] - design.treatments[other][lacks]) * (
             1 if advice[name] else -1
@@ -97,6 +104,24 @@ def _example_pairs(name: str, advice: Mapping[str, bool], prepared: Prepared) ->
             pieces = _excerpt(prose[row].text, feature.spans(prose[row]))
             examples.append(Example(has_feature=row == has[one], pieces=pieces))
     return tuple(examples)
+
+
+def _near_misses(feature: Measured, prose: Sequence[Prose], has: Codes, lacks: Codes) -> Mask:
+    """(has, lacks). The most alike pair is often one in which a list or a phrase just missed the feature."""
+    missed = np.zeros((len(has), len(lacks)), dtype=bool)
+    if feature.definition.name not in OPEN_ENDED or feature.definition.source != "builtin":
+        return missed
+    words = {row: set(_WORD.findall(prose[row].text[:EXCERPT].lower())) for row in (*has, *lacks)}
+    seen = Counter(chain.from_iterable(words.values()))
+    for place, row in enumerate(has):
+        spans = feature.spans(prose[row])
+        triggers = {
+            word for start, end in spans for word in _WORD.findall(prose[row].text[start:end].lower())
+        }
+        for rival, other in enumerate(lacks):
+            has_stand_in = any(seen[word] < COMMON for word in words[other] - words[row])
+            missed[place, rival] = has_stand_in or len(triggers & words[other]) > len(triggers) / 2
+    return missed
 
 
 def _candidates(feature: Measured, compared: Mask, groups: Codes | None, seed: int) -> tuple[Codes, Codes]:

@@ -109,6 +109,6 @@ def label_check(design: Design, name: str, corrected: Corrected | None) -> Label
         recall=recall_score(truth, measured),
         kappa=cohen_kappa_score(truth, measured),
         auc=roc_auc_score(truth, design.signals[name][rows]),
-        labels_to_halve=corrected and corrected.labels_to_halve,
-        least_error=corrected and np.sqrt(1 - corrected.from_labels),
+        labels_to_halve=corrected.labels_to_halve if corrected else None,
+        least_error=np.sqrt(1 - corrected.from_labels) if corrected else None,
     )

@@ -54,7 +54,7 @@ def _find_themes(prepared: Prepared, reading: Reading) -> dict[str, Measured]:
     if not concepts:
         return {}
     values = np.column_stack([concept.values(vectors, reading.texts) for concept in concepts])
-    cuts = np.quantile(values, 1 - found_concepts.theme_share(len(values)), axis=0)
+    cuts = np.array(list(map(found_concepts.theme_cut, values.T)))
     found: dict[str, Measured] = {}
     for concept, own, cut, words in zip(
         concepts, values.T, cuts, reading.names(values > cuts, directions), strict=True

@@ -11,7 +11,6 @@ from causaltext.effects.groups import demean, group_sizes
 from causaltext.effects.inference.significance import ALPHA
 from causaltext.effects.inference.standard_errors import Estimate
 
-UNSEEN = 1 / 3  # of the confounding that the subject was seen to cause, as much again may be left
 MATERIAL = 0.25  # standard errors
 SAME_STORY = 0.2  # share of the variation in meaning that lies between groups of rivals
 
@@ -19,14 +18,13 @@ SAME_STORY = 0.2  # share of the variation in meaning that lies between groups o
 def subject_doubt(held: Mapping[str, Estimate], unheld: Mapping[str, Estimate]) -> Doubt:
     """From each named concept's estimates with its subject held fixed, and without.
 
-    A vector never catches all of a subject. Where holding it fixed took much away, the rest of the subject
-    would take more ("Unobservable Selection and Coefficient Stability", Oster).
-    The effect must outlast that.
+    A vector never catches all of a subject, and what it misses may confound as much as what it catches
+    ("Unobservable Selection and Coefficient Stability", Oster). The effect must outlast that.
     """
     names = []
     for name, other in unheld.items():
         own = held[name]
-        left = UNSEEN * np.sign(own.estimate) * (other.estimate - own.estimate) / own.std_error
+        left = np.sign(own.estimate) * (other.estimate - own.estimate) / own.std_error
         if left > MATERIAL and abs(own.estimate) / own.std_error - left < stats.norm.isf(ALPHA / 2):
             names.append(name)
     return Doubt("subject", names)

@@ -115,7 +115,7 @@ def corrected_effect(sample: Observations, truth: Vector, signal: Vector, *, see
     found = infer(scores, sample)
     seen = np.square(np.bincount(sets, errors * slopes)).sum() * (1 - chance) / variation.sum() ** 2
     # The checked rows may happen to hold none of the mistakes, or none of the extreme outcomes.
-    foreseen = (guess * (1 - guess)) @ slopes**2 * (1 / chance - 1) / variation.sum() ** 2
+    foreseen = float((guess * (1 - guess)) @ slopes**2 * (1 / chance - 1) / variation.sum() ** 2)
     variance = found.std_error**2 + max(foreseen - seen, 0)
     degrees = min(found.degrees_of_freedom, count_distinct(sets[is_checked]) - 1)
     return Corrected(
@@ -153,7 +153,7 @@ def _adjustment(sample: Observations) -> _Adjustment:
 def _guess(sample: Observations, fit: _Adjustment, truth: Vector, signal: Vector, seed: int) -> Vector:
     """Each row's chance of a true yes, by a model that has not seen its own label."""
     measured, left = sample.treated * 1.0, fit.residuals(sample.outcome) / fit.scale
-    surprise = (left - np.median(left)) / (stats.iqr(left, scale="normal") or left.std() or 1)
+    surprise = (left - np.median(left)) / (stats.iqr(left, scale="normal") or float(left.std()) or 1)
     # A runaway hit says little of its label, so the clue fades for outliers, as a t distribution's does.
     clues = [signal, measured, fit.residuals(measured), sample.outcome - left, surprise / (9 + surprise**2)]
     if fit.groups is not None:
@@ -171,4 +171,4 @@ def _guess(sample: Observations, fit: _Adjustment, truth: Vector, signal: Vector
 def _pair_chance(is_checked: Mask, sets: Codes) -> float:
     """That two rows of one set are both checked. It is far above the square if whole sets were drawn."""
     checked, sizes = np.bincount(sets, is_checked), np.bincount(sets)
-    return float(checked @ (checked - 1) / max(sizes @ (sizes - 1), 1))
+    return float(checked @ (checked - 1)) / max(float(sizes @ (sizes - 1)), 1)

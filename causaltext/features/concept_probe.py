@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold, cross_val_predict
 
 from causaltext.base.arrays import Mask, Matrix, Vector
@@ -18,6 +19,7 @@ MOST_TERMS, FEWEST_TEXTS = 3000, 3
 TERM_SCALE = 1.5  # beside a vector of length 1
 PENALTY = 3.0
 DESCRIPTION_WORTH = 10  # examples
+FEWEST_TAUGHT, WORDING_WEIGHT = 50, 3.0
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,14 @@ class ProbeSpace:
         hint = hint.times(*self.standardizing(hint)).times(DESCRIPTION_WORTH / len(target))
         held_out = factor * (target - duals / inverse.diagonal()) + shift + hint(inputs)
         return learned.times(factor, shift) + hint, held_out
+
+    def from_wording(self, values: Vector) -> Probe:
+        """What the words alone say of a reading of the usual texts, as far as that holds for unseen ones."""
+        if not self._terms or len(values) < FEWEST_TAUGHT:
+            return self.along(np.zeros(self._width))
+        probe, held_out = imitate(self.usual[:, self._width :], values)
+        trust = max(r2_score(values, held_out), 0)
+        return Probe(np.pad(probe.weights, (self._width, 0)), probe.offset).times(WORDING_WEIGHT * trust)
 
     def stored(self, probe: Probe, description: str, encoder: EncoderId) -> Concept:
         of_vector, of_terms = np.split(probe.weights, [self._width])

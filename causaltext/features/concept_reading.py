@@ -84,6 +84,8 @@ class ConceptReader:
             opinion, agreement = _weighed([opinion.standardized() for opinion in opinions], is_yes)
         else:
             [opinion] = opinions
+        if examples and isinstance(self.labeller, EntailmentLabeller | None):
+            opinion = self._self_trained(opinion)
         if share is not None:
             opinion = opinion.times(1, -_between(opinion.corpus, share))
         elif (
@@ -132,6 +134,12 @@ class ConceptReader:
         else:
             probe = imitate(self._space.usual[:affordable], label(some[:affordable]))[0]
             yield _Opinion(self._values(probe), probe(inputs), probe)
+
+    def _self_trained(self, opinion: _Opinion) -> _Opinion:
+        """A phrase that was mostly taken for the concept comes to count in the texts where it was missed."""
+        probe = self._space.from_wording(opinion.corpus[self._some])
+        trained = opinion + _Opinion(self._values(probe), 0 * opinion.examples, probe)
+        return trained.times(1, -_between(trained.corpus, float(np.mean(opinion.corpus > 0))))
 
     def _stored(self, opinion: _Opinion, description: str, agreement: Agreement | None) -> ConceptReading:
         """A language model is too large or too far away to score drafts, so a probe imitates it."""

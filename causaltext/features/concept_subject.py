@@ -26,6 +26,10 @@ from causaltext.features.lexicon import Span
 
 EXPRESSES = 3.0  # robust standard deviations of words along a concept
 MOST_WORDS, USUAL_WORDS = 6000, 500
+GIVEAWAY, FEWEST_WITH = (
+    0.3,
+    8,
+)  # how often its texts may lack the concept, against all texts; and their number
 TITLE_CLAUSES = 2  # the most that a typical title has
 MOST_TAKEN = 0.5  # of the clauses; otherwise as large a share of them as of the texts has the concept
 MOST_TEXTS, WORD_PENALTY, TELLS = 20_000, 30, 3  # the last in standard errors
@@ -49,6 +53,16 @@ def expressing_words(
     limit = np.median(usual) + EXPRESSES * stats.median_abs_deviation(usual, scale="normal")
     tested = [word for word, _ in suspects.most_common(MOST_WORDS)]
     return set(compress(tested, encoder.encode(tested) @ described > limit))
+
+
+def giveaway_words(words: Sequence[Sequence[str]], has: Mask) -> set[str]:
+    """Those, however small, that hardly occur without the concept, as the words of "act now" with urgency."""
+    texts = Counter(word for text in words for word in set(text))
+    having = Counter(word for text in compress(words, has.tolist()) for word in set(text))
+    needed = 1 - GIVEAWAY * (1 - has.mean())
+    return {
+        word for word, count in having.items() if count >= FEWEST_WITH and count / (texts[word] + 1) > needed
+    }
 
 
 def remainders(

@@ -14,14 +14,17 @@ from sklearn.decomposition import FastICA
 from causaltext.base.arrays import Matrix, Vector
 
 FEWEST, MOST, TEXTS_EACH = 3, 24, 40
-LEAST_SHARE, MOST_SHARE, FEWEST_WITH = 0.1, 1 / 3, 60  # of the texts, and their number, that have a concept
+MARKED = 2.5  # robust standard deviations along a concept, beyond which a reader sees it
+LEAST_SHARE, MOST_SHARE, FEWEST_WITH = 0.03, 1 / 3, 60  # of the texts, and their number, that have a concept
 SAME = 0.7  # correlation at which two concepts are one
 MOST_ROWS = 50_000
 
 
-def theme_share(texts: int) -> float:
+def theme_cut(values: Vector) -> float:
     """Only the texts that lean furthest toward a concept show it to a reader."""
-    return min(max(LEAST_SHARE, FEWEST_WITH / texts), MOST_SHARE)
+    marked = np.mean(values > np.median(values) + MARKED * stats.median_abs_deviation(values, scale="normal"))
+    share = min(max(float(marked), LEAST_SHARE, FEWEST_WITH / len(values)), MOST_SHARE)
+    return float(np.quantile(values, 1 - share))
 
 
 def find_directions(varying: Matrix, corpus: Matrix, *, seed: int) -> Matrix:

@@ -7,6 +7,7 @@ from importlib.resources import files
 from itertools import combinations
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from causaltext.base.arrays import Codes, Mask, Matrix
 from causaltext.base.encoder import Encoder
@@ -15,7 +16,10 @@ from causaltext.features.labellers.labelling import Labeller, label_texts
 SHORTLIST, PAIRED = 2, 5  # descriptions of each kind that the labeller tries, and subjects that are paired
 CHOOSING, CHECKING = 20, 50  # texts of each kind
 FEWEST_CHECKING = 15
-PICKED = 0.8
+PICKED = 0.85  # of pairs of a text with the theme and one without; the margin over 80% is for luck
+AFFIRMED = (
+    1 / 3
+)  # how much oftener it must be held true of the theme's texts: a wrong one may still rank them
 
 
 @cache
@@ -31,7 +35,7 @@ def describe_theme(
     labeller: Labeller,
     nouns: Sequence[str] = (),
 ) -> tuple[str | None, float | None]:
-    """What such a text does, or None if that fails the check, and the share of texts that it sorted rightly.
+    """What such a text does, or None if that fails the check, and the share of pairs that it settled rightly.
 
     The description is chosen on some of the texts, and checked on others, half of which have the theme.
     `nouns` are the theme's own most telling ones.
@@ -45,15 +49,16 @@ def describe_theme(
     choosing = np.concatenate([side[count : count + CHOOSING] for side in sides])
     others = np.setdiff1d(np.arange(len(has)), checking)
 
-    def picked(description: str, rows: Codes) -> float:
-        found = label_texts(labeller, f"This text {description}.", [texts[row] for row in rows], keep=True)
-        return float(np.mean((found > 0) == has[rows]))
+    def merits(description: str, rows: Codes) -> tuple[float, float]:
+        statement = f"This text {description}."
+        found = np.nan_to_num(label_texts(labeller, statement, [texts[row] for row in rows], keep=True))
+        affirmed = np.mean(found[has[rows]] > 0) - np.mean(found[~has[rows]] > 0)
+        return roc_auc_score(has[rows], found), float(affirmed)
 
-    best = max(
-        _shortlist(vectors[others], has[others], encoder, nouns), key=lambda said: picked(said, choosing)
-    )
-    share = picked(best, checking)
-    return best if share >= PICKED else None, share
+    candidates = _shortlist(vectors[others], has[others], encoder, nouns)
+    best = max(candidates, key=lambda description: np.dot(merits(description, choosing), (2, 1)))
+    picked, affirmed = merits(best, checking)
+    return best if picked >= PICKED and affirmed >= AFFIRMED else None, picked
 
 
 def _shortlist(vectors: Matrix, has: Mask, encoder: Encoder, nouns: Sequence[str]) -> list[str]:

@@ -32,6 +32,10 @@ def subject_of(concept: str) -> str:
     return f"{WITHOUT}{concept})"
 
 
+def tone_of(concept: str) -> str:
+    return f"{WITHOUT}{concept}): tone"
+
+
 @dataclass(frozen=True)
 class Design:
     outcome: Vector
@@ -122,7 +126,8 @@ class Design:
         """
         own = {name for feature in features for name in (feature, *self.related[feature])}
         kinds = {self.concepts[name] for name in features if name in self.concepts}
-        own |= {name for name in self.blocks if name.startswith(WITHOUT)} - set(map(subject_of, features))
+        rests = {*map(subject_of, features), *map(tone_of, features)}
+        own |= {name for name in self.blocks if name.startswith(WITHOUT)} - rests
         if not kinds:
             return own | set(self.concepts)
         if True in kinds:
@@ -131,7 +136,7 @@ class Design:
 
     def renamed(self, old: str, new: str) -> "Design":
         def keys(values: Mapping[str, Any]) -> dict[str, Any]:
-            names = {old: new, subject_of(old): subject_of(new)}
+            names = {old: new, subject_of(old): subject_of(new), tone_of(old): tone_of(new)}
             return {names.get(name, name): value for name, value in values.items()}
 
         related = {

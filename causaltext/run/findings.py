@@ -211,8 +211,8 @@ class Finding(Record):
     def can_be_scored(self) -> bool:
         """Whether a spec could tell which drafts have it."""
         checks = (
-            self.label_check and self.label_check.auc,
-            self.concept_check and self.concept_check.imitation,
+            self.label_check.auc if self.label_check else None,
+            self.concept_check.imitation if self.concept_check else None,
         )
         return self.definition.concept is None or all(auc is None or auc >= NEAR_CHANCE for auc in checks)
 

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,12 +10,12 @@ from causaltext import Analysis, InputError
 from causaltext.corpus.label_sheets import label_sheet, read_sheet, text_ids
 
 ROWS, EFFECT, SHEET = 900, 10, "to_label_fear.csv"
-FILLERS = ["", *(f" {letter}{other}unds" for letter in "bdgkq" for other in "aeiuy")]
+FILLERS = [f" zo{''.join(letters)}" for letters in product("bdgkqxvj", repeat=4)]  # too rare to be a topic
 
 
 @pytest.fixture(scope="module")
 def table():
-    """The texts on money are the likeliest to have it. Half of those that do say so, and `judged` errs for 15%."""
+    """Texts on money are the likeliest to have it. Half of those that do say so. `judged` errs for 15%."""
     rng, table = np.random.default_rng(0), themed.headlines(ROWS)[0]
     on_money = table.text.str.contains("|".join(themed.SUBJECTS["money"]))
     truth = rng.random(ROWS) < np.where(on_money, 0.6, 0.25)

@@ -109,7 +109,7 @@ def test_a_verdict_must_outlast_the_part_of_the_subject_that_was_missed():
         return subject_doubt(*ways).features
 
     assert doubted(0.3, 1.2) == doubted(-0.3, -1.2) == ["fear"]
-    assert doubted(0.3, 0.32) == doubted(0.3, -0.5) == doubted(0.9, 1.8) == []
+    assert doubted(0.3, 0.32) == doubted(0.3, -0.5) == doubted(0.9, 1.4) == []
 
 
 def test_without_rivals_a_theme_describes_the_past_and_is_not_in_the_spec(meaning_run):
