@@ -30,7 +30,7 @@ from causaltext.effects.groups import count_distinct, group_sizes
 from causaltext.effects.inference.standard_errors import Estimate
 from causaltext.effects.paper_procedure import PAPER_WARNING
 from causaltext.experiments.fit_prior import fit_prior
-from causaltext.run.design import TOPIC, WITHOUT, Design
+from causaltext.run.design import TOPIC, WITHOUT, Design, subject_of
 from causaltext.run.findings import Finding
 from causaltext.run.run import FORMAT_VERSION, Comparison, Histogram, History, Remedy, Run
 
