@@ -29,7 +29,10 @@ def with_themes(prepared: Prepared, reading: Reading) -> Prepared:
     measured = {**prepared.measured, **themes}
     blocks = ((name, theme.definition.degree(theme.values)[:, None]) for name, theme in themes.items())
     related = {name: coinciding(name, measured) for name in themes}
-    checks = {name: concept_check(theme, reading) for name, theme in themes.items()}
+    near_cut = {"just_above": (), "just_below": ()}  # those texts only lean, so they would not illustrate it
+    checks = {
+        name: concept_check(theme, reading).model_copy(update=near_cut) for name, theme in themes.items()
+    }
     return replace(
         prepared,
         design=design.extended(themes, blocks, {**design.related, **related}),
@@ -54,7 +57,7 @@ def _find_themes(prepared: Prepared, reading: Reading) -> dict[str, Measured]:
     if not concepts:
         return {}
     values = np.column_stack([concept.values(vectors, reading.texts) for concept in concepts])
-    cuts = np.array(list(map(found_concepts.theme_cut, values.T)))
+    cuts = np.array([found_concepts.cut_leaving(found_concepts.LEANING, own) for own in values.T])
     found: dict[str, Measured] = {}
     for concept, own, cut, words in zip(
         concepts, values.T, cuts, reading.names(values > cuts, directions), strict=True
@@ -96,9 +99,10 @@ def with_descriptions(findings: Sequence[Finding], prepared: Prepared, reading: 
 
 
 def _described(theme: Finding, prepared: Prepared, reading: Reading, labeller: Labeller) -> Finding:
-    definition, rows = theme.definition, reading.firsts
+    definition, values = theme.definition, prepared.measured[theme.definition.name].values
     assert definition.concept is not None and theme.concept_check is not None
-    has = prepared.measured[definition.name].treatment == 1
+    has = values > found_concepts.cut_leaving(found_concepts.MARKED, values)
+    rows = reading.firsts[(has | (values <= definition.cut))[reading.firsts]]
     [words] = reading.names(has[:, None], np.array(definition.concept.weights)[:, None])
     nouns = [word for word in words if prepared.language.is_english and tag_of(word) in ("NN", "NNS")]
     texts = [reading.texts[row] for row in rows]

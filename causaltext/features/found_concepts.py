@@ -14,17 +14,14 @@ from sklearn.decomposition import FastICA
 from causaltext.base.arrays import Matrix, Vector
 
 FEWEST, MOST, TEXTS_EACH = 3, 24, 40
-MARKED = 2.5  # robust standard deviations along a concept, beyond which a reader sees it
-LEAST_SHARE, MOST_SHARE, FEWEST_WITH = 0.03, 1 / 3, 60  # of the texts, and their number, that have a concept
+LEANING, MARKED = 0.1, 0.03  # shares of the texts: that lean toward a concept, and in which a reader sees it
+FEWEST_WITH, MOST_SHARE = 60, 1 / 3  # in place of either, in a small table
 SAME = 0.7  # correlation at which two concepts are one
 MOST_ROWS = 50_000
 
 
-def theme_cut(values: Vector) -> float:
-    """Only the texts that lean furthest toward a concept show it to a reader."""
-    marked = np.mean(values > np.median(values) + MARKED * stats.median_abs_deviation(values, scale="normal"))
-    share = min(max(float(marked), LEAST_SHARE, FEWEST_WITH / len(values)), MOST_SHARE)
-    return float(np.quantile(values, 1 - share))
+def cut_leaving(share: float, values: Vector) -> float:
+    return float(np.quantile(values, 1 - min(max(share, FEWEST_WITH / len(values)), MOST_SHARE)))
 
 
 def find_directions(varying: Matrix, corpus: Matrix, *, seed: int) -> Matrix:

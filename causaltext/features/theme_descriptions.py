@@ -55,13 +55,15 @@ def describe_theme(
         affirmed = np.mean(found[has[rows]] > 0) - np.mean(found[~has[rows]] > 0)
         return roc_auc_score(has[rows], found), float(affirmed)
 
-    candidates = _shortlist(vectors[others], has[others], encoder, nouns)
-    best = max(candidates, key=lambda description: np.dot(merits(description, choosing), (2, 1)))
+    listed = _shortlist(vectors[others], has[others], encoder)
+    best = max(listed, key=lambda description: np.dot(merits(description, choosing), (2, 1)))
     picked, affirmed = merits(best, checking)
+    if (picked < PICKED or affirmed < AFFIRMED) and nouns:  # a subject that the list lacks
+        picked, affirmed = merits(best := f"is about {' or '.join(nouns[:2])}", checking)
     return best if picked >= PICKED and affirmed >= AFFIRMED else None, picked
 
 
-def _shortlist(vectors: Matrix, has: Mask, encoder: Encoder, nouns: Sequence[str]) -> list[str]:
+def _shortlist(vectors: Matrix, has: Mask, encoder: Encoder) -> list[str]:
     """The descriptions whose own vectors best tell the theme's texts from the others."""
 
     def ranked(descriptions: Sequence[str]) -> list[str]:
@@ -71,6 +73,5 @@ def _shortlist(vectors: Matrix, has: Mask, encoder: Encoder, nouns: Sequence[str
 
     subjects = ranked(_catalogue()["subjects"])[:PAIRED]
     pairs = ranked([f"{one} or {other}" for one, other in combinations(subjects, 2)])
-    own = [" or ".join(nouns[:2])] if nouns else []
-    about = [f"is about {subject}" for subject in (*subjects[:SHORTLIST], *pairs[:SHORTLIST], *own)]
+    about = [f"is about {subject}" for subject in (*subjects[:SHORTLIST], *pairs[:SHORTLIST])]
     return [*about, *ranked(_catalogue()["moves"])[:SHORTLIST]]

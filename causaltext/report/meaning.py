@@ -28,7 +28,7 @@ def found_sentences(run: Run) -> list[str]:
     standing = [theme for theme in found if not theme.is_background]
     line = (
         f"{len(found)} themes were found in the texts, without looking at the outcome, and "
-        f"{len(standing) or 'none'} stood out. A text has one if it leans markedly that way."
+        f"{len(standing) or 'none'} stood out. An effect is that of leaning toward one."
     )
     if unnamed := sum(theme.definition.has_automatic_name for theme in standing):
         line += (
