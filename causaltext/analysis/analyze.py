@@ -95,7 +95,8 @@ def _analyze(corpus: Corpus, options: AnalysisOptions, remedies: Sequence[Remedy
             f"A concept's effect, or a corrected one, takes at least {ESTIMABLE_ROWS} texts. Add more, or "
             "leave it out."
         )
-    gold, prepared = read_gold(corpus, options), prepare(corpus, options)
+    prepared = prepare(corpus, options)
+    gold = read_gold(prepared)
     check_among(
         list(gold), [*prepared.measured, *read_concepts(options.concepts)], "--gold: there is no feature"
     )

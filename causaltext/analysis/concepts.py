@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from causaltext.analysis.meaning import Reading, chosen_labeller, coinciding, concept_check, correlation
+from causaltext.analysis.meaning import Reading, coinciding, concept_check, correlation
 from causaltext.analysis.prepare import Prepared
 from causaltext.base.arrays import Matrix, Vector
 from causaltext.base.markup import Prose
@@ -47,7 +47,7 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
         texts=reading.texts,
         vectors=reading.vectors,
         encoder=reading.encoder,
-        labeller=chosen_labeller(prepared),
+        labeller=reading.labeller,
         reads_all=options.labeller is not None,
         progress=options.progress,
     )
@@ -56,7 +56,13 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
         found = reader.read(name, described, share=float(np.nanmean(gold[name])) if name in gold else None)
         label = named_label(name, is_checked=name in gold)
         definition = Definition(
-            name=name, label=label, source="concept", version=1, cut=0, concept=found.concept
+            name=name,
+            label=label,
+            source="concept",
+            version=1,
+            cut=0,
+            concept=found.concept,
+            checked=name in gold,
         )
         obstacle = None if name in gold else _near_chance(found.agreement)
         concepts[name] = concept = Measured(definition, "presence", found.values, obstacle=obstacle)
@@ -104,8 +110,8 @@ def _near_chance(agreement: Agreement | None) -> str | None:
     if agreement is None or not agreement.is_near_chance:
         return None
     return (
-        f"the labeller tells your examples apart little better than chance (AUC {agreement.auc:.2f}). Label "
-        "a random sample for --gold, or name a stronger --labeller"
+        f"the labeller tells your {agreement.examples} examples apart no better than luck might (AUC "
+        f"{agreement.auc:.2f}). Mark more, label a random sample for --gold, or name a stronger --labeller"
     )
 
 

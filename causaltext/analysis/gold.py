@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ from causaltext.base.arrays import Vector
 from causaltext.base.errors import InputError
 from causaltext.base.markup import strip_markup
 from causaltext.checks.label_sample import picked_by
-from causaltext.corpus.build import Corpus
 from causaltext.corpus.columns import find_column
 from causaltext.corpus.label_sheets import FIRST_LABELS, read_labels, read_sheet
 from causaltext.corpus.read import Tables
@@ -37,8 +37,9 @@ def gold_columns(tables: Tables, options: AnalysisOptions) -> dict[str, str]:
     return columns
 
 
-def read_gold(corpus: Corpus, options: AnalysisOptions) -> dict[str, Vector]:
+def read_gold(prepared: Prepared) -> dict[str, Vector]:
     """By feature: 1, 0, or NaN where a row was not checked."""
+    corpus, options, rivals = prepared.corpus, prepared.options, prepared.design.rivals
     columns, found = gold_columns(corpus.rows.tables, options), {}
     for feature, place in (options.gold or {}).items():
         if (column := columns.get(feature)) in corpus.columns.names():
@@ -46,7 +47,7 @@ def read_gold(corpus: Corpus, options: AnalysisOptions) -> dict[str, Vector]:
         found[feature] = labels = (
             read_labels(corpus.rows.column(column))
             if column
-            else read_sheet(Path(place).expanduser(), corpus.unstripped_texts())
+            else read_sheet(Path(place).expanduser(), corpus.unstripped_texts(), rivals)
         )
         yes, no = np.sum(labels == 1), np.sum(labels == 0)
         if min(yes, no) < FEWEST_CHECKED:
@@ -79,9 +80,9 @@ def _signs_of_picking(prepared: Prepared, design: Design, name: str) -> Iterator
     is_checked, rows = ~np.isnan(design.gold[name]), design.checkable(name)
     if described := read_concepts(options.concepts).get(name):
         examples = {strip_markup(text).text for text in (*described.yes, *described.no)}
-        checked = [corpus.prose[row].text for row in np.flatnonzero(is_checked)]
-        if sum(text in examples for text in checked) > len(checked) / 2:
-            yield "most are the concept's own examples"
+        checked = list(compress(corpus.unstripped_texts(), is_checked))
+        if sum(text in examples for text in checked) > len(checked) / 4:
+            yield "many are the concept's own examples"
     traits = {"how they were measured": design.signals[name], "their results": design.outcome}
     if corpus.moments is not None:
         traits["when they were published"] = corpus.moments

@@ -36,6 +36,7 @@ class Reading:
     vectors: Matrix
     words: list[tuple[str, ...]]  # each text's content words
     texts: list[str]
+    labeller: Labeller | None
 
     @classmethod
     def of(cls, prepared: Prepared) -> "Reading":
@@ -55,7 +56,8 @@ class Reading:
                 )
                 for text in words
             ]
-        return cls(encoder, encoder.encode(texts, progress=options.progress), words, texts)
+        labeller = _labeller(prepared)  # now, so that a missing one fails before any long work
+        return cls(encoder, encoder.encode(texts, progress=options.progress), words, texts, labeller)
 
     @cached_property
     def firsts(self) -> Codes:
@@ -76,7 +78,7 @@ def default_encoder(language: Language) -> str:
     return DEFAULT_ENCODER if language.is_english else MULTILINGUAL_ENCODER
 
 
-def chosen_labeller(prepared: Prepared) -> Labeller | None:
+def _labeller(prepared: Prepared) -> Labeller | None:
     """The default reads only English."""
     options = prepared.options
     name = str(options.labeller or (DEFAULT_LABELLER if prepared.language.is_english else ENCODER_ALONE))

@@ -56,7 +56,8 @@ def _earlier_files(folder: Path) -> list[str]:
 def _files_for(folder: Path, run: Run) -> dict[str, bytes]:
     """With the sheets of texts to label, except where the user's labels would be lost."""
     earlier = RUN.earlier(folder)
-    sheets = run.unsaved_sheets.items()
+    blank = {name: (folder / name).read_bytes() for name in run.sheets or () if name in earlier}
+    sheets = {**blank, **run.unsaved_sheets}.items()
     free = {name: sheet for name, sheet in sheets if name in earlier or not os.path.lexists(folder / name)}
     return free | run_files(run)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from causaltext.analysis.meaning import Reading, chosen_labeller, coinciding, concept_check
+from causaltext.analysis.meaning import Reading, coinciding, concept_check
 from causaltext.analysis.prepare import Prepared
 from causaltext.base.arrays import Mask
 from causaltext.base.parallel import tracked
@@ -91,7 +91,7 @@ def with_descriptions(findings: Sequence[Finding], prepared: Prepared, reading: 
     standing = [
         found for found in findings if found.definition.is_automatic_concept and not found.is_background
     ]
-    if not standing or (labeller := chosen_labeller(prepared)) is None:
+    if not standing or (labeller := reading.labeller) is None:
         return list(findings)
     steps = tracked(standing, "Describing themes", total=len(standing), show=prepared.options.progress)
     described = {theme.definition.name: _described(theme, prepared, reading, labeller) for theme in steps}

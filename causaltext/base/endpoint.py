@@ -30,6 +30,7 @@ class Endpoint:
                 f"--endpoint must be a plain address, such as http://localhost:11434/v1. A key goes in {KEY}."
             )
         self._url, self._key, self._is_strict = url, os.environ.get(KEY, "").strip(), False
+        self._has_answered = False
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{KEY} holds a character that no key has. Set it again.")
         self._client = openai.OpenAI(
@@ -61,12 +62,15 @@ class Endpoint:
                 messages=[{"role": "user", "content": request}],
                 **({} if self._is_strict else options),
             )
+            self._has_answered = True
             texts = [(each.message.content or "", each.finish_reason) for each in reply.choices]
             return [
                 Reply(self._hidden(text), bool(text.strip()) and end not in ("length", "content_filter"))
                 for text, end in texts
             ]
         except openai.APIStatusError as error:
+            if error.status_code in (400, 422) and self._has_answered:
+                return []  # it is this request that was refused, as by a content filter
             if error.status_code in (400, 422) and not self._is_strict:
                 self._is_strict = True  # some servers refuse an option where others would ignore it
                 return self._ask(model, request, options)

@@ -16,6 +16,7 @@ from causaltext.corpus.columns import Column, column_of
 from causaltext.corpus.read import read_table
 
 SHEET_ROWS, FIRST_LABELS = 1000, 200
+MOST_SKIPPED = 0.03  # of the labels
 LARGEST_SET = 10  # rows in a typical group, for groups to be drawn whole
 LONGEST_CELL = 32_000  # characters; a spreadsheet holds no more
 ANSWERS = {
@@ -38,22 +39,22 @@ def text_ids(texts: Sequence[str]) -> list[str]:
 
 
 def label_sheet(texts: Sequence[str], rivals: Codes | None) -> bytes:
-    """In the order of the ids, which is random, so that any number of rows from the top is a random sample.
+    """Any number of rows from the top is a random sample. No outcome or guess is shown, to sway no label."""
+    ids = _in_random_order(texts, rivals)[:SHEET_ROWS]
+    table = pd.DataFrame({"id": ids, "label": "", "text": [texts[row][:LONGEST_CELL] for row in ids.index]})
+    return codecs.BOM_UTF8 + to_csv(table)  # by which Excel knows the encoding
 
-    Rivals come together, since only their differences count. No outcome or guess is shown to sway a label.
-    """
-    table = pd.DataFrame(
-        {"id": text_ids(texts), "label": "", "text": [text[:LONGEST_CELL] for text in texts]}
-    )
-    place = table.id
+
+def _in_random_order(texts: Sequence[str], rivals: Codes | None) -> pd.Series:
+    """The ids, by row. Rivals come together, since only their differences count."""
+    place = ids = pd.Series(text_ids(texts))
     if rivals is not None:
-        sizes = table.id.groupby(rivals).transform("size")
+        sizes = ids.groupby(rivals).transform("size")
         if sizes.median() <= LARGEST_SET:
-            lots = table.id.groupby(rivals).transform("min")  # hashed again, or large groups would come first
+            lots = ids.groupby(rivals).transform("min")  # hashed again, or large groups would come first
             place = lots.map(lambda lot: hashlib.sha256(lot.encode()).hexdigest())
-        table = table[sizes > 1]
-    chosen = table.loc[place[table.index].sort_values(kind="stable").index[:SHEET_ROWS]]
-    return codecs.BOM_UTF8 + to_csv(chosen)  # by which Excel knows the encoding
+        place = place[sizes > 1]
+    return ids[place.sort_values(kind="stable").index]
 
 
 def read_labels(column: Column) -> Vector:
@@ -66,7 +67,7 @@ def read_labels(column: Column) -> Vector:
     return answers.map(ANSWERS).to_numpy(float)
 
 
-def read_sheet(path: Path, texts: Sequence[str]) -> Vector:
+def read_sheet(path: Path, texts: Sequence[str], rivals: Codes | None = None) -> Vector:
     """A label or NaN for each of `texts`."""
     table = read_table(path)
     ids, labels = (column_of(table, name, path.name) for name in ("id", "label"))
@@ -79,4 +80,16 @@ def read_sheet(path: Path, texts: Sequence[str]) -> Vector:
             f"No labelled text of {path.name} is among these texts. Use the table and the options of the run "
             "that wrote it."
         )
+    listed, drawn = ids.labels(), _in_random_order(texts, rivals)
+    skipped = min(_skipped(order.isin(given.index)) for order in (listed, drawn[drawn.isin(listed)]))
+    if skipped > MOST_SKIPPED * len(given):
+        raise InputError(
+            f"{path.name} has {skipped:,} texts without a label above its last one. Skipping hard texts would "
+            "bias the result, so give each your best answer."
+        )
     return found
+
+
+def _skipped(is_labelled: pd.Series) -> int:
+    places = np.flatnonzero(is_labelled)
+    return int(places[-1] + 1 - len(places)) if len(places) else 0

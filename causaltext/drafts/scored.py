@@ -103,6 +103,8 @@ class Wording:
     def cautions(self, records: Sequence[Record]) -> Iterator[str]:
         if not self.spec.features:
             return
+        if any(feature.is_as_read for feature in self.spec.features):
+            yield "Concepts count as a model reads them. Its mistakes are not in the intervals."
         if self.spec.profile is None:
             yield (
                 "This spec predates the check for drafts unlike the analysed texts. Analyze again to get it."

@@ -83,7 +83,7 @@ def corrected_effect(sample: Observations, truth: Vector, signal: Vector, *, see
     `truth` is 1, 0, or NaN where unchecked. Raises NotEstimableError.
     """
     is_checked = ~np.isnan(truth)
-    _check_counts(truth[is_checked], sample.units[is_checked])
+    _check_counts(truth[is_checked])
     fit = _adjustment(sample.in_double_precision())
     guess = _guess(sample, fit, truth, signal, seed)
     chance, sets = is_checked.mean(), recode(sample.units if fit.groups is None else fit.groups)
@@ -126,9 +126,9 @@ def corrected_effect(sample: Observations, truth: Vector, signal: Vector, *, see
     )
 
 
-def _check_counts(labels: Vector, units: Codes) -> None:
+def _check_counts(labels: Vector) -> None:
     for label, word in ((1, "yes"), (0, "no")):
-        if (count := count_distinct(units[labels == label])) < FEWEST_CHECKED:
+        if (count := np.sum(labels == label)) < FEWEST_CHECKED:
             raise NotEstimableError(
                 f"too few of the checked texts that can be compared are marked {word} ({count}, and "
                 f"{FEWEST_CHECKED} are needed); check more"
@@ -163,6 +163,8 @@ def _guess(sample: Observations, fit: _Adjustment, truth: Vector, signal: Vector
     guess = np.empty(len(truth))
     for fold in np.unique(folds):
         learned = is_checked & (folds != fold)
+        if len(np.unique(truth[learned])) < 2:
+            raise NotEstimableError("the checked texts of one kind are all in one cluster; check more")
         model = LogisticRegression(solver="newton-cholesky").fit(inputs[learned], truth[learned])
         guess[folds == fold] = model.predict_proba(inputs[folds == fold])[:, 1]
     return guess

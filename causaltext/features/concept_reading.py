@@ -132,7 +132,10 @@ class ConceptReader:
             corpus, own = np.split(label([*self.texts, *examples]), [len(self.texts)])
             yield _Opinion(corpus, np.nan_to_num(own), self._space.along(0 * direction), of_labeller=1)
         else:
-            probe = imitate(self._space.usual[:affordable], label(some[:affordable]))[0]
+            labels = label(some[:affordable])
+            probe, held_out = imitate(self._space.usual[:affordable], labels)
+            if share := np.mean(labels > 0):  # an imitation is more timid, so it needs a cut of its own
+                probe = probe.times(1, -_between(held_out, float(share)))
             yield _Opinion(self._values(probe), probe(inputs), probe)
 
     def _self_trained(self, opinion: _Opinion) -> _Opinion:

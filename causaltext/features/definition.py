@@ -46,6 +46,7 @@ class Definition(Record):
     ramp: Ramp | None = added(None)
     discovered: bool = added(False, "Whether it was proposed on some rows, and estimated on the others.")
     concept: Concept | None = added(None)
+    checked: bool = added(False, "Whether checked labels have corrected a concept's effect.")
 
     @property
     def is_automatic_concept(self) -> bool:
@@ -55,6 +56,11 @@ class Definition(Record):
     def has_automatic_name(self) -> bool:
         """A theme that has no description, and that the user has not renamed."""
         return self.is_automatic_concept and self.label.endswith(AUTOMATIC_NAME)
+
+    @property
+    def is_as_read(self) -> bool:
+        """A concept without checked labels. Misjudged texts hide an unknown part of its effect."""
+        return self.concept is not None and not self.checked
 
     def degree(self, values: Vector) -> Vector:
         """What the feature's weight in the index is multiplied by: 0 or 1, or on a ramp anything between."""

@@ -16,7 +16,7 @@ from causaltext.base.records import Record
 from causaltext.features.tagging import is_known_word
 
 MIN_EXAMPLES, MAX_EXAMPLES, MAX_CHARACTERS = 2, 1000, 10_000
-NEAR_CHANCE, NEAR_CHANCE_OF_FEW = 0.7, 0.75  # AUC
+NEAR_CHANCE = 0.7  # AUC
 
 
 class Described(Record):
@@ -36,7 +36,7 @@ class Agreement(Record):
     def is_near_chance(self) -> bool:
         """With few examples, luck alone gives a fair AUC."""
         luck = 0.5 + 2 / math.sqrt(3 * self.examples)  # two standard errors, with as many yes as no
-        return self.auc < min(max(luck, NEAR_CHANCE), NEAR_CHANCE_OF_FEW)
+        return self.auc < min(max(luck, NEAR_CHANCE), 1)
 
 
 def read_concepts(source: str | PathLike[str] | Mapping[str, Any] | None) -> dict[str, Described]:

@@ -15,7 +15,9 @@ from causaltext.spec import Size
 
 CONFIDENT = 0.9  # chance
 LITTLE_SHARE, LITTLE_SPREAD = 0.03, 0.1  # of the outcome's level, and of its standard deviation
-MISJUDGED = "A model judged which texts have it, and makes mistakes, so the true gain is probably larger."
+MISJUDGED = (
+    "A model judged which texts have it, and makes mistakes, so this size is rough, and often too small."
+)
 CHECK_A_SAMPLE = (
     f"To find out, have someone mark {FIRST_LABELS} texts from the random sample that we have drawn."
 )

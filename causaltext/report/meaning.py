@@ -8,7 +8,7 @@ from causaltext.report.units import Units, readable, rounded
 from causaltext.run.findings import Finding, LabelCheck
 from causaltext.run.run import Accuracy, Forecasting, Run, Topic
 
-AS_READ = "Misjudged texts hide part of an effect, so the concept itself probably does more."
+AS_READ = "Misjudged texts hide part of an effect, so that is not the true size, and is often too small."
 TOPIC_CAVEAT = (
     "Topics describe which subjects did well. They are no effects of wording: writing about a subject more "
     "may not repeat its "
@@ -40,7 +40,7 @@ def found_sentences(run: Run) -> list[str]:
     return [line]
 
 
-def measurement_sentence(finding: Finding) -> str:
+def measurement_sentence(finding: Finding, run: Run) -> str:
     """Of a named concept, or any feature with checked labels."""
     name, check = finding.definition.name, finding.concept_check
     if finding.label_check:
@@ -55,10 +55,12 @@ def measurement_sentence(finding: Finding) -> str:
             )
         if finding.effect:
             said += " Misjudged texts pull its effect toward zero, so no number here is its true size."
-        sheet, aim = sheet_name(name), "To get that" if finding.effect else "For an estimate"
+        texts, place = f"{FIRST_LABELS} random texts, in a new column", "COL"
+        if (sheet := sheet_name(name)) in (run.sheets or ()):
+            texts, place = f"the first {FIRST_LABELS} texts of the run's {sheet}", f"RUN/{sheet}"
         said += (
-            f" {aim}, write yes or no beside the first {FIRST_LABELS} texts of the run's {sheet}, and "
-            f"analyze again with {command_line(['--gold', f'{name}=RUN/{sheet}'])}."
+            f" {'To get that' if finding.effect else 'For an estimate'}, write yes or no beside {texts}, and "
+            f"analyze again with {command_line(['--gold', f'{name}={place}'])}."
         )
     if not finding.can_be_scored:
         said += " It cannot be told well enough in new drafts, so it stays out of the spec."

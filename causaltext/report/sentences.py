@@ -352,7 +352,7 @@ def clear_ones(run: Run, units: Units) -> list[str]:
     differing = [each for each in run.findings if each.breakdown and each.breakdown.differs]
     lines = [sentence for finding in run.findings for sentence in both_ways_sentences(finding, units)]
     lines += [
-        measurement_sentence(each)
+        measurement_sentence(each, run)
         for each in run.findings
         if each.label_check or (each.concept_check and not each.definition.is_automatic_concept)
     ]

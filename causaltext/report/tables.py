@@ -82,6 +82,7 @@ def bets_table(run: Run) -> pd.DataFrame:
             "feature": finding.definition.name,
             "is_bet": finding.is_bet,
             "verdict": verdict_words(finding),
+            "as_read": finding.is_as_read,
         }
         if not finding.is_withheld:
             row |= dict(shrunk)
@@ -103,7 +104,7 @@ def bets_table(run: Run) -> pd.DataFrame:
         "probability_hurts",
     ]
     sizes = ["gain", "relative_gain", "std_error", "ci_low", "ci_high"]
-    table = pd.DataFrame(rows, columns=[*first, "advice", *sizes])
+    table = pd.DataFrame(rows, columns=[*first, "advice", *sizes, "as_read"])
     return table.astype({"more_texts": "Int64"} | dict.fromkeys(sizes, "float64"))
 
 

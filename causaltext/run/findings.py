@@ -204,8 +204,7 @@ class Finding(Record):
 
     @property
     def is_as_read(self) -> bool:
-        """A concept without checked labels. Misjudged texts hide an unknown part of its effect."""
-        return self.definition.concept is not None and self.label_check is None
+        return self.definition.is_as_read
 
     @property
     def can_be_scored(self) -> bool:

@@ -148,3 +148,14 @@ def test_rivals_are_drawn_together_and_large_groups_no_sooner(tmp_path):
     ]
     assert (drawn == np.bincount(groups)[drawn.index]).all() and drawn.min() == 2
     assert (drawn == 8).mean() == pytest.approx(1 / 3, abs=0.08)
+
+
+def test_a_sheet_in_which_texts_were_skipped_is_refused(tmp_path):
+    texts = [f"text {number}" for number in range(300)]
+    (tmp_path / "a.csv").write_bytes(label_sheet(texts, None))
+    sheet = pd.read_csv(tmp_path / "a.csv").assign(label=["yes", "no"] * 100 + [""] * 100)
+    sheet.to_csv(tmp_path / "whole.csv", index=False)
+    sheet.assign(label=sheet.label.mask(sheet.index % 10 == 3, "")).to_csv(tmp_path / "gaps.csv", index=False)
+    assert np.isfinite(read_sheet(tmp_path / "whole.csv", texts)).sum() == 200
+    with pytest.raises(InputError, match="20 texts without a label"):
+        read_sheet(tmp_path / "gaps.csv", texts)

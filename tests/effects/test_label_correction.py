@@ -75,3 +75,9 @@ def test_the_further_labels_that_are_asked_for_halve_the_error():
 def test_a_handful_of_labels_gives_no_estimate():
     with pytest.raises(NotEstimableError, match="check more"):
         corrected(*world(0, labels=15))
+
+
+def test_a_few_clusters_are_enough():
+    sample, truth = world(0)
+    found = corrected(replace(sample, clusters=sample.units % 8, units=sample.units % 8), truth).estimate
+    assert covers(found) and found.degrees_of_freedom <= 7

@@ -1,5 +1,6 @@
 import json
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -137,3 +138,24 @@ def test_a_stored_concept_reads_texts_as_the_analysis_did(most, monkeypatch):
     found = reader.read("fear", Described(**themed.fear()["fear"]))
     assert found.concept.measure(texts[:20]) == pytest.approx(found.values[:20], abs=1e-3)
     assert (found.concept.entailment is None) == (most == 60) and np.mean((found.values > 0) == scary) > 0.9
+
+
+def test_an_imitation_finds_as_many_texts_as_the_labeller_did(monkeypatch):
+    (table, scary), encoder = themed.headlines(300), load_encoder(DEFAULT_ENCODER, "")
+    texts = list(table.text[~scary | (table.index % 5 == 0)])
+    labeller = SimpleNamespace(identity="rare", batch=9, window=99, name="rare")
+    labeller.log_odds = lambda _, some: [
+        1 if any(word in text for word in themed.SCARY) else -9 for text in some
+    ]
+    monkeypatch.setattr(concept_reading, "MOST_LEARNED", 150)
+    reader = concept_reading.ConceptReader(
+        texts=texts, vectors=encoder.encode(texts), encoder=encoder, labeller=labeller
+    )
+    found = reader.read("fear", Described(description="is scary")).values > 0
+    assert found.mean() == pytest.approx(np.mean(np.array(labeller.log_odds("", texts)) > 0), abs=0.05)
+
+
+def test_one_text_that_a_server_refuses_is_left_unlabelled(endpoint):
+    endpoint.replies, endpoint.statuses = [careful_reader], [200, 400, 400]
+    found = label_texts(load_labeller("m", endpoint.url), FEAR, ["a", "bb", SCARY])
+    assert found[0] < 0 < found[2] and np.isnan(found[1])

@@ -6,8 +6,8 @@ import causaltext
 from causaltext.report.brief import Brief
 
 WORDS = (
-    "routers caches queues kernels compilers sockets threads build explain compile modular portable it they "
-    "of with and slowly quickly rarely loudly neatly"
+    "routers caches queues kernels compilers sockets threads build explain compile modular portable it "
+    "they of with and slowly quickly rarely loudly neatly"
 ).split()
 
 
