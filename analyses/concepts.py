@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from analyses.study import UPWORTHY, cached, load, prepared, publish
-from causaltext.analysis.concepts import with_concepts
+from causaltext.analysis.concepts import reliability_of, with_concepts
 from causaltext.analysis.meaning import Reading
 from causaltext.analysis.prepare import Prepared
 from causaltext.analysis.themes import with_themes
@@ -78,12 +78,17 @@ def complaints(aspect: str) -> pd.DataFrame:
     table, truth, effect = reviews(aspect)
     texts, rows = prepared(table, REVIEWS), []
     for draw in range(DRAWS):
-        design = with_examples(texts, aspect, f"complains about the {aspect}", truth, draw).design
+        design = (found := with_examples(texts, aspect, f"complains about the {aspect}", truth, draw)).design
         held, unheld = (
             fit_effect(way.sample(aspect), population="overlap", seed=0, neural=False).estimate("combined")
             for way in (design, without_subject(design, aspect))
         )
-        rows.append({"share": held.estimate / effect, "found": has_verdict(held, unheld)})
+        rows.append(
+            {
+                "share": held.estimate / effect,
+                "found": has_verdict(found, aspect, design.outcome, held, unheld),
+            }
+        )
     return pd.DataFrame(rows)
 
 
@@ -93,9 +98,13 @@ def without_subject(design: Design, name: str) -> Design:
     )
 
 
-def has_verdict(held: Estimate, unheld: Estimate) -> bool:
+def has_verdict(texts: Prepared, name: str, outcome: Vector, held: Estimate, unheld: Estimate) -> bool:
     """As the only feature tested, which is when a false one is likeliest."""
-    return held.p_value < ALPHA and not subject_doubt({"": held}, {"": unheld}).features
+    texts = replace(texts, design=replace(texts.design, outcome=outcome))
+    doubt = subject_doubt(
+        {name: held}, {name: unheld}, lambda _: reliability_of(texts, Reading.of(texts), name)
+    )
+    return held.p_value < ALPHA and not doubt.features
 
 
 def estimates(design: Design, feature: str, outcomes: list[Vector]) -> Iterator[Estimate]:
@@ -130,11 +139,9 @@ def planted(name: str, subject_is: str, draw: int) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "effect": effects,
-            "found": list(map(has_verdict, held, unheld)),
+            "found": list(map(partial(has_verdict, texts, name), outcomes, held, unheld)),
             "unguarded": [estimate.p_value < ALPHA for estimate in held],
             "share": clean.estimate,
-            "z": [estimate.estimate / estimate.std_error for estimate in held],
-            "z_unheld": [other.estimate / own.std_error for own, other in zip(held, unheld, strict=True)],
         }
     )
 

@@ -104,6 +104,12 @@ def test_a_run_of_format_4_scores_and_ranks_as_it_did(tmp_path):
     assert forecasts.tolist() == pytest.approx(scored["forecasts"], rel=1e-4)
 
 
+def test_a_concept_with_a_model_of_entailment_is_measured_as_it_was():
+    measured = json.loads((FIXTURES / "concept_v5" / "measured.json").read_bytes())
+    values = causaltext.Spec.load(FIXTURES / "concept_v5").measure(measured["texts"])["fear"]
+    assert values.tolist() == pytest.approx(measured["values"], abs=1e-3)
+
+
 def test_an_outcomes_folder_of_format_1_is_known_and_its_run_can_be_checked(cli, tmp_path):
     folder = shutil.copytree(FIXTURES / "outcomes_v1", tmp_path / "all")
     shutil.copytree(FIXTURES / "run_v3", folder / "comments")

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from causaltext.analysis.build_findings import build_findings, with_shrunk_effects
 from causaltext.analysis.build_spec import build_spec
+from causaltext.analysis.concepts import reliability_of
 from causaltext.analysis.estimate import estimate_again, estimate_features
 from causaltext.analysis.examples import best_texts, with_examples
 from causaltext.analysis.gate import Gate
@@ -46,7 +47,7 @@ LANGUAGE_CAUTION = (
 
 def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading | None) -> Run:
     options, corpus, design = prepared.options, prepared.corpus, prepared.design
-    findings = _gated_findings(prepared)
+    findings = _gated_findings(prepared, reading)
     if reading:
         findings = with_descriptions(findings, prepared, reading)
     findings = with_examples(findings, prepared)
@@ -86,7 +87,7 @@ def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading |
     )
 
 
-def _gated_findings(prepared: Prepared) -> list[Finding]:
+def _gated_findings(prepared: Prepared, reading: Reading | None) -> list[Finding]:
     options, corpus, design, seed = (
         prepared.options,
         prepared.corpus,
@@ -110,7 +111,13 @@ def _gated_findings(prepared: Prepared) -> list[Finding]:
             tie_doubts(corpus, design, options, names, leaning=gate.leaning),
             [scale_doubt(findings, rescaled, options.scale, leaning=gate.leaning, seed=seed)],
             agreement_doubts(findings),
-            [subject_doubt(combined, _without_subjects(prepared, gate.leaning))],
+            [
+                subject_doubt(
+                    combined,
+                    _without_subjects(prepared, gate.leaning),
+                    partial(reliability_of, prepared, reading),
+                )
+            ],
         ):
             gate.rule(doubt, partial(estimate_again, options))
         return (

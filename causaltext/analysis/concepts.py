@@ -10,6 +10,7 @@ from causaltext.analysis.meaning import Reading, coinciding, concept_check, corr
 from causaltext.analysis.prepare import Prepared
 from causaltext.base.arrays import Matrix, Vector
 from causaltext.base.markup import Prose
+from causaltext.checks.subjects import subject_reliability
 from causaltext.features.concept_reading import ConceptReader
 from causaltext.features.concept_subject import (
     expressing_words,
@@ -51,7 +52,7 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
         reads_all=options.labeller is not None,
         progress=options.progress,
     )
-    concepts, checks, carriers, blocks = {}, {}, {}, dict[str, Matrix]()
+    concepts, checks, carriers, expressing, blocks = {}, {}, {}, {}, dict[str, Matrix]()
     for name, described in named.items():
         found = reader.read(name, described, share=float(np.nanmean(gold[name])) if name in gold else None)
         label = named_label(name, is_checked=name in gold)
@@ -91,7 +92,7 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
                 subject_of(name): main_components(vectors),
                 tone_of(name): _tone(rest, prepared),
             }
-            carriers[name] = _carriers(concept, words, prepared)
+            carriers[name], expressing[name] = _carriers(concept, words, prepared), words
     measured = {**prepared.measured, **concepts}
     related = {
         name: list(dict.fromkeys([*coinciding(name, measured), *carriers.get(name, ())])) for name in named
@@ -103,7 +104,15 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
         wanted=[*prepared.wanted, *concepts],
         asked=[*prepared.asked, *concepts],
         concept_checks=checks,
+        expressing=expressing,
     )
+
+
+def reliability_of(prepared: Prepared, reading: Reading | None, name: str) -> float:
+    """Of the subject that is held fixed for a named concept."""
+    assert reading is not None
+    words = [[word for word in text if word not in prepared.expressing[name]] for text in reading.words]
+    return subject_reliability(words, reading.encoder, prepared.design, name)
 
 
 def _near_chance(agreement: Agreement | None) -> str | None:

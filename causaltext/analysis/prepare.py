@@ -57,6 +57,7 @@ class Prepared:
     language: Language
     function_words: frozenset[str]  # of another language than English
     concept_checks: Mapping[str, ConceptCheck] = field(default_factory=dict)
+    expressing: Mapping[str, set[str]] = field(default_factory=dict)  # each named concept's own words
     mere_subjects: tuple[str, ...] = ()  # themes that were not compared among versions of one story
     discovery_rows: int | None = None  # those left to estimate what discovery proposed
 

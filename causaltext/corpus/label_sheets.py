@@ -84,8 +84,8 @@ def read_sheet(path: Path, texts: Sequence[str], rivals: Codes | None = None) ->
     skipped = min(_skipped(order.isin(given.index)) for order in (listed, drawn[drawn.isin(listed)]))
     if skipped > MOST_SKIPPED * len(given):
         raise InputError(
-            f"{path.name} has {skipped:,} texts without a label above its last one. Skipping hard texts would "
-            "bias the result, so give each your best answer."
+            f"{path.name} has {skipped:,} texts without a label above its last one. Skipping hard texts "
+            "would bias the result, so give each your best answer."
         )
     return found
 

@@ -127,6 +127,8 @@ class Design:
         own = {name for feature in features for name in (feature, *self.related[feature])}
         kinds = {self.concepts[name] for name in features if name in self.concepts}
         rests = {*map(subject_of, features), *map(tone_of, features)}
+        if kinds == {False}:
+            rests.add(subject_of("the concepts' words"))  # up to format 4, all named concepts shared one
         own |= {name for name in self.blocks if name.startswith(WITHOUT)} - rests
         if not kinds:
             return own | set(self.concepts)
@@ -314,13 +316,7 @@ def read_design(
     if len(design.outcome) != rows or set(design.treatments) != set(related):
         raise InputError(f"{path} belongs to another run. Run the analysis again.")
     definitions = [finding.definition for finding in findings if finding.definition.concept]
-    concepts, blocks = (
-        {concept.name: concept.is_automatic_concept for concept in definitions},
-        dict(design.blocks),
-    )
-    if (shared := blocks.pop(subject_of("the concepts' words"), None)) is not None:  # up to format 4
-        blocks |= {subject_of(name): shared for name, is_automatic in concepts.items() if not is_automatic}
-    return replace(design, concepts=concepts, blocks=blocks)
+    return replace(design, concepts={concept.name: concept.is_automatic_concept for concept in definitions})
 
 
 def _scaled(block: Matrix) -> Matrix:

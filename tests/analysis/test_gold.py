@@ -22,7 +22,7 @@ def table():
     return pd.DataFrame(
         {
             "text": table.text
-            + np.where(truth & (rng.random(ROWS) < 0.5), " zounds", rng.choice(FILLERS, ROWS)),
+            + np.where(truth & (rng.random(ROWS) < 0.5), " zozzzz", rng.choice(FILLERS, ROWS)),
             "clicks": table.clicks + EFFECT * truth,
             "judged": truth ^ (rng.random(ROWS) < 0.15),
             "checked": pd.Series(np.where(truth, "yes", "no")).where(rng.permutation(ROWS) < 200),
@@ -53,7 +53,7 @@ def test_a_noisy_column_is_corrected_and_its_agreement_reported(table, tmp_path)
 
 def test_a_pattern_is_corrected_within_groups_and_by_subgroup(table):
     grouped = table.drop(columns="judged").assign(test=np.arange(ROWS) // 3, half=np.arange(ROWS) // 450)
-    patterns = {"scary": "zounds"}
+    patterns = {"scary": "zozzzz"}
     found = analyzed(
         grouped, feature_columns=(), patterns=patterns, gold={"scary": "checked"}, within="test", by="half"
     )

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -104,12 +105,12 @@ def test_without_checked_labels_the_brief_gives_no_true_size(meaning_run):
 
 
 def test_a_verdict_must_outlast_the_part_of_the_subject_that_was_missed():
-    def doubted(held, unheld):
+    def doubted(held, unheld, reliability=0.5):
         ways = ({"fear": Estimate(size, 0.1, 500, np.ones(1))} for size in (held, unheld))
-        return subject_doubt(*ways).features
+        return subject_doubt(*ways, lambda _: reliability).features
 
     assert doubted(0.3, 1.2) == doubted(-0.3, -1.2) == ["fear"]
-    assert doubted(0.3, 0.32) == doubted(0.3, -0.5) == doubted(0.9, 1.4) == []
+    assert doubted(0.3, 0.32) == doubted(0.3, -0.5) == doubted(0.9, 1.4) == doubted(0.3, 1.2, 0.95) == []
 
 
 def test_without_rivals_a_theme_describes_the_past_and_is_not_in_the_spec(meaning_run):
@@ -171,7 +172,12 @@ def test_automatic_concepts_in_the_index_do_not_confound_a_named_one(meaning_run
         spec_feature(finding) for finding in run.findings if finding.definition.concept and finding.effect
     ]
     assert concepts[0].name == "fear" and concepts[1:]
-    assert 0.6 < fit_index(run.design, concepts, seed=0).weights[0] / themed.FEAR_EFFECT < 1.1
+    index = fit_index(run.design, concepts, seed=0)
+    spec = run.spec.model_copy(update={"features": tuple(concepts), "index": index})
+    table, scary = themed.headlines(30, seed=4)
+    calm = list(table.text[~scary])
+    gains = spec.score([re.sub("|".join(themed.CALM), "scary", text) for text in calm]) - spec.score(calm)
+    assert 0.6 < gains.mean() / themed.FEAR_EFFECT < 1.1
 
 
 def test_the_report_shows_what_counts_and_how_well_it_is_measured(meaning_run):

@@ -64,7 +64,7 @@ def test_from_an_export_to_a_brief_and_a_question_and_then_away(start, page):
             "Yes" if any(map(row.text_content().__contains__, themed.SCARY)) else "No", exact=True
         ).check()
     button(page, "Estimate").click()
-    expect(page.locator(".line", has_text="“fear”. It helps")).to_be_visible()
+    expect(page.locator(".line", has_text="“fear” (is frightening and scary). It helps")).to_be_visible()
 
     page.goto(server.url)
     with page.expect_download() as download:
