@@ -176,8 +176,8 @@ def test_automatic_concepts_in_the_index_do_not_confound_a_named_one(meaning_run
     spec = run.spec.model_copy(update={"features": tuple(concepts), "index": index})
     table, scary = themed.headlines(30, seed=4)
     calm = list(table.text[~scary])
-    gains = spec.score([re.sub("|".join(themed.CALM), "scary", text) for text in calm]) - spec.score(calm)
-    assert 0.6 < gains.mean() / themed.FEAR_EFFECT < 1.1
+    edited = [re.sub("|".join(themed.CALM), word, text) for text in calm for word in themed.SCARY]
+    assert 0.6 < (spec.score(edited).mean() - spec.score(calm).mean()) / themed.FEAR_EFFECT < 1.1
 
 
 def test_the_report_shows_what_counts_and_how_well_it_is_measured(meaning_run):
