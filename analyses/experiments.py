@@ -9,10 +9,10 @@ from scipy.special import expit, logit
 import causaltext
 from analyses.study import load, publish
 from causaltext.base.arrays import Vector
-from causaltext.experiments.calls import call_test
-from causaltext.experiments.fit_prior import fit_prior
-from causaltext.experiments.pooling import pool, tests_to_pool
-from causaltext.experiments.sequential import VariantPrior, needed
+from causaltext.experiments.numerics.calls import call_test
+from causaltext.experiments.numerics.fit_prior import fit_prior
+from causaltext.experiments.numerics.pooling import pool, tests_to_pool
+from causaltext.experiments.numerics.sequential import VariantPrior, needed
 
 RUNS, LOOKS, DISPERSION, RATE = 1000, 20, 1.65, 0.013
 PAGE = "testing.md"

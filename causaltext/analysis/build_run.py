@@ -1,7 +1,7 @@
 """From a prepared corpus to a run: the findings, put through the gate, and the spec."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -30,10 +30,10 @@ from causaltext.effects.estimators import overlap_warning
 from causaltext.effects.groups import count_distinct, group_sizes
 from causaltext.effects.inference.standard_errors import Estimate
 from causaltext.effects.paper_procedure import PAPER_WARNING
-from causaltext.experiments.fit_prior import fit_prior
+from causaltext.experiments.run_history import history_of
 from causaltext.run.design import TOPIC, WITHOUT, Design, subject_of
 from causaltext.run.findings import Finding
-from causaltext.run.run import FORMAT_VERSION, Comparison, Histogram, History, Remedy, Run
+from causaltext.run.run import FORMAT_VERSION, Comparison, Histogram, Remedy, Run
 
 HISTOGRAM_BINS = 40
 
@@ -82,7 +82,7 @@ def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading |
         by=corpus.by.column if corpus.by else None,
         discovery_rows=prepared.discovery_rows,
         best_texts=best_texts(corpus.prose, design, sign=spec.outcome.sign),
-        history=_history(prepared),
+        history=history_of(corpus, design.rivals),
         overview=overview,
     )
 
@@ -157,20 +157,6 @@ def _describe_comparison(prepared: Prepared) -> Comparison:
         related={name: tuple(parts) for name, parts in design.related.items()},
         periods=None if design.periods is None else count_distinct(design.periods),
     )
-
-
-def _history(prepared: Prepared) -> History | None:
-    """For an outcome that counts some of those who were shown the text."""
-    columns, rows, groups = prepared.corpus.columns, prepared.corpus.rows, prepared.design.rivals
-    if not columns.per:
-        return None
-    hits, shown = (rows.column(name).numbers().to_numpy() for name in (columns.outcome, columns.per))
-    if ((hits < 0) | (hits > shown) | (hits % 1 != 0)).any() or not 0 < hits.sum() < shown.sum():
-        return None
-    with threadpool_limits(1):
-        prior = fit_prior(hits, shown, groups)
-    totals = shown if groups is None else np.bincount(groups, shown)[np.bincount(groups) > 1]
-    return History(rate=hits.sum() / shown.sum(), audience=np.median(totals), **asdict(prior))
 
 
 def _histogram(design: Design, cuts: tuple[float, float]) -> Histogram:

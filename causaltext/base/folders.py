@@ -91,9 +91,8 @@ def _acquire(path: Path) -> Any:
             lock.release()  # its holder removed it meanwhile, so it no longer keeps anyone out
         except Timeout as error:
             raise InputError(
-                f"Another causaltext command is writing to {path.parent}. Wait for it to end, or name "
-                f"another "
-                "folder with --out."
+                f"Another causaltext command is writing to {path.parent}. Wait for it to end, and run this "
+                "again."
             ) from error
 
 
@@ -142,6 +141,24 @@ def write_file(path: Path, content: bytes) -> None:
     with staging_in(path.parent) as staging:
         (staging / path.name).write_bytes(content)
         os.replace(staging / path.name, path)
+
+
+def rewrite_file(path: Path, content: bytes) -> None:
+    """For a record that nothing could make again: it keeps its permissions, and outlasts a power cut."""
+    try:
+        with staging_in(path.parent) as staging:
+            with (new := staging / path.name).open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, new)
+            os.replace(new, path)
+    except PermissionError as error:
+        raise InputError(
+            f"Cannot write {path}, so nothing was changed. If it is open in another program, such as Excel, "
+            "close it, and run this again."
+        ) from error
 
 
 def finish_interrupted(folder: Path) -> None:

@@ -86,8 +86,11 @@ def new_table(*, left: tuple[str, ...], right: tuple[str, ...] = (), last: str |
     return table
 
 
-def to_csv(table: "pd.DataFrame") -> bytes:
-    """UTF-8 with no control character, and no cell that a spreadsheet would run as a formula."""
+def to_csv(table: "pd.DataFrame", *, for_excel: bool = False) -> bytes:
+    """UTF-8 with no control character, and no cell that a spreadsheet would run as a formula.
+
+    Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    """
 
     def as_text(cell: object) -> object:
         if not isinstance(cell, str):
@@ -95,4 +98,8 @@ def to_csv(table: "pd.DataFrame") -> bytes:
         text = without_controls(cell)
         return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
-    return table.map(as_text).to_csv(index=False, lineterminator="\n").encode()
+    return (
+        table.map(as_text)
+        .to_csv(index=False, lineterminator="\n")
+        .encode("utf-8-sig" if for_excel else "utf-8")
+    )

@@ -33,11 +33,21 @@ def plan(
     drafts: Annotated[
         list[str] | None, options.option("TEXT", "A text to test. May repeat.", "--draft")
     ] = None,
+    log: Annotated[Path | None, options.option("FILE", "Your test log.", "--log", "--tests")] = None,
+    by_post: Annotated[
+        bool, typer.Option("--by-post", help="Readers cannot be split, so give a schedule by post.")
+    ] = False,
+    posts: Annotated[int | None, options.option("N", "How many posts it covers. Default: 40.")] = None,
+    habit: Annotated[
+        str | None, options.option("TEXT", "What it tests. Default: the habit worth most.")
+    ] = None,
+    out: Annotated[Path | None, options.option("FILE", "A new .csv file for the schedule.")] = None,
+    seed: options.Seed = None,
     better: options.Better = None,
     plot: Plot = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON.")] = False,
 ) -> None:
-    """Say how large an A/B test must be, or what your audience can show."""
+    """Plan today's A/B test: who gets what, what it gains, and what proof would take."""
     _check_plot(plot)
     found = causaltext.plan(
         run,
@@ -47,6 +57,12 @@ def plan(
         audience=audience,
         daily=daily,
         drafts=drafts or (),
+        log=log,
+        by_post=by_post,
+        posts=posts,
+        habit=habit,
+        out=out,
+        seed=seed or 0,
         better=cast(Any, better),
     )
     _show(found, [found.record] if as_json else None, plot)
@@ -55,13 +71,21 @@ def plan(
 @options.reads_tables
 def decide(
     files: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help="A table with a row for each variant.")
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help="A table of results, a test log or a schedule."),
     ] = None,
     text: Annotated[str | None, options.option("COL", "The variant's text or name.", "--text")] = None,
-    outcome: Annotated[str | None, options.option("COL", "How many readers clicked or opened.")] = None,
-    per: Annotated[str | None, options.option("COL", "How many were shown it.")] = None,
+    outcome: Annotated[
+        list[str] | None, options.option("COL", "How many readers clicked or opened. Further ones guard it.")
+    ] = None,
+    per: Annotated[
+        str | None, options.option("COL", "How many were shown it. Leave it out for a row per reader.")
+    ] = None,
     within: Annotated[
         list[str] | None, options.option("COL", "Tells several tests apart. May repeat.")
+    ] = None,
+    batch: Annotated[
+        str | None, options.option("COL", "Compare only rows that share it. Default: the day.")
     ] = None,
     arms: Annotated[
         list[str] | None,
@@ -71,6 +95,9 @@ def decide(
         str | None, options.option("SHARES", "As planned, such as 80/20. Default: even.")
     ] = None,
     run: Annotated[Path | None, options.option("RUN", "An analysis of your past texts.", "--run")] = None,
+    log: Annotated[Path | None, options.option("FILE", "A .csv file that keeps your tests.")] = None,
+    name: Annotated[str | None, options.option("TEST", "This test's name in the log.")] = None,
+    audience: Annotated[str | None, options.option("N", "For the log: all the readers of this send.")] = None,
     better: options.Better = None,
     plot: Plot = None,
     as_json: options.Json = False,
@@ -79,8 +106,9 @@ def decide(
     """Read an A/B test's counts: pick one, keep going, or it makes no difference."""
     _check_plot(plot)
     found = causaltext.decide(
-        files or None, text=text, outcome=outcome, per=per, within=within or (),
-        arms=_parse_arms(arms) if arms else None, split=split, run=run, better=cast(Any, better), **reading,
+        files or None, text=text, outcome=outcome, per=per, within=within or (), batch=batch,
+        arms=_parse_arms(arms) if arms else None, split=split, run=run, better=cast(Any, better), log=log,
+        name=name, audience=audience, **reading,
     )  # fmt: skip
     _show(found, found.records if as_json else None, plot)
 

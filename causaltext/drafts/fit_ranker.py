@@ -53,7 +53,7 @@ def fit_ranker(
         precision = 1 / (max(values.var() - noise.mean(), TRUE_VARIANCE) + noise)
 
     texts = [corpus.prose[row].text for row in rows]
-    table, terms = _terms(texts)
+    table, terms = term_columns(texts)
     dense = dense_columns(texts, vectors[rows])
 
     def fit(some: Mask, penalty: float) -> Vector:
@@ -122,7 +122,7 @@ def _left_by(confounders: Sequence[Matrix], values: Vector, groups: Codes | None
     return values - np.hstack([ones, centred]) @ ridge(ones, centred, values, folds).coefficients
 
 
-def _terms(texts: Sequence[str]) -> tuple[pd.DataFrame, sparse.csr_array]:
+def term_columns(texts: Sequence[str]) -> tuple[pd.DataFrame, sparse.csr_array]:
     """Those that two or more distinct texts have."""
     tables, blocks = (
         [pd.DataFrame({"block": [], "term": []}, dtype=object)],

@@ -1,18 +1,22 @@
-"""What `decide` found: in hand, in words and as a plot."""
+"""What `decide` found of tests that split their readers: in hand, in words and as a plot."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from causaltext.base.output import listing
 from causaltext.corpus.roles import Better
-from causaltext.drafts.scored import Wording, excerpt
-from causaltext.experiments.calls import SAME, Called
-from causaltext.experiments.counts import Counts
+from causaltext.drafts.scored import excerpt
+from causaltext.experiments.faults import quoted
+from causaltext.experiments.habits import Habit
+from causaltext.experiments.judge import Judged
+from causaltext.experiments.numerics.calls import SAME
+from causaltext.experiments.numerics.sequential import VariantPrior
 from causaltext.experiments.plots import intervals_figure
-from causaltext.experiments.sequential import VariantPrior
+from causaltext.experiments.reading.counts import Counts
+from causaltext.experiments.wording import POOLED, Card, Shown, chance, habit_card, span, tone
 from causaltext.report.units import percent, readable, rounded
 
 if TYPE_CHECKING:
@@ -21,21 +25,33 @@ if TYPE_CHECKING:
 MOST_TESTS = 60  # that get a sentence each
 
 
-class Decision:
+class Decision(Shown):
     """`records` holds what `--json` prints, in the order given. `pooled` has a row for each feature."""
 
     def __init__(
-        self, counts: Counts, called: Mapping[str | None, Called], pooled: list[dict[str, Any]],
-        warnings: list[str], prior: VariantPrior, better: Better,
+        self, counts: Counts, judged: Sequence[Judged], habits: Sequence[Habit], notes: list[str],
+        prior: VariantPrior, better: Better, kept: str | None,
     ) -> None:  # fmt: skip
-        self._counts, self._called, self._pooled, self._prior = counts, called, pooled, prior
-        self.warnings, self.better = warnings, better
-        by_row = {
-            row: {"text": counts.texts[row], "test": name, **record}
-            for name, rows in counts.tests.items()
-            for row, record in zip(rows.tolist(), called[name].records, strict=True)
+        self._counts, self._judged, self._notes, self._prior, self._kept = counts, judged, notes, prior, kept
+        self._pooled, self.better = [habit.record for habit in habits], better
+        by_place = {
+            place: record
+            for own in judged
+            for place, record in zip(own.test.places, own.records, strict=True)
         }
-        self.records = [by_row[row] for row in sorted(by_row)]
+        self.records = [by_place[place] for place in sorted(by_place)]
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why calls are withheld or in doubt, and then what was done to the input."""
+        doubted = [own for own in self._judged if own.fault or own.losses]
+        return [
+            *(
+                (f"Test {excerpt(str(own.test.name))}: " if self._judged[1:] else "") + self._sentence(own)
+                for own in doubted[:MOST_TESTS]
+            ),
+            *self._notes,
+        ]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -43,142 +59,152 @@ class Decision:
 
     @property
     def pooled(self) -> pd.DataFrame:
-        names = ["feature", "label", "tests", "lift", "lift_low", "lift_high", "verdict", "changes_with"]
-        return pd.DataFrame(self._pooled, columns=names)
+        return pd.DataFrame(self._pooled, columns=POOLED)
 
     @property
     def call(self) -> str:
         """In words."""
-        if len(self._called) == 1:
-            return self._sentence(next(iter(self._called)))
-        tally = Counter(each.call for each in self._called.values())
-        return (
-            f"{len(self._called):,} tests: {tally['winner']:,} with a winner, {tally['tie']:,} where it "
-            f"makes no "
-            f"difference, and {tally['open']:,} still open."
-        )
+        if len(self._judged) == 1:
+            return self._sentence(self._judged[0])
+        tally = Counter(own.call for own in self._judged)
+        parts = [
+            f"{tally['winner']:,} with a winner",
+            f"{tally['tie']:,} where it makes no difference",
+            *([f"{tally['withheld']:,} with no call for a reason of their own"] if tally["withheld"] else []),
+            f"{tally['open']:,} still open",
+        ]
+        return f"{len(self._judged):,} tests: {listing(parts)}."
 
     def plot(self) -> "Figure":
         """Each variant's rate, or with several tests each feature's pooled lift."""
-        if self._pooled:
+        if self._pooled and self._judged[1:]:
             keys, title = (
                 ("label", "lift_low", "lift", "lift_high"),
                 f"Lift in {self._counts.outcome} over the tests",
             )
-            rows = [(*map(each.get, keys), _tone(each["verdict"], self.better)) for each in self._pooled]
-        else:
-            keys, title = ("text", "rate_low", "rate", "rate_high"), f"Rate of {self._counts.outcome}"
-            rows = [
-                (*map(each.get, keys), "helps" if each["call"] == "winner" else "unclear")
-                for each in self.records[:MOST_TESTS]
-            ]
-        return intervals_figure(title, rows)
-
-    def __repr__(self) -> str:
-        return Wording.as_text(self._view())
-
-    def _repr_html_(self) -> str:
-        return Wording.as_html(self._view())
+            rows = [(*map(habit.get, keys), tone(habit["verdict"], self.better)) for habit in self._pooled]
+            return intervals_figure(title, rows)
+        keys, measure = (
+            ("text", "rate_low", "rate", "rate_high"),
+            "Average" if self._counts.is_amount else "Rate of",
+        )
+        rows = [
+            (*map(record.get, keys), "helps" if record["call"] == "winner" else "unclear")
+            for record in self.records[:MOST_TESTS]
+            if record["call"] != "left_out"
+        ]
+        return intervals_figure(
+            f"{measure} {self._counts.outcome}", rows, are_shares=not self._counts.is_amount
+        )
 
     def _view(self) -> dict[str, Any]:
-        heading = "\n\n".join([*(f"Warning: {each}" for each in self.warnings), self.call])
-        closing = [
-            f"A {self.better} rate of {self._counts.outcome} counts as better.",
-            "Look as often as you like: the call allows for it. Brackets hold 95% intervals.",
-        ]
-        if len(self._called) == 1:
-            closing.append("A lift is shrunk toward zero, since a lead is partly luck.")
-            rows = [self._variant(row) for row in range(len(self.records))]
+        heading = "\n\n".join([self.call, *(f"Warning: {note}" for note in self._notes)])
+        if len(self._judged) == 1:
+            cards = [self._variant(record) for record in self.records]
+            cards += [
+                habit_card(habit, self.better) for habit in self._pooled if habit["verdict"] != "unclear"
+            ]
         else:
-            rows = [_feature(each, self.better) for each in self._pooled]
-            if len(self._called) <= MOST_TESTS:
-                rows += [
-                    (f"Test {excerpt(str(name))}", self._sentence(name, brief=True), [])
-                    for name in self._called
-                ]
-            closing.append(
+            cards = [habit_card(habit, self.better) for habit in self._pooled]
+            listed = [
+                own for own in self._judged if len(self._judged) <= MOST_TESTS or own.call == "withheld"
+            ]
+            cards += [
+                (f"Test {excerpt(str(own.test.name))}", self._sentence(own, brief=True), [])
+                for own in listed[:MOST_TESTS]
+            ]
+        return {"heading": heading, "drafts": cards, "closing": list(self._closing())}
+
+    def _closing(self) -> Iterator[str]:
+        counts, first = self._counts, self._judged[0]
+        yield (
+            f"A {self.better} {'average' if counts.is_amount else 'rate'} of {counts.outcome} counts as "
+            "better."
+        )
+        if self._kept:
+            yield self._kept
+        if len(self._judged) == 1 and first.fault:
+            return
+        yield "Look as often as you like: the call allows for it. Brackets hold 95% intervals."
+        if len(self._judged) > 1:
+            yield (
                 "Among tests of variants that are alike, up to 1 in 20 gets a false winner. Settling a "
-                "feature "
-                "allows for all that were looked at, so it takes more than an interval that misses zero. Its "
-                "lift "
-                "does not allow for other differences of wording; `causaltext analyze` with the same options "
-                "does, from 20 tests. --json gives every variant's figures."
+                "feature allows for all that were looked at, so it takes more than an interval that misses "
+                "zero. --json gives every variant's figures."
+            )
+        else:
+            yield "A lift is shrunk toward zero, since a lead is partly luck."
+        if first.has_forecast:
+            yield (
+                "Chances and lifts also draw on how texts like these did before. Only the counts make a "
+                "winner."
             )
         if self._prior.dispersion > 1.05:
-            closing.append(
-                f"Your past counts vary {self._prior.dispersion:.1f} times as much as pure chance would "
-                f"make "
-                "them, and these figures allow for that."
+            yield (
+                f"These figures allow for counts that vary {self._prior.dispersion:.1f} times as much as by "
+                "pure chance."
             )
-        return {"heading": heading, "drafts": rows, "closing": closing}
 
-    def _variant(self, row: int) -> tuple[str, str, list[tuple[str, str]]]:
-        each = self.records[row]
+    def _variant(self, record: dict[str, Any]) -> Card:
+        judged, is_amount = self._judged[0], self._counts.is_amount
+        title = f"{excerpt(record['text'])} ({record['call'].replace('_', ' ')})"
+        counted = (
+            f"{readable(record['clicks'])} from {record['shown']:,}"
+            if is_amount
+            else f"{record['clicks']:,} of {record['shown']:,}"
+        )
+        if record["lift"] is None:
+            return title, counted, []
+        factor, unit = (1, "") if is_amount else (100, "%")
         rate, low, high = (
-            f"{readable(100 * each[key], like=50 * (each['rate_high'] - each['rate_low']))}%"
+            readable(factor * record[key], like=factor * (record["rate_high"] - record["rate_low"]) / 2)
+            + unit
             for key in ("rate", "rate_low", "rate_high")
         )
-        lines = [("Lift", f"{_span(each)} over {_quoted(self.records[0]['text'])}")] if row else []
-        loss = f"{percent(each['expected_loss'], signed=False)} of {self._counts.outcome}"
+        base = judged.test.playing.texts[0]
+        lines = [] if record["text"] == base else [("Lift", f"{span(record)} over {quoted(base)}")]
+        loss = f"{percent(record['expected_loss'], signed=False)} of {self._counts.outcome}"
         lines.append(
-            ("Best", f"{_chance(each['probability_best'])}; choosing it now risks {loss} on average")
+            ("Best", f"{chance(record['probability_best'])}; choosing it now risks {loss} on average")
         )
-        return (
-            f"{excerpt(each['text'])} ({each['call']})",
-            f"{each['clicks']:,} of {each['shown']:,}, or {rate} ({low} to {high})",
-            lines,
-        )
+        if judged.call == "open" and len(judged.test.batches) > 1:
+            lines.append(("Next", f"show it to {record['next_share']:.0%} of the next batch"))
+        level = f"{rate}{' each' if is_amount else ''} ({low} to {high})"
+        like = " on like days" if len(judged.test.batches) > 1 else ""
+        return title, f"{counted}, or {level}{like}", lines
 
-    def _sentence(self, name: str | None, *, brief: bool = False) -> str:
-        called, counts, rows = self._called[name], self._counts, self._counts.tests[name]
-        texts = [_quoted(counts.texts[row]) for row in rows]
+    def _sentence(self, judged: Judged, *, brief: bool = False) -> str:
+        called, counts, test = judged.called, self._counts, judged.test.playing
+        texts = [quoted(text) for text in test.texts]
         leader, best = texts[called.leader], called.records[called.leader]["probability_best"]
-        if len(rows) == 1:
+        if len(texts) == 1:
             return f"{leader} has no rival."
+        if judged.fault:
+            return f"No call. {judged.fault}"
+        if judged.losses:
+            stands = {"winner": "wins", "tie": "is level", "open": "leads, without proof,"}[called.call]
+            return (
+                f"No pick. {leader} {stands} on {counts.outcome}, but it {'; and it '.join(judged.losses)}. "
+                "Choose by what matters more to you."
+            )
         if called.call == "winner":
             low, middle, high = map(percent, called.lead)
             return (
                 f"Pick {leader}: expect {middle} in {counts.outcome} ({low} to {high}) over "
-                f"{texts[called.runner_up]}{', the next best' if len(rows) > 2 else ''}."
+                f"{texts[called.runner_up]}{', the next best' if len(texts) > 2 else ''}."
             )
         if called.call == "tie":
-            tied = [text for text, each in zip(texts, called.records, strict=True) if each["call"] == "tie"]
+            tied = [
+                text for text, record in zip(texts, called.records, strict=True) if record["call"] == "tie"
+            ]
             return f"It makes no difference: {listing(tied)} are very likely within {SAME:.0%} of each other."
-        if not counts.hits[rows].any():
+        if not test.hits.any():
             return f"Keep going: there are no {counts.outcome} yet."
-        now = f"if you must choose now, take {leader}, which has {_chance(best)} of being best"
+        now = f"If you are sending now, take {leader}, which has {chance(best)} of being best."
         if brief or called.growth is None:
-            return f"Open; {now}."
-        more = (called.growth - 1) * counts.shown[rows].sum()
+            return f"{now} Nothing is proven."
+        more = (called.growth - 1) * test.shown.sum()
         return (
-            f"Keep going: about {rounded(more)} more {counts.per} ({readable(called.growth - 1)} times what "
-            f"you "
-            f"have) give even odds of a call; {now}."
+            f"{now} Keep going if you want proof: about {rounded(more)} more {counts.per} "
+            f"({readable(called.growth - 1)} times what you have) give even odds of a call."
         )
-
-
-def _tone(verdict: str, better: Better) -> str:
-    if verdict == "unclear":
-        return verdict
-    return "helps" if (verdict == "raises") == (better == "higher") else "hurts"
-
-
-def _feature(each: Mapping[str, Any], better: Better) -> tuple[str, str, list[tuple[str, str]]]:
-    tone = _tone(each["verdict"], better)
-    verdict = "not settled" if tone == "unclear" else f"it {tone}"
-    tangled = f"These tests change {listing(each['changes_with'])} too, so the lift may belong to either."
-    lines = [("Warning", tangled)] if each["changes_with"] else []
-    return f"Over {each['tests']:,} tests, {each['label']}: {verdict}", _span(each), lines
-
-
-def _span(each: Mapping[str, Any]) -> str:
-    return f"{percent(each['lift'])} ({percent(each['lift_low'])} to {percent(each['lift_high'])})"
-
-
-def _chance(value: float) -> str:
-    share = "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
-    return f"a chance of {share}"
-
-
-def _quoted(text: str) -> str:
-    return f"“{excerpt(text)}”"

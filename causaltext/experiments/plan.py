@@ -1,27 +1,38 @@
-"""`plan`: how large a test must be for `decide` to call it, and what a given audience can show."""
+"""`plan`: today's test and what it should gain, or a schedule by post, and what proof would take."""
 
 import math
 from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
-from scipy.special import ndtr
-
-from causaltext.base.errors import InputError, check_choice, check_count
+from causaltext.base.errors import InputError, check_choice, check_count, check_seed
+from causaltext.base.folders import check_new_file, write_new_file
+from causaltext.base.output import to_csv
 from causaltext.corpus.roles import Better
-from causaltext.experiments.counts import LONGEST, MOST_VARIANTS
-from causaltext.experiments.decide import NO_HISTORY
-from causaltext.experiments.differences import traits_of
-from causaltext.experiments.planned import Plan
-from causaltext.experiments.pooling import tests_to_pool
-from causaltext.experiments.sequential import POWER, VariantPrior
-from causaltext.experiments.typed import read_count, read_share
-from causaltext.report.brief_lines import bets_of, expected_lift, leaning, spaced
-from causaltext.report.units import OutcomeUnits
+from causaltext.experiments.earnings import earnings
+from causaltext.experiments.experience import Experience
+from causaltext.experiments.faults import sound_tests
+from causaltext.experiments.habits import traits_of
+from causaltext.experiments.log import log_path, read_log
+from causaltext.experiments.next_habit import next_habit
+from causaltext.experiments.numerics.paired import pairs_needed
+from causaltext.experiments.numerics.slices import best_slice
+from causaltext.experiments.planned import Plan, Setting
+from causaltext.experiments.proof import NO_PROOF, proof, read_lift
+from causaltext.experiments.reading.counts import LONGEST, MOST_VARIANTS, Counts
+from causaltext.experiments.reading.typed import read_count, read_share
+from causaltext.experiments.run_history import can_split, rate_of
+from causaltext.experiments.schedule import MOST_POSTS, POSTS, draw_schedule, post_noise, schedule_table
+from causaltext.report.brief_lines import spaced
 from causaltext.run.opening import RunSource, open_run
 from causaltext.run.run import Run
 
-MOST_QUESTIONS, MOST_LIFT = 3, 100
-MEDIAN_GAP = 0.954  # between two normal draws, in standard deviations
+MORE_VARIANTS = 4  # whose gain is shown to those who plan fewer
+USUAL_POST_LIFT = 0.2
+NO_SLICE = dict.fromkeys(
+    ("test_each", "tested", "expected_gain", "gain_low", "gain_high", "gain_with_four", "forecast")
+)
 
 
 def plan(
@@ -33,79 +44,134 @@ def plan(
     audience: int | str | None = None,
     daily: int | str | None = None,
     drafts: Iterable[str] = (),
+    log: str | PathLike[str] | None = None,
+    by_post: bool = False,
+    posts: int | None = None,
+    habit: str | None = None,
+    out: str | PathLike[str] | None = None,
+    seed: int = 0,
     better: Better | None = None,
 ) -> Plan:
-    """Size a test in which one of the `variants` is ahead of the others by `lift`, a share of the `rate`.
+    """Plan a test of `variants` texts, or of the `drafts`. A run and a test `log` supply what is left out.
 
-    `audience` is all the readers of one send, and `daily` those of a day. A run supplies what is left out.
-    If lower is `better`, the lift is a fall.
+    `audience` is all the readers of one send, and `daily` those of a day. Proof is sized for one variant
+    that is ahead by `lift`, a share of the `rate`; if lower is `better`, that is a fall. Where readers cannot
+    be split, the plan is a schedule of `posts`, which `out` saves.
     """
     found, drafts = (
         None if run is None else open_run(run),
         [drafts] if isinstance(drafts, str) else list(drafts),
     )
-    history, count = found and found.history, _variants(variants, drafts)
-    prior, base = VariantPrior.of(found), _rate(rate, found)
-    readers = None if audience is None else read_count(audience, "--audience", least=count)
-    if readers is None and history and daily is None:
-        readers = max(round(history.audience), count)
-    wanted = (
-        MEDIAN_GAP * prior.spread * (1 - base) if lift is None else read_share(lift, "--lift", most=MOST_LIFT)
-    )
-    better = better or (found.spec.outcome.better if found else "higher")
+    count, logged = _variants(variants, drafts), Counts([]) if log is None else read_log(log_path(log))
+    past = Experience(found, sound_tests(logged), logged.outcome if logged.tests else None)
+    better = better or logged.better or (found.spec.outcome.better if found else "higher")
     check_choice("better", better, ("higher", "lower"))
-    if better == "lower":
-        if wanted >= 1:
-            raise InputError(f"A rate cannot fall by {wanted:.0%}. Give a --lift below 100%.")
-        wanted = -wanted
-    if base * (1 + wanted) > 1:
+    base = read_share(rate, "--rate") if rate is not None else past.rate or (found and rate_of(found))
+    asks_split = any(given is not None for given in (rate, audience, daily, variants)) or bool(
+        drafts or past.tests
+    )
+    by_post = by_post or any(given is not None for given in (posts, habit, out))
+    by_post = by_post or (found is not None and not (can_split(found) or (base and asks_split)))
+    if not (base or by_post):
         raise InputError(
-            f"A lift of {wanted:.0%} would take a rate of {base:.0%} above 100%. Give a smaller one."
+            "Give --rate, the share of readers who click or open now, each counted once, such as 1.3%. If "
+            "you cannot show different readers different texts, add --by-post."
         )
-    pace = None if daily is None else read_count(daily, "--daily", least=1)
-
-    def sized(lift: float, count: int) -> dict[str, Any]:
-        each = prior.size(base, lift, count)
-        return {
-            "lift": lift,
-            "per_variant": each,
-            "total": each * count,
-            "days": pace and math.ceil(each * count / pace),
-            "sends": readers and math.ceil(each * count / readers),
-            "sends_for_a_habit": readers and tests_to_pool(base, lift, readers / 2, prior),
-        }
-
-    questions = [
-        each
-        for each in (bets_of(found) if found else ())
-        if found and abs(expected_lift(found, each)) > 1e-3 and not each.definition.is_automatic_concept
-    ]
-    record = {
+    readers = None if audience is None else read_count(audience, "--audience", least=count)
+    if readers is None and daily is None and past.audience and not by_post:
+        readers = max(past.audience, count)
+    pace, sign = (
+        None if daily is None else read_count(daily, "--daily", least=1),
+        1 if better == "higher" else -1,
+    )
+    record: dict[str, Any] = {
         "rate": base,
         "variants": count,
-        "power": POWER,
-        **sized(wanted, count),
         "audience": readers,
-        "smallest_lift": readers and prior.smallest_lift(base, readers / count, count, falling=wanted < 0),
-        "leader_is_better": readers and _leader_is_better(prior, base, wanted, readers / 2),
-        "questions": [
-            {
-                "feature": each.definition.name,
-                "advice": leaning(each),
-                "probability": each.shrunk.chance,
-                **sized(min(max(expected_lift(found, each), -0.99), 1 / base - 1), 2),
-            }
-            for each in questions[:MOST_QUESTIONS]
-            if found and each.shrunk
-        ],
+        **NO_SLICE,
+        "schedule": None,
+    }
+    record |= proof(past, base, lift, count, readers, pace, sign) if base else NO_PROOF
+    texts = [*drafts, *(text for test in past.tests[-20:] for text in test.texts)]
+    if by_post:
+        noise, wanted = post_noise(found), record["lift"] or read_lift(lift, USUAL_POST_LIFT, sign)
+        variance = 2 * noise**2
+        record |= {
+            "schedule": _schedule(posts, seed),
+            "lift": wanted,
+            "posts": 2 * pairs_needed(wanted, noise),
+        }
+    else:
+        assert base
+        record |= _today(past, base, readers, count, drafts, sign) if readers else {}
+        variance = past.prior.spread**2 + 2 * past.prior.dispersion * (1 - base) / base / (
+            record["test_each"] or record["per_variant"]
+        )
+    record |= {
+        "next_habit": _own(habit, found) if habit else next_habit(found, past.habits, texts, variance),
+        "habits": [tested.record for tested in past.habits],
+        "gained": earnings(past.tests, past.spread(base or 0.5), readers, sign),
         "differences": _differences(drafts, found),
     }
-    columns = found.spec.columns if found and found.spec.columns.per else None
-    per, warnings = (
-        spaced(columns.per or "") if columns else "readers",
-        ([NO_HISTORY] if found and not history else []),
+    if out is not None:
+        _save(Path(out), record, better)
+    columns = found.spec.columns if found else None
+    outcome = columns.outcome if columns and rate is None else "clicks"
+    setting = Setting(
+        outcome=spaced(past.outcome or outcome),
+        per=spaced(columns.per) if columns and columns.per and not by_post else "readers",
+        better=better, drafts=drafts, lift_is_usual=lift is None, audience_is_usual=audience is None,
+        knows_spread=bool(past.tests or (found and found.comparison.rows_with_rival and found.history)),
+        log=None if log is None else str(log), out=None if out is None else str(out),
+    )  # fmt: skip
+    return Plan(record, past.prior, setting)
+
+
+def _today(
+    past: Experience, rate: float, readers: int, count: int, drafts: Sequence[str], sign: int
+) -> dict[str, Any]:
+    spread, forecast = past.spread(rate), past.forecast(drafts, rate) if drafts else None
+    found = best_slice(rate, readers, count, spread, sign=sign, forecast=forecast)
+    could_add = count < MORE_VARIANTS <= readers and forecast is None
+    return {
+        "test_each": found.each,
+        "tested": found.tested,
+        "expected_gain": found.gain,
+        "gain_low": found.gain_low,
+        "gain_high": found.gain_high,
+        "gain_with_four": best_slice(rate, readers, MORE_VARIANTS, spread, sign=sign).gain
+        if could_add
+        else None,
+        "forecast": None if forecast is None else [math.expm1((1 - rate) * lead) for lead in forecast],
+    }
+
+
+def _schedule(posts: int | None, seed: int) -> list[dict[str, Any]]:
+    check_count("--posts", count := POSTS if posts is None else posts, 4)
+    check_seed(seed)
+    if count > MOST_POSTS:
+        raise InputError(f"A schedule can have {MOST_POSTS:,} posts at most, not {count:,}.")
+    return draw_schedule(count, seed=seed)
+
+
+def _own(habit: str, run: Run | None) -> dict[str, Any]:
+    """By a feature's name, or in the user's words."""
+    labels = {trait.name: trait.label for trait in traits_of([], run)}
+    return {
+        "feature": habit if habit in labels else "",
+        "label": labels.get(habit, habit),
+        "tests": 0,
+        "worth": None,
+    }
+
+
+def _save(out: Path, record: dict[str, Any], better: Better) -> None:
+    if out.suffix.lower() != ".csv":
+        raise InputError(f"--out must name a .csv file, not {out}.")
+    check_new_file(out)
+    write_new_file(
+        out, to_csv(schedule_table(record["schedule"], record["next_habit"], better), for_excel=True)
     )
-    return Plan(record, prior, per, len(drafts), lift is None, audience is None, warnings)
 
 
 def _variants(variants: int | None, drafts: Sequence[str]) -> int:
@@ -119,26 +185,6 @@ def _variants(variants: int | None, drafts: Sequence[str]) -> int:
     if count > MOST_VARIANTS:
         raise InputError(f"A test can have {MOST_VARIANTS} variants at most, not {count:,}.")
     return int(count)
-
-
-def _rate(given: float | str | None, run: Run | None) -> float:
-    if given is not None:
-        return read_share(given, "--rate")
-    if run and run.history:
-        return run.history.rate
-    if run and (run.spec.columns.per or run.spec.outcome.binary or run.histogram.high < 1):
-        units = OutcomeUnits(run.spec)
-        if 0 < (rate := units.level(run.spec.outcome.mean) / units.factor) < 1:
-            return rate
-    source = "This run's outcome is no share of readers. " if run else ""
-    raise InputError(f"{source}Give --rate, the share of readers who click or open now, such as 1.3%.")
-
-
-def _leader_is_better(prior: VariantPrior, rate: float, lift: float, shown: float) -> float:
-    """The chance that the better of two variants gets the higher count."""
-    rates = (rate, rate * (1 + lift))
-    noise = math.sqrt(prior.dispersion * sum(each * (1 - each) for each in rates) / shown)
-    return float(ndtr(rate * abs(lift) / noise))
 
 
 def _differences(drafts: Sequence[str], run: Run | None) -> list[dict[str, Any]]:

@@ -1,40 +1,60 @@
 """What `plan` found: in hand, in words and as a plot."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from causaltext.base.output import listing
-from causaltext.drafts.scored import Wording
-from causaltext.experiments.calls import SAME
+from causaltext.base.errors import InputError
+from causaltext.base.output import command_line, listing
+from causaltext.corpus.roles import Better
+from causaltext.drafts.scored import excerpt
+from causaltext.experiments.numerics.calls import SAME
+from causaltext.experiments.numerics.sequential import VariantPrior
 from causaltext.experiments.plots import reach_figure
-from causaltext.experiments.sequential import VariantPrior
+from causaltext.experiments.reading.pairs import WITH
+from causaltext.experiments.wording import Card, Shown, habit_card
 from causaltext.report.units import percent, readable, rounded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 OUT_OF_REACH, TOO_LONG, TOO_MANY = 150, 365, 1_000_000  # sends, days and readers
+MOST_LISTED, MOST_HABITS = 50, 5
+NOT_WORTH_IT = 0.005  # a gain
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the sentences need beside the figures."""
+
+    outcome: str
+    per: str
+    better: Better
+    drafts: Sequence[str]
+    lift_is_usual: bool
+    audience_is_usual: bool
+    knows_spread: bool
+    log: str | None
+    out: str | None
 
 
 @dataclass(frozen=True, repr=False)
-class Plan:
+class Plan(Shown):
     """`record` holds what `--json` prints."""
 
     record: dict[str, Any]
     _prior: VariantPrior
-    _per: str
-    _drafts: int
-    _lift_is_usual: bool
-    _audience_is_usual: bool
-    warnings: list[str]
+    _setting: Setting
+    warnings: list[str] = field(default_factory=list)
 
     def plot(self) -> "Figure":
         """The smallest lift that a test can show, by its size."""
         own = self.record
-        marks = {"The planned test": (own["total"], abs(own["lift"]))}
+        if own["total"] is None:
+            raise InputError("A schedule by post has no plot. Leave out --plot.")
+        marks = {"Proof of your lift": (own["total"], abs(own["lift"]))}
         if own["smallest_lift"]:
             marks["One send"] = own["audience"], abs(own["smallest_lift"])
         sizes = [size for size, _ in marks.values()]
@@ -44,75 +64,182 @@ class Plan:
             )
             for size in np.geomspace(min(sizes) / 4, max(sizes) * 10, 30)
         }
-        return reach_figure(self._per, {size: abs(lift) for size, lift in lifts.items() if lift}, marks)
-
-    def __repr__(self) -> str:
-        return Wording.as_text(self._view())
-
-    def _repr_html_(self) -> str:
-        return Wording.as_html(self._view())
+        return reach_figure(
+            self._setting.per, {size: abs(lift) for size, lift in lifts.items() if lift}, marks
+        )
 
     def _view(self) -> dict[str, Any]:
-        questions: list[tuple[str, str, list[str]]] = [
-            (
-                f"Open question {place}: {each['advice']}",
-                f"{each['probability']:.0%} likely to help; we expect {percent(each['lift'])}. "
-                f"{self._cost(each)}",
-                [],
+        own = self.record
+        if own["schedule"]:
+            paragraphs, cards, closing = list(self._by_post()), [], self._closing_by_post()
+        else:
+            paragraphs = [
+                *self._today(),
+                *self._contrast(),
+                *self._learning(),
+                *self._gained(),
+                self._proof(),
+            ]
+            cards = [*self._draft_cards(), *self._question_cards()]
+            closing = self._closing()
+        habits = sorted(own["habits"], key=lambda habit: habit["verdict"] == "unclear")[:MOST_HABITS]
+        cards += [habit_card(habit, self._setting.better) for habit in habits]
+        return {"heading": "\n\n".join(paragraphs), "drafts": cards, "closing": closing}
+
+    def _today(self) -> Iterator[str]:
+        own, setting = self.record, self._setting
+        if own["test_each"] is None:
+            if own["days"]:
+                yield (
+                    "Start with an even split. Each day, give `causaltext decide` a row for each version and "
+                    "day, and move readers to the shares that it gives: you gain while you learn."
+                )
+            return
+        count, each = len(own["tested"]), own["test_each"]
+        texts = f"each of {count} versions"
+        if setting.drafts:
+            texts = f"each of drafts {listing([str(draft + 1) for draft in own['tested']])}"
+        yield (
+            f"Today, send {texts} to {each:,} {setting.per}, picked at random from your "
+            f"{'usual ' if setting.audience_is_usual else ''}{own['audience']:,}. When their "
+            f"{setting.outcome} are in, send the leader to the other {own['audience'] - count * each:,}, "
+            "however small its lead."
+        )
+        gain, low, high = (
+            percent(own[key], signed=False) for key in ("expected_gain", "gain_low", "gain_high")
+        )
+        basis = "yours have so far" if setting.knows_spread else "rival headlines do elsewhere"
+        said = (
+            f"Expect about {gain} {self._more} {setting.outcome} over the whole send than from a version "
+            f"picked blind, on average over many sends. That is if your versions differ as much as {basis}; "
+            f"it could be {low} to {high}."
+        )
+        if own["expected_gain"] < NOT_WORTH_IT:
+            said += " So little is hardly worth the work: try versions that differ more boldly."
+        elif (four := own["gain_with_four"]) and four > 1.2 * own["expected_gain"]:
+            said += f" With four versions it would be {percent(four, signed=False)}."
+        yield said
+
+    @property
+    def _more(self) -> str:
+        return "more" if self._setting.better == "higher" else "fewer"
+
+    def _learning(self) -> Iterator[str]:
+        habit = self.record["next_habit"]
+        if habit and not self._setting.drafts and (self.record["audience"] or self._setting.log):
+            so_far = f", which {habit['tests']:,} tests have not yet settled" if habit["tests"] else ""
+            yield (
+                f"The habit most worth testing is {habit['label']}{so_far}. Write one version with it and "
+                "one without."
             )
-            for place, each in enumerate(self.record["questions"], start=1)
-        ]
-        paragraphs = [
-            *(f"Warning: {each}" for each in self.warnings),
-            self._size(),
-            *self._one_send(),
-            *self._contrast(),
-        ]
-        closing = (
-            "Divide the readers at random, and give the counts to `causaltext decide` as often as you like. "
-            "That freedom is why these sizes are about twice those of a test that is read only once."
-        )
-        return {"heading": "\n\n".join(paragraphs), "drafts": questions, "closing": [closing]}
 
-    def _size(self) -> str:
-        own = self.record
+    def _gained(self) -> Iterator[str]:
+        if not (gained := self.record["gained"]):
+            return
+        tests, outcome = (
+            f"{gained['tests']:,} test{' has' if gained['tests'] == 1 else 's have'}",
+            self._setting.outcome,
+        )
+        share = percent(gained["share"], signed=False)
+        if gained["extra"] is None:
+            yield (
+                f"So far, your {tests} earned about {share} {self._more} {outcome} from the readers who got "
+                "the leader. Give --audience to have that as a count."
+            )
+            return
+        extra, low, high = (
+            ("−" if gained[key] <= -0.5 else "") + rounded(abs(gained[key]))
+            for key in ("extra", "extra_low", "extra_high")
+        )
+        yield (
+            f"So far, your {tests} earned about {extra} {self._more} {outcome} ({low} to {high}), or "
+            f"{share}, if each leader went to the rest. That allows for leads that were luck."
+        )
+
+    def _proof(self) -> str:
+        own, setting = self.record, self._setting
         before, after = (
-            f"{readable(100 * own['rate'] * each, like=100 * own['rate'] * min(abs(own['lift']), 0.5))}%"
-            for each in (1, 1 + own["lift"])
+            f"{readable(100 * own['rate'] * factor, like=100 * own['rate'] * min(abs(own['lift']), 0.5))}%"
+            for factor in (1, 1 + own["lift"])
         )
-        usual = " That lift is a usual gap between two rival texts." if self._lift_is_usual else ""
-        days = f" That takes {own['days']:,} day{'' if own['days'] == 1 else 's'}." if own["days"] else ""
-        slight = f" With a lift below {SAME:.0%}, `decide` may say earlier that it makes no difference."
+        said = (
+            f"To prove {_change(own['lift'])} (from {before} to {after}) four times in five, you need "
+            f"{own['total']:,} {setting.per}: {own['per_variant']:,} for each of {own['variants']} versions."
+        )
+        if own["days"]:
+            said += f" That takes {own['days']:,} day{'' if own['days'] == 1 else 's'}."
+        if setting.lift_is_usual:
+            said += " That lift is a usual gap between two rival texts."
+        if abs(own["lift"]) < SAME:
+            said += f" With a lift below {SAME:.0%}, `decide` may say earlier that it makes no difference."
+        if not own["audience"]:
+            return said
+        shows = f"{_change(least)} or more" if (least := own["smallest_lift"]) else "no lift at all"
+        if own["sends"] == 1:
+            return f"{said} Your list is enough for one send, which can prove {shows}."
         return (
-            f"To show {_change(own['lift'])} (from {before} to {after}) four "
-            f"times in five, you need {own['total']:,} {self._per}: {own['per_variant']:,} for each of "
-            f"{own['variants']} variants.{days}{usual}{slight if abs(own['lift']) < SAME else ''}"
+            f"You do not need proof for that gain. {said} Your whole list is too few for one send, which "
+            f"can prove {shows}. A habit of writing would be proven by about "
+            f"{rounded(own['sends_for_a_habit'])} sends that each split the whole list between two versions."
         )
 
-    def _one_send(self) -> Iterator[str]:
+    def _closing(self) -> list[str]:
+        own, setting = self.record, self._setting
+        lines = ["Give the counts to `causaltext decide`, as often as you like."]
+        if own["test_each"] and setting.log:
+            words = ["--log", setting.log, "--audience", str(own["audience"])]
+            lines.append(f"To keep the test, add {command_line(words)} and a --name.")
+        if not (own["audience"] or own["days"]):
+            lines.append("A test gains long before it proves: give --audience, and the plan says how.")
+        return [*lines, "If you cannot show different readers different texts, ask for a plan --by-post."]
+
+    def _by_post(self) -> Iterator[str]:
         own = self.record
-        if not own["audience"]:
-            return
-        readers = f"Your {'usual ' if self._audience_is_usual else ''}{own['audience']:,} {self._per}"
-        least = own["smallest_lift"]
-        shows = f"{_change(least)} or more" if least else "no lift at all"
-        if own["sends"] == 1:
-            yield f"{readers} are enough for one send, which can show {shows}."
-            return
+        habit = own["next_habit"]["label"] if own["next_habit"] else "your idea"
+        having = [str(post["post"]) for post in own["schedule"] if post["version"] == WITH]
+        rest = " and the others in the file" if having[MOST_LISTED:] else ""
         yield (
-            f"{readers} are too few for one send, which can show {shows}. You would have to add up "
-            f"{own['sends']:,} sends of the same variants. To settle a habit of writing, whose lift varies "
-            f"from "
-            f"story to story, send two versions that differ only in it about "
-            f"{rounded(own['sends_for_a_habit'])} "
-            "times, and pool them with `causaltext decide --within`."
+            f"Let chance decide, post by post. Of your next {len(own['schedule']):,} posts, write these with "
+            f"{habit}, and the others without: {', '.join(having[:MOST_LISTED])}{rest}."
         )
         yield (
-            "You can gain without proof: with such a lift, the better of two versions comes out ahead in "
-            f"{min(own['leader_is_better'], 0.99):.0%} of single sends. Bolder differences show sooner, and "
-            f"so "
-            "does anything that more readers do, such as opening."
+            "Settle each post's story before you look up its number, and keep to the order even where the "
+            "other version seems better. Note each result at the same age, such as after a week."
         )
+        said = (
+            f"To prove {_change(own['lift'])} four times in five takes about {rounded(own['posts'])} posts."
+        )
+        if own["posts"] > len(own["schedule"]):
+            said += " Long before that, `decide` gives the odds that the habit helps. Go by those."
+        yield said
+
+    def _closing_by_post(self) -> list[str]:
+        if out := self._setting.out:
+            first = (
+                "Fill in the column “result” as you go, and run: "
+                f"{command_line(['causaltext', 'decide', out])}"
+            )
+        else:
+            first = (
+                "Add --out schedule.csv for a sheet to note the results in, which `causaltext decide` reads."
+            )
+        return [
+            first,
+            "If you can show different readers different texts, give --audience and --rate: that learns "
+            "far faster.",
+        ]
+
+    def _draft_cards(self) -> Iterator[Card]:
+        own = self.record
+        for place, lift in enumerate(own["forecast"] or ()):
+            verdict = "Test it" if place in own["tested"] else "Not worth a place"
+            line = f"{verdict}: its forecast is {percent(lift)} against the average draft."
+            yield f"Draft {place + 1}: {excerpt(self._setting.drafts[place])}", line, []
+
+    def _question_cards(self) -> Iterator[Card]:
+        for place, question in enumerate(self.record["questions"], start=1):
+            odds = f"{question['probability']:.0%} likely to help; we expect {percent(question['lift'])}."
+            yield f"Open question {place}: {question['advice']}", f"{odds} {self._cost(question)}", []
 
     def _cost(self, question: Mapping[str, Any]) -> str:
         if (sends := question["sends_for_a_habit"] or 0) > OUT_OF_REACH:
@@ -122,10 +249,10 @@ class Plan:
         if question["days"] > TOO_LONG if question["days"] else question["total"] > TOO_MANY:
             return "Settling it would take more readers than it is worth, so go by the odds."
         time = f", or {question['days']:,} days" if question["days"] else ""
-        return f"Settling it takes at least {rounded(question['total'])} {self._per}{time}."
+        return f"Settling it takes at least {rounded(question['total'])} {self._setting.per}{time}."
 
     def _contrast(self) -> Iterator[str]:
-        if not self._drafts:
+        if not self._setting.drafts:
             return
         ways = [
             f"{each['label']} (in draft {listing([str(row + 1) for row in each['drafts']])})"

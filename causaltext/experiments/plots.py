@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def intervals_figure(title: str, rows: Sequence[Sequence[Any]]) -> "Figure":
+def intervals_figure(title: str, rows: Sequence[Sequence[Any]], *, are_shares: bool = True) -> "Figure":
     """Each row has a label, the low end, the estimate, the high end, and "helps", "hurts" or "unclear"."""
     from matplotlib.ticker import PercentFormatter
 
@@ -22,7 +22,8 @@ def intervals_figure(title: str, rows: Sequence[Sequence[Any]]) -> "Figure":
     panel.axvline(0, color=COLOURS["unclear"], linewidth=0.8)
     panel.set_yticks(range(len(rows)), [fitted(each[0], LABEL) for each in rows], parse_math=False)
     panel.set(ylim=(len(rows) - 0.4, -0.6), xlabel="With 95% intervals. A filled mark is settled.")
-    panel.xaxis.set_major_formatter(PercentFormatter(1))
+    if are_shares:
+        panel.xaxis.set_major_formatter(PercentFormatter(1))
     return with_fonts(figure)
 
 

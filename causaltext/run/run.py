@@ -86,6 +86,8 @@ class History(Record):
     audience: float  # of a typical text, with its rivals
     spread: float  # of rivals' true log odds
     dispersion: float  # a count's variance, over the binomial's
+    # How much rivals differ within one send, beyond binomial noise, in log odds; and its standard error.
+    send_spread: tuple[float, float] | None = added(None)
 
 
 class Standout(Record):

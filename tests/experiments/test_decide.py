@@ -10,11 +10,11 @@ from tiny import one_liners
 
 import causaltext
 from causaltext import InputError, decide
-from causaltext.experiments.calls import call_test
-from causaltext.experiments.fit_prior import fit_prior
-from causaltext.experiments.posterior import draw_rates
-from causaltext.experiments.sequential import VariantPrior
-from causaltext.experiments.typed import read_count, read_share, read_split
+from causaltext.experiments.numerics.calls import call_test
+from causaltext.experiments.numerics.fit_prior import fit_prior
+from causaltext.experiments.numerics.posterior import draw_rates
+from causaltext.experiments.numerics.sequential import VariantPrior
+from causaltext.experiments.reading.typed import read_count, read_share, read_split
 
 COLUMNS = {"text": "text", "outcome": "clicks", "per": "shown"}
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from causaltext import plan
-from causaltext.experiments.calls import call_test
-from causaltext.experiments.sequential import VariantPrior
+from causaltext.experiments.numerics.calls import call_test
+from causaltext.experiments.numerics.sequential import VariantPrior
 from causaltext.run.findings import ShrunkEffect
 from causaltext.run.opening import open_run
 

@@ -3,13 +3,21 @@
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from numbers import Real
 
 from causaltext.base.errors import InputError
+from causaltext.corpus.numbers import CLOCK, ISO_DURATION, split_currency
 
 MOST = 10**12
 _DECIMAL = r"\d+(?:[.,]\d+)?|[.,]\d+"
-_COUNT = r"\d+(?:\.0)?|[1-9]\d{0,2}([,.'’_\s])\d{3}(?:\1\d{3})*"
+_COUNT = (
+    r"\d+(?:[.,]00?)?|[1-9]\d{0,2}([,.'’_\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]00?)?|[1-9]\d?(?:,\d\d)+,\d{3}"
+)
+NO_TOTALS = (
+    "A total of money or time is no count of readers: one big spender can make it, and the total does not "
+    "show that. Give a row for each reader, with no --per."
+)
 
 
 def read_share(value: object, name: str, *, most: float = 1) -> float:
@@ -33,20 +41,38 @@ def read_share(value: object, name: str, *, most: float = 1) -> float:
     return share
 
 
+def as_count(value: object) -> float:
+    """NaN unless it is one. A count is whole, so any mark between its digits groups thousands."""
+    count = float(value) if isinstance(value, Real | Decimal) else math.nan
+    if isinstance(value, str) and re.fullmatch(_COUNT, value := value.strip(" \t\xa0\u200e\u200f")):
+        count = float(re.sub(r"[.,]00?$|\D", "", value))
+    return count if count >= 0 and count.is_integer() else math.nan
+
+
 def read_count(value: object, name: str, *, least: int = 0) -> int:
-    """A count is whole, so any mark between its digits groups thousands."""
-    count = float(value) if isinstance(value, Real) else math.nan
-    if isinstance(value, str) and re.fullmatch(_COUNT, value.strip()):
-        count = float(re.sub(r"\.0$|\D", "", value.strip()))
-    if not (least <= count <= MOST and count.is_integer()):
-        advice = " Give the count itself, since a rounded rate can tip the call." if "%" in str(value) else ""
+    if not least <= (count := as_count(value)) <= MOST:
+        advice = why_no_count(str(value))
         raise InputError(
-            f"{name} must be a whole number from {least} to {MOST:,}, not {value!r:.60}.{advice}"
+            f"{name} must be a whole number from {least} to {MOST:,}, not {value!r:.60}. {advice}".strip()
         )
     return int(count)
 
 
-def read_split(split: str | Sequence[float]) -> list[float]:
+def why_no_count(word: str) -> str:
+    """What it seems to be instead, with the remedy; or nothing."""
+    if "%" in word or re.fullmatch(r"0?[.,]\d*[1-9]\d*", word := word.strip()):
+        return "Give the count itself, since a rounded rate can tip the call."
+    if re.fullmatch(
+        r"[~<>]? ?[\d.,]+ ?(?:[KkMB]|Mio\.?|Tsd\.?|mil)\+?|[~<>] ?[\d.,]+|[\d.,]+(?:\+|[eE]\+\d+)", word
+    ):
+        return "It is rounded, which can tip the call. Give the exact count, as an export has it."
+    is_time = re.fullmatch(rf"{CLOCK}|{ISO_DURATION}|(?:[\d.,]+ ?(?:[hms]|min|sec|hrs?) ?)+", word.lower())
+    if is_time or split_currency(word)[1] or re.fullmatch(r"[\d.,]+[.,]\d\d?", word):
+        return f"It looks like an amount. {NO_TOTALS}"
+    return ""
+
+
+def read_split(split: str | Sequence[float] | Sequence[str]) -> list[float]:
     """Shares that add up to 1, from "50/50", "80%, 20%" or "2:1"."""
     words = list(map(str, split))
     if isinstance(split, str):

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv, chdtrc, expit, logit
+from scipy.special import betaincinv, expit, logit
 
 from causaltext.base.arrays import Mask, Matrix, Vector
-from causaltext.experiments.posterior import draw_rates
-from causaltext.experiments.sequential import ALPHA, VariantPrior, needed
+from causaltext.experiments.numerics.posterior import draw_rates
+from causaltext.experiments.numerics.sequential import ALPHA, VariantPrior, needed
+from causaltext.experiments.numerics.strata import batch_dispersion, matched, standardized
 
 SAME = 0.05  # rates within this share of each other make no difference
-UNEVEN = 0.001  # the p-value below which a split is not the planned one
 ENDS = (ALPHA / 2, 0.5, 1 - ALPHA / 2)
 FUTURES, GROWTHS = 400, np.geomspace(1.05, 1e7, 85)
 
@@ -32,12 +32,21 @@ class Called:
 
 
 def call_test(
-    hits: Vector, shown: Vector, prior: VariantPrior, *, sign: int = 1, looks_ahead: bool = True
-) -> Called:
-    """With a `sign` of -1, the lowest rate is the best."""
-    draws, count = draw_rates(hits, shown, prior), len(hits)
+    hits: Matrix, shown: Matrix, prior: VariantPrior, *, sign: int = 1, forecast: Vector | None = None,
+    looks_ahead: bool = True,
+) -> Called:  # fmt: skip
+    """The counts are (batches, variants) or (variants,). With a `sign` of -1, the lowest rate is the best.
+
+    A `forecast`, in log odds, moves the chances and the lifts. Only the counts can make a winner.
+    """
+    batches = np.atleast_2d(hits), np.atleast_2d(shown)
+    prior = replace(prior, dispersion=batch_dispersion(*batches, prior.dispersion))
+    draws, (hits, shown) = draw_rates(*batches, prior, forecast), standardized(*batches)
+    count = len(hits)
     # Variants with the same counts share their figures, which the draws alone would not quite give.
     twins = (hits[:, None] == hits) & (shown[:, None] == shown)
+    if forecast is not None:
+        twins &= forecast[:, None] == forecast
     best, means = (
         twins @ each / twins.sum(axis=1)
         for each in (
@@ -47,25 +56,24 @@ def call_test(
     )
     order = np.argsort(-sign * means, kind="stable")
     leader, runner_up = int(order[0]), int(order[min(1, count - 1)])
-    z, variance = prior.lead(hits[leader], shown[leader], hits, shown)
+    z, variance = prior.lead(*matched(*batches, leader))
     evidence = prior.evidence(sign * z, variance)
     calls = np.where(evidence >= needed(count), "behind", "open").astype(object)
     if count > 1 and (calls == "open").sum() == 1:
         calls[leader] = "winner"
-    elif count > 1 and _are_level(hits, shown, draws, prior, leader)[calls == "open"].all():
+    elif count > 1 and _are_level(*batches, prior, leader)[calls == "open"].all():
         calls[calls == "open"] = "tie"
     # Jeffreys's interval, of counts that are reduced to what they are worth.
     own, rest = hits / prior.dispersion + 0.5, (shown - hits) / prior.dispersion + 0.5
     lifts = np.quantile(draws / draws[:, :1] - 1, ENDS, axis=0)
     columns = {
-        "clicks": hits.astype(int),
-        "shown": shown.astype(int),
         "rate": hits / shown,
         "rate_low": np.where(hits > 0, betaincinv(own, rest, ENDS[0]), 0),
         "rate_high": np.where(hits < shown, betaincinv(own, rest, ENDS[2]), 1),
         **dict(zip(("lift_low", "lift", "lift_high"), lifts, strict=True)),
         "probability_best": best,
         "expected_loss": np.maximum(sign * (1 - sign * means / (sign * draws).max(axis=1).mean()), 0),
+        "next_share": best,  # Thompson sampling
         "call": calls,
     }
     rows = zip(*(each.tolist() for each in columns.values()), strict=True)
@@ -79,10 +87,9 @@ def call_test(
     )
 
 
-def _are_level(hits: Vector, shown: Vector, draws: Matrix, prior: VariantPrior, leader: int) -> Mask:
+def _are_level(hits: Matrix, shown: Matrix, prior: VariantPrior, leader: int) -> Mask:
     """With the leader, by the counts. A history of small differences must not make a tie by itself."""
-    if prior.spread < VariantPrior.spread:
-        draws = draw_rates(hits, shown, replace(prior, spread=VariantPrior.spread))
+    draws = draw_rates(hits, shown, replace(prior, spread=max(prior.spread, VariantPrior.spread)))
     return np.abs(np.quantile(draws[:, [leader]] / draws - 1, ENDS, axis=0)).max(axis=0) < SAME
 
 
@@ -102,11 +109,3 @@ def _growth(hits: Vector, shown: Vector, rates: Matrix, prior: VariantPrior, sig
         if np.mean((rivals.sum(axis=1) == 1) | ((reach < SAME) | ~rivals).all(axis=1)) >= 0.5:
             return float(growth)
     return None
-
-
-def is_uneven(shown: Vector, split: Vector) -> bool:
-    """Whether chance cannot explain how the audience was divided."""
-    expected = shown.sum() * split
-    return len(shown) > 1 and bool(
-        chdtrc(len(shown) - 1, np.sum((shown - expected) ** 2 / expected)) < UNEVEN
-    )

@@ -25,11 +25,15 @@ class VariantPrior:
     """How rival texts differ. The defaults are for an audience with no history."""
 
     spread: float = 0.2  # the standard deviation of their true log odds
-    dispersion: float = 1.0  # a count's variance, over the binomial's
+    dispersion: float = 1.9  # a count's variance, over the binomial's; as on Upworthy's real tests
 
     @classmethod
     def of(cls, run: Run | None) -> "VariantPrior":
-        return cls(run.history.spread, run.history.dispersion) if run and run.history else cls()
+        if not (run and run.history):
+            return cls()
+        # Before format 5, a history that said nothing of its noise was stored as having none.
+        least = 1 if run.spec.format_version >= 5 else cls.dispersion
+        return cls(run.history.spread, max(run.history.dispersion, least))
 
     def evidence(self, z: ArrayLike, variance: ArrayLike) -> Vector:
         """The log likelihood ratio for a lead of `z` standard errors. `variance` is that of the lead."""

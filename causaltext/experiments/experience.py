@@ -1,0 +1,87 @@
+"""What a run and a test log say of the next test. Either may be missing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from causaltext.base.arrays import Vector
+from causaltext.corpus.clean import Cleaner
+from causaltext.experiments.habits import Habit, pooled_habits
+from causaltext.experiments.log_forecast import LogForecast, are_drafts, learn_forecast
+from causaltext.experiments.numerics.fit_prior import fit_prior
+from causaltext.experiments.numerics.pooling import FEWEST_TESTS
+from causaltext.experiments.numerics.sequential import VariantPrior
+from causaltext.experiments.numerics.slices import SendSpread
+from causaltext.experiments.reading.counts import Experiment, folded, stacked
+from causaltext.run.run import Run
+
+RECENT = 20  # tests, for the usual rate
+AMONG_STORIES = 0.5  # of a forecast learned on different stories, the part that is trusted among one's rivals
+
+
+@dataclass(frozen=True)
+class Experience:
+    run: Run | None = None
+    tests: Sequence[Experiment] = ()  # sound ones, the earliest first
+    outcome: str | None = None  # that the next test counts, if that is known
+    is_amount: bool = False  # then each test's noise is known from its readers
+
+    @cached_property
+    def prior(self) -> VariantPrior:
+        if self.is_amount:
+            return VariantPrior(dispersion=1)
+        assumed = VariantPrior.of(self.run)
+        return fit_prior(*stacked(self.tests), assumed) if len(self.tests) >= FEWEST_TESTS else assumed
+
+    @cached_property
+    def habits(self) -> list[Habit]:
+        return pooled_habits(self.tests, self.run, self.prior)
+
+    @property
+    def rate(self) -> float | None:
+        hits, shown, _ = stacked(self.tests[-RECENT:])
+        if 0 < hits.sum() < shown.sum():
+            return float(hits.sum() / shown.sum())
+        return self.run.history.rate if self.run and self.run.history else None
+
+    @property
+    def audience(self) -> int | None:
+        known = [test.audience for test in self.tests if test.audience]
+        if known:
+            return known[-1]
+        return round(self.run.history.audience) if self.run and self.run.history else None
+
+    def spread(self, rate: float) -> SendSpread:
+        history = self.run.history if self.run and self._is_about_run else None
+        found = SendSpread.usual(rate)
+        if history and history.send_spread:
+            found = SendSpread.about(*history.send_spread)
+        return found.given(*stacked(self.tests)) if self.tests else found
+
+    def forecast(self, texts: Sequence[str], rate: float) -> Vector | None:
+        """In log odds: the mean of the run's and the log's, of those that have shown skill."""
+        if not are_drafts(texts):
+            return None
+        found = [*self._run_forecast(texts, rate), *([self._learned(texts)] if self._learned else [])]
+        return np.mean(found, axis=0) - np.mean(found) if found else None
+
+    @cached_property
+    def _learned(self) -> LogForecast | None:
+        return learn_forecast(self.tests)
+
+    @property
+    def _is_about_run(self) -> bool:
+        return self.run is not None and folded(self.outcome or "") in (
+            "",
+            folded(self.run.spec.columns.outcome),
+        )
+
+    def _run_forecast(self, texts: Sequence[str], rate: float) -> list[Vector]:
+        run, fit = self.run, self.run and self.run.forecasting
+        if not (run and fit and fit.has_skill and fit.is_log and self._is_about_run and run.ranker):
+            return []
+        cleaned = [Cleaner(run.spec.strip)(text).text for text in texts]
+        logs = run.ranker.forecast(cleaned, fit.encoder.load().encode(cleaned))
+        return [logs * (1 if fit.among_rivals else AMONG_STORIES) / max(1 - rate, 0.2)]

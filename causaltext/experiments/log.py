@@ -1,0 +1,161 @@
+"""The test log: a CSV with a row for each variant, or for each variant and batch, of every test."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from difflib import SequenceMatcher
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from causaltext.base.errors import InputError
+from causaltext.base.folders import locked, rewrite_file
+from causaltext.base.output import listing, to_csv
+from causaltext.corpus.columns import column_of
+from causaltext.corpus.read import number_rows, read_table
+from causaltext.corpus.roles import Better
+from causaltext.experiments.reading.counts import Counts, Experiment, folded
+from causaltext.experiments.reading.own_files import LOG, VERSION, as_typed, read_own
+
+SETTINGS = ("batch", "split", "audience", "outcome", "better")
+RESERVED = {LOG, "test", "date", "text", "shown", *SETTINGS}
+MENDED = 0.8  # how alike a text stays when only a slip is mended
+
+
+def log_path(log: str | PathLike[str]) -> Path:
+    path = Path(log).expanduser()
+    if path.suffix.lower() != ".csv" or path.is_dir():
+        raise InputError(f"A test log is a .csv file, which {path} is not. Name one, such as tests.csv.")
+    return path
+
+
+def read_log(path: Path) -> Counts:
+    """A log that does not exist yet has no tests."""
+    return _counts(_table(path), path)
+
+
+def keep(path: Path, counts: Counts, better: Better) -> tuple[Counts, list[str]]:
+    """Adds or updates the tests, and gives the whole log and what was replaced. Other cells stay."""
+    if counts.is_amount:
+        raise InputError("A test log keeps counts of readers, and no amounts. Keep this file as the record.")
+    if not (target := path.resolve()).parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Check the path of --log.")
+    with locked(target.parent):
+        table = _table(path)
+        earlier = _counts(table, path)
+        if earlier.tests and (folded(earlier.outcome), earlier.better) != (
+            folded(_heading(counts.outcome)),
+            better,
+        ):
+            raise InputError(
+                f"{path.name} counts {earlier.outcome}, where {earlier.better} is better, and this test "
+                f"counts {counts.outcome}, where {better} is. Keep it in another log, or rename its column."
+            )
+        outcome = earlier.outcome if earlier.tests else _heading(counts.outcome)
+        known = {folded(str(test.name)): test for test in earlier.tests}
+        notes: list[str] = []
+        added: list[dict[str, object]] = []
+        for test in counts.tests:
+            if before := known.get(folded(str(test.name))):
+                notes += _replacing(before, test, path)
+                test = _updated(before, test)
+            added += _rows(test, outcome, better)
+        table = _merged(table, pd.DataFrame(added, dtype=object), path)
+        whole = _counts(number_rows(table), path)  # before writing, so that no log is left unreadable
+        rewrite_file(target, to_csv(table, for_excel=True))
+    return whole, notes
+
+
+def _table(path: Path) -> pd.DataFrame:
+    return read_table(path) if path.exists() and path.stat().st_size else pd.DataFrame()
+
+
+def _counts(table: pd.DataFrame, path: Path) -> Counts:
+    if table.columns.empty:
+        return Counts([])
+    if LOG not in table.columns or not isinstance(found := read_own([(path.name, table)]), Counts):
+        raise InputError(
+            f"{path} is no test log: it has no column {LOG!r}. `causaltext decide FILE --within COL --log "
+            "NEW.csv` makes one from a table of tests."
+        )
+    return found
+
+
+def _heading(outcome: str) -> str:
+    return f"{outcome} count" if folded(outcome) in RESERVED else outcome
+
+
+def _replacing(before: Experiment, test: Experiment, path: Path) -> Iterator[str]:
+    """An update may add readers or mend a slip. It may not drop a variant or a batch."""
+    texts = [folded(text) for text in test.texts]
+    new = [text for text in texts if text not in map(folded, before.texts)]
+    gone = [
+        text
+        for text in before.texts
+        if folded(text) not in texts
+        and not any(SequenceMatcher(None, folded(text), other).ratio() >= MENDED for other in new)
+    ]
+    if len(before.batches) > 1:
+        gone += [batch for batch in before.batches if batch not in test.batches]
+    if gone or len(texts) < len(before.texts):
+        raise InputError(
+            f"{path.name} has a test {before.name!r:.60} with “{(gone or before.texts)[0]:.60}”, which would "
+            "be lost. Give a new test another --name. To update that one, give all of its counts."
+        )
+    if before.shown.sum() > test.shown.sum() or before.hits.sum() > test.hits.sum() or new:
+        totals = zip(before.hits.sum(axis=0), before.shown.sum(axis=0), strict=True)
+        counts = listing([f"{hits:,.0f} of {shown:,.0f}" for hits, shown in totals])
+        yield f"This replaces the counts that the log had for {before.name!r:.60}: {counts}."
+
+
+def _updated(before: Experiment, test: Experiment) -> Experiment:
+    """With what was said of it before, and is not said again."""
+    shares = {} if before.split is None else dict(zip(map(folded, before.texts), before.split, strict=True))
+    if test.split is None and set(shares) == set(map(folded, test.texts)):
+        test = replace(test, split=np.array([shares[folded(text)] for text in test.texts]))
+    return replace(test, name=before.name, date=before.date, audience=test.audience or before.audience)
+
+
+def _rows(test: Experiment, outcome: str, better: Better) -> Iterator[dict[str, object]]:
+    for batch, variant in sorted(np.argwhere(test.shown > 0).tolist(), key=lambda cell: cell[::-1]):
+        share = 0 if test.split is None else test.split[variant]
+        yield {
+            LOG: VERSION,
+            "test": test.name,
+            "date": test.date or date.today().isoformat(),
+            "text": test.texts[variant],
+            outcome: int(test.hits[batch, variant]),
+            "shown": int(test.shown[batch, variant]),
+            **{_heading(name): int(hits[batch, variant]) for name, hits in test.guards.items()},
+            "batch": test.batches[batch] if len(test.batches) > 1 else "",
+            "split": f"{share:.4%}" if share else "",
+            "audience": test.audience or "",
+            "outcome": outcome,
+            "better": better,
+        }
+
+
+def _merged(table: pd.DataFrame, added: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """An updated test keeps its place, and the cells of the user's own columns."""
+    if table.empty:
+        return added.reindex(columns=added.columns.union(table.columns, sort=False)).fillna("")
+    table = table.reset_index(drop=True)
+    old, new = (_keys(rows, path) for rows in (table, added))
+    own = table[table.columns.difference(added.columns, sort=False)].set_index(pd.MultiIndex.from_frame(old))
+    own = own[~own.index.duplicated()].reindex(pd.MultiIndex.from_frame(new))
+    added = pd.concat([added, own.reset_index(drop=True)], axis=1)
+    places = {test: place for place, test in enumerate(dict.fromkeys([*old.test, *new.test]))}
+    kept = ~old.test.isin(new.test)
+    order = np.argsort([places[test] for test in (*old.test[kept], *new.test)], kind="stable")
+    return pd.concat([table[kept], added]).iloc[order].fillna("").reset_index(drop=True)
+
+
+def _keys(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            name: as_typed(column_of(rows, name, path.name).labels()).map(folded)
+            for name in ("test", "text", "batch")
+        }
+    )

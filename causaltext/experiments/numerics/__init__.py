@@ -1,0 +1,1 @@
+"""From counts to figures. Nothing here reads a file or writes a sentence."""

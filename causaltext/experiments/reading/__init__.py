@@ -1,0 +1,1 @@
+"""From what people type or export to the counts of their tests."""
