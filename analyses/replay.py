@@ -51,11 +51,9 @@ def replay(audience: int, way: str) -> pd.DataFrame:
     """A row for each test, in clicks per reader. What is learned from the log is renewed each month."""
     table, rng = upworthy(), np.random.default_rng(0)
     run = early_run(within=way == "run") if way in ("run", "history") else None
-    log, rows, slice_for = (
-        [],
-        [],
-        cache(lambda count: best_slice(RATE, audience, count, Experience().spread(RATE))),
-    )
+    log: list[Experiment] = []
+    rows = []
+    slice_for = cache(lambda count: best_slice(RATE, audience, count, Experience().spread(RATE)))
     for _, month in (table[table.late] if run else table).groupby("month"):
         past = Experience(run, list(log) if way == "log" else ())
         rate = past.rate or RATE
@@ -136,6 +134,7 @@ def slopes() -> Iterator[dict[str, str]]:
     for within in (True, False):
         run = early_run(within=within)
         texts = list(late.headline)
+        assert run.ranker and run.forecasting
         leads = demean(run.ranker.forecast(texts, run.forecasting.encoder.load().encode(texts)), groups)
         yield {
             "Learned on": "Tests" if within else "One headline of each story",

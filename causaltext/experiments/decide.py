@@ -71,18 +71,15 @@ def decide(
             raise InputError("A test by post takes no --log or --split. Its own file is its record.")
         return PostDecision(found, better)
     counts = _with_settings(found, split, name, audience)
-    notes, past = list(_notes(counts)), counts
+    past = counts
     if path:
         if any(not test.name for test in counts.tests):
             raise InputError("Give the test a --name, under which the log keeps and updates it.")
-        past, replaced = keep(path, counts, better)
-        notes += replaced
-    return _decision(counts, past, history, better, notes, path.name if path else None)
+        counts, past = keep(path, counts, better)
+    return _decision(counts, past, history, better, path.name if path else None)
 
 
-def _decision(
-    counts: Counts, past: Counts, run: Run | None, better: Better, notes: list[str], log: str | None
-) -> Decision:
+def _decision(counts: Counts, past: Counts, run: Run | None, better: Better, log: str | None) -> Decision:
     """`past` holds the tests of `counts`, and any others in the log."""
     tests = [with_amounts_counted(test) for test in sound_tests(past)]
     everything = Experience(None if counts.is_amount else run, tests, counts.outcome, counts.is_amount)
@@ -98,6 +95,7 @@ def _decision(
         judge(test, counts, everything.prior, sign=sign, forecast=forecast, looks_ahead=looks_ahead)
         for test in counts.tests
     ]
+    notes = list(_notes(counts))
     if len(counts.tests) > 1 and not everything.habits:
         notes.append(
             f"Nothing is pooled: that takes {FEWEST_TESTS} sound tests that differ in the same feature, or "

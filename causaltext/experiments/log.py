@@ -36,8 +36,8 @@ def read_log(path: Path) -> Counts:
     return _counts(_table(path), path)
 
 
-def keep(path: Path, counts: Counts, better: Better) -> tuple[Counts, list[str]]:
-    """Adds or updates the tests, and gives the whole log and what was replaced. Other cells stay."""
+def keep(path: Path, counts: Counts, better: Better) -> tuple[Counts, Counts]:
+    """Adds or updates the tests, and gives them as they were entered, and the whole log."""
     if counts.is_amount:
         raise InputError("A test log keeps counts of readers, and no amounts. Keep this file as the record.")
     if not (target := path.resolve()).parent.is_dir():
@@ -55,17 +55,17 @@ def keep(path: Path, counts: Counts, better: Better) -> tuple[Counts, list[str]]
             )
         outcome = earlier.outcome if earlier.tests else _heading(counts.outcome)
         known = {folded(str(test.name)): test for test in earlier.tests}
-        notes: list[str] = []
-        added: list[dict[str, object]] = []
+        notes, entered = list(counts.notes), []
         for test in counts.tests:
             if before := known.get(folded(str(test.name))):
                 notes += _replacing(before, test, path)
                 test = _updated(before, test)
-            added += _rows(test, outcome, better)
+            entered.append(test)
+        added = [row for test in entered for row in _rows(test, outcome, better)]
         table = _merged(table, pd.DataFrame(added, dtype=object), path)
         whole = _counts(number_rows(table), path)  # before writing, so that no log is left unreadable
         rewrite_file(target, to_csv(table, for_excel=True))
-    return whole, notes
+    return replace(counts, tests=entered, notes=notes), whole
 
 
 def _table(path: Path) -> pd.DataFrame:

@@ -40,10 +40,12 @@ class LogForecast:
     language: Language
     encoder: Encoder | None
     skill: float
+    reach: float  # the largest lead over rivals that it has been tried on
 
     def __call__(self, texts: Sequence[str]) -> Vector:
-        """In log odds."""
-        return self.ranker.forecast(texts, _vectors(texts, self.language, self.encoder))
+        """In log odds, against the average of these rivals."""
+        leads = demean(self.ranker.forecast(texts, _vectors(texts, self.language, self.encoder)), None)
+        return leads * self.reach / max(np.abs(leads).max(), self.reach)
 
 
 def learn_forecast(tests: Sequence[Experiment]) -> LogForecast | None:
@@ -59,14 +61,14 @@ def learn_forecast(tests: Sequence[Experiment]) -> LogForecast | None:
 
     def fitted(encoder: Encoder | None) -> LogForecast:
         dense = dense_columns(texts, _vectors(texts, language, encoder))
-        weights, skill = _fit(
+        weights, skill, reach = _fit(
             sparse.csr_array(sparse.hstack([columns, sparse.csr_array(dense)])), gaps, precision, numbers
         )
         table = pd.concat(
             [terms, pd.DataFrame({"block": "dense", "term": list(map(str, range(dense.shape[1])))})]
         )
         return LogForecast(
-            Ranker(table.assign(weight=weights).reset_index(drop=True)), language, encoder, skill
+            Ranker(table.assign(weight=weights).reset_index(drop=True)), language, encoder, skill, reach
         )
 
     found = fitted(None)
@@ -87,8 +89,10 @@ def _vectors(texts: Sequence[str], language: Language, encoder: Encoder | None) 
     )
 
 
-def _fit(columns: sparse.csr_array, gaps: Vector, precision: Vector, numbers: Codes) -> tuple[Vector, float]:
-    """Weights under which a forecast lead is as large as such leads really were, and the slope's z."""
+def _fit(
+    columns: sparse.csr_array, gaps: Vector, precision: Vector, numbers: Codes
+) -> tuple[Vector, float, float]:
+    """Weights under which a forecast lead is as large as such leads really were; its skill; its reach."""
 
     def weights(rows: np.ndarray) -> Vector:
         return sparse_ridge(
@@ -106,5 +110,6 @@ def _fit(columns: sparse.csr_array, gaps: Vector, precision: Vector, numbers: Co
     leads = demean(held_out, numbers)
     agreement = np.bincount(numbers, precision * leads * gaps)
     skill = agreement.sum() / (np.linalg.norm(agreement) or 1)
-    slope = agreement.sum() / (precision @ leads**2 or 1)
-    return float(np.clip(slope, 0, 2)) * weights(np.ones(len(gaps), dtype=bool)), float(skill)
+    slope = float(np.clip(agreement.sum() / (precision @ leads**2 or 1), 0, 2))
+    reach = slope * float(np.quantile(np.abs(leads), 0.99))
+    return slope * weights(np.ones(len(gaps), dtype=bool)), float(skill), reach

@@ -52,10 +52,10 @@ def read_results(
     days = None if is_own else days_of(spare)
     cells = _cells(rows, roles, spare, days, notes, is_by_unit=is_by_unit)
     outcome = rows.column(roles.outcomes[0])
+    if is_by_unit and not is_own:
+        _check_units(cells, spare, has_per=roles.per is not None)
     if is_by_unit and (pairs := read_pairs(cells, outcome, notes)):
         return pairs
-    if is_by_unit:
-        _check_units(cells, spare, has_per=roles.per is not None)
     cells["hits"] = _amounts(outcome) if is_by_unit else hit_counts(outcome, shown, str(roles.per))
     cells["shown"], cells["squares"], cells["day"] = shown, cells.hits**2, "" if days is None else days
     guards = guard_counts(spare, shown, outcome.name) | {
