@@ -145,7 +145,7 @@ def slopes() -> Iterator[dict[str, str]]:
 def main() -> None:
     found = {
         (audience, way): cached(f"replay {way} {audience}", partial(replay, audience, way))
-        for way in ("fifth", "plan", "log", "run", "history")
+        for way in ("fifth", "log", "plan", "run", "history")
         for audience in AUDIENCES
     }
     publish("replay", list(gains(found)), PAGE)

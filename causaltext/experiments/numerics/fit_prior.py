@@ -22,26 +22,31 @@ class Scatter:
 
     squares: Vector
     noise: Vector  # the binomial variance
+    signal: Vector  # the share of a true variance that shows, given the group's total of hits
     freedom: Vector
 
     @classmethod
     def of(cls, hits: Vector, shown: Vector, groups: Codes | None) -> Self:
         labels = np.zeros(len(hits), dtype=np.int64) if groups is None else groups
-        sizes, usual = group_sizes(labels), group_means(hits, labels)
-        rates, rows = (usual + 0.25) / (group_means(shown, labels) + 0.5), (sizes > 1) & (usual * sizes > 1)
+        sizes = group_sizes(labels)
+        total, readers = (sizes * group_means(counts, labels) for counts in (hits, shown))
+        rows = (sizes > 1) & (total > 1.5) & (total < readers - 1.5)
+        rates = np.where(rows, total / readers, 0.5)
         noise = 1 / (shown * rates * (1 - rates))
-        gaps = demean(hits / shown, labels) / (rates * (1 - rates))  # unlike logs, fair with few hits
+        gaps = (demean(hits / shown, labels) / (rates * (1 - rates)))[rows]  # unlike logs, fair with few hits
         noise = (noise * (sizes - 2) + group_means(noise, labels))[rows] / (sizes[rows] - 1)
         bins = np.argsort(np.argsort(noise)) * min(BINS, len(noise)) // max(len(noise), 1)
         shares = 1 - 1 / sizes[rows]
         freedom = np.bincount(bins, shares).astype(float)
-        return cls(
-            np.bincount(bins, gaps[rows] ** 2) / freedom, np.bincount(bins, shares * noise) / freedom, freedom
+        squares, noise, signal = (
+            np.bincount(bins, values) / freedom
+            for values in (gaps**2, shares * noise, shares * (1 - 1 / total[rows]))
         )
+        return cls(squares, noise, signal, freedom)
 
     def log_likelihood(self, spreads: Vector, dispersions: Vector) -> Matrix:
         """(spreads, dispersions), where log odds vary by spread² + dispersion × the binomial variance."""
-        variances = spreads[:, None, None] ** 2 + dispersions[:, None] * self.noise
+        variances = spreads[:, None, None] ** 2 * self.signal + dispersions[:, None] * self.noise
         return -(np.log(variances) + self.squares / variances) @ self.freedom / 2
 
 
