@@ -87,9 +87,8 @@ def _decision(counts: Counts, past: Counts, run: Run | None, better: Better, log
     forecast = None
     if len(counts.tests) == 1 and not counts.is_amount:
         earlier = [test for test in tests if folded(str(test.name)) != folded(str(first.name))]
-        forecast = replace(everything, tests=earlier).forecast(
-            first.playing.texts, first.hits.sum() / first.shown.sum()
-        )
+        before, rate = replace(everything, tests=earlier), (first.hits.sum() + 0.5) / (first.shown.sum() + 1)
+        forecast = before.tempered(before.forecast(first.playing.texts, rate), rate)
     looks_ahead = len(counts.tests) <= MOST_TESTS
     judged = [
         judge(test, counts, everything.prior, sign=sign, forecast=forecast, looks_ahead=looks_ahead)

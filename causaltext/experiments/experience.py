@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from causaltext.base.arrays import Vector
+from causaltext.base.arrays import Codes, Vector
 from causaltext.corpus.clean import Cleaner
 from causaltext.experiments.habits import Habit, pooled_habits
 from causaltext.experiments.log_forecast import LogForecast, are_drafts, learn_forecast
@@ -33,7 +33,7 @@ class Experience:
         if self.is_amount:
             return VariantPrior(dispersion=1)
         assumed = VariantPrior.of(self.run)
-        return fit_prior(*stacked(self.tests), assumed) if len(self.tests) >= FEWEST_TESTS else assumed
+        return fit_prior(*self._counts, assumed) if len(self.tests) >= FEWEST_TESTS else assumed
 
     @cached_property
     def habits(self) -> list[Habit]:
@@ -58,7 +58,7 @@ class Experience:
         found = SendSpread.usual(rate)
         if history and history.send_spread:
             found = SendSpread.about(*history.send_spread)
-        return found.given(*stacked(self.tests)) if self.tests else found
+        return found.given(*self._counts) if self.tests else found
 
     def forecast(self, texts: Sequence[str], rate: float) -> Vector | None:
         """In log odds: the mean of the run's and the log's, of those that have shown skill."""
@@ -66,6 +66,17 @@ class Experience:
             return None
         found = [*self._run_forecast(texts, rate), *([self._learned(texts)] if self._learned else [])]
         return np.mean(found, axis=0) - np.mean(found) if found else None
+
+    def tempered(self, forecast: Vector | None, rate: float) -> Vector | None:
+        """For a call. That discounts the counts for their noise, so the forecast must not gain on them."""
+        if forecast is None:
+            return None
+        share = self.prior.spread**2 / self.prior.dispersion / self.spread(rate).mean ** 2
+        return forecast * min(share, 1)
+
+    @cached_property
+    def _counts(self) -> tuple[Vector, Vector, Codes]:
+        return stacked(self.tests)
 
     @cached_property
     def _learned(self) -> LogForecast | None:
@@ -84,4 +95,6 @@ class Experience:
             return []
         cleaned = [Cleaner(run.spec.strip)(text).text for text in texts]
         logs = run.ranker.forecast(cleaned, fit.encoder.load().encode(cleaned))
-        return [logs * (1 if fit.among_rivals else AMONG_STORIES) / max(1 - rate, 0.2)]
+        assert fit.all_pairs
+        shown = (fit.all_pairs.ci_low - 0.5) / (fit.all_pairs.share - 0.5)  # the skill that is beyond doubt
+        return [logs * shown * (1 if run.has_rivals else AMONG_STORIES) / max(1 - rate, 0.2)]

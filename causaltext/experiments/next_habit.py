@@ -79,5 +79,5 @@ def _belief(run: Run, finding: Finding) -> tuple[float, float] | None:
     lift, error = (units.relative(size, finding) for size in (shrunk.estimate, shrunk.std_error))
     if lift is None or error is None or lift <= -1:
         return None
-    doubt = CONFOUNDING if run.comparison.groups is None else CONFOUNDING / 5
+    doubt = CONFOUNDING / 5 if run.has_rivals else CONFOUNDING
     return math.log1p(lift), math.hypot(math.log1p(error), doubt)

@@ -58,6 +58,5 @@ def can_split(run: Run) -> bool:
     """Whether these look like mails, ads or past tests. A view on Medium or a podcast's play is neither."""
     columns = run.spec.columns
     words = {word for name in (columns.per or "", columns.text, columns.outcome) for word in name_words(name)}
-    has_rivals = run.comparison.groups is not None and not run.comparison.few_groups
     is_mail = not words.isdisjoint({"subject", "open"})
-    return bool(is_mail or (run.history and (has_rivals or not SPLIT_BY_SENDERS.isdisjoint(words))))
+    return bool(is_mail or (run.history and (run.has_rivals or not SPLIT_BY_SENDERS.isdisjoint(words))))

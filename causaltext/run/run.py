@@ -189,6 +189,11 @@ class Run(Record):
         return self.overview.average if self.overview else self.spec.outcome.mean
 
     @property
+    def has_rivals(self) -> bool:
+        """Whether its texts were compared within many groups, as those of A/B tests are."""
+        return self.comparison.groups is not None and not self.comparison.few_groups
+
+    @property
     def is_description(self) -> bool:
         """Whether there were too few texts for any effect."""
         has_standouts = self.overview is not None and self.overview.standouts is not None

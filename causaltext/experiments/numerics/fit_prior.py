@@ -56,14 +56,14 @@ def fit_prior(
     """The dispersion moves from the assumed one only as far as the counts force it to.
 
     Audiences of different sizes tell the two parts apart. Without groups, texts differ by story and day too,
-    so their spread is only an upper limit for that of rivals.
+    so both parts are only upper limits for those of rivals.
     """
     assumed = assumed or VariantPrior()
     fits = Scatter.of(hits, shown, groups).log_likelihood(SPREADS, DISPERSIONS)
     possible = DISPERSIONS[fits.max(axis=0) > fits.max() - REJECTED]
     distances = np.log(SPREADS / assumed.spread)[:, None] ** 2 + np.log(DISPERSIONS / assumed.dispersion) ** 2
     spread = SPREADS[(fits - distances / (2 * DOUBT**2)).max(axis=1).argmax()]
-    return VariantPrior(
-        float(min(spread, assumed.spread) if groups is None else spread),
-        float(np.clip(assumed.dispersion, possible[0], possible[-1])),
-    )
+    dispersion = np.clip(assumed.dispersion, possible[0], possible[-1])
+    if groups is None:
+        spread, dispersion = min(spread, assumed.spread), min(dispersion, assumed.dispersion)
+    return VariantPrior(float(spread), float(dispersion))

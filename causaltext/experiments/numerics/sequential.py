@@ -31,9 +31,10 @@ class VariantPrior:
     def of(cls, run: Run | None) -> "VariantPrior":
         if not (run and run.history):
             return cls()
-        # Before format 5, a history that said nothing of its noise was stored as having none.
-        least = 1 if run.spec.format_version >= 5 else cls.dispersion
-        return cls(run.history.spread, max(run.history.dispersion, least))
+        # Before format 5, silence on the noise was stored as having none, and stories' differences as noise.
+        if run.spec.format_version < 5 and (run.history.dispersion < cls.dispersion or not run.has_rivals):
+            return cls(run.history.spread)
+        return cls(run.history.spread, run.history.dispersion)
 
     def evidence(self, z: ArrayLike, variance: ArrayLike) -> Vector:
         """The log likelihood ratio for a lead of `z` standard errors. `variance` is that of the lead."""
