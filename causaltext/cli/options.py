@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -94,46 +95,64 @@ def parse_word_lists(definitions: list[str] | None) -> dict[str, Path]:
     return lists
 
 
+def _named_values(
+    definitions: Iterable[str],
+    split: Callable[[str], tuple[str, str] | None],
+    *,
+    malformed: str,
+    repeated: str,
+    taken: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """NAME=VALUE options, after those that are `taken`. Each complaint has a {} for what was typed."""
+    values = dict(taken or {})
+    for definition in definitions:
+        if not (parts := split(definition)):
+            raise InputError(malformed.format(repr(definition)))
+        name, value = parts
+        if name in values:
+            raise InputError(repeated.format(repr(name)))
+        values[name] = value
+    return values
+
+
 def parse_patterns(definitions: list[str] | None, *, named: bool = True) -> dict[str, str]:
     """Unless they must be `named`, a bare pattern is its own name."""
-    patterns: dict[str, str] = {}
-    for definition in definitions or []:
+
+    def split(definition: str) -> tuple[str, str] | None:
         name, _, pattern = definition.partition("=")
         if not named and not (pattern and regex.fullmatch(r"\w[\w -]*", name)):
             name = pattern = definition
-        if not pattern:
-            raise InputError(f"--pattern {definition!r} must be NAME=REGEX, such as 'how_to=^how to'.")
-        if name.strip() in patterns:
-            raise InputError(f"Two patterns are called {name!r}. Give each its own name.")
-        patterns[name.strip()] = pattern
-    return patterns
+        return (name.strip(), pattern) if pattern else None
+
+    return _named_values(
+        definitions or [],
+        split,
+        malformed="--pattern {} must be NAME=REGEX, such as 'how_to=^how to'.",
+        repeated="Two patterns are called {}. Give each its own name.",
+    )
 
 
 def parse_concepts(definitions: list[str] | None, file: Path | None) -> dict[str, Any]:
     from causaltext.features.named_concepts import read_concepts
 
-    concepts: dict[str, Any] = dict(read_concepts(file))
-    for definition in definitions or []:
-        name, equals, description = (part.strip() for part in definition.partition("="))
-        if not equals:
-            raise InputError(
-                f"--concept {definition!r} must be NAME=DESCRIPTION, such as 'fear=makes the reader afraid'."
-            )
-        if name in concepts:
-            raise InputError(f"Two concepts are called {name!r}. Give each its own name.")
-        concepts[name] = description
-    return concepts
+    return _named_values(
+        definitions or [],
+        _sides,
+        malformed="--concept {} must be NAME=DESCRIPTION, such as 'fear=makes the reader afraid'.",
+        repeated="Two concepts are called {}. Give each its own name.",
+        taken=read_concepts(file),
+    )
 
 
 def parse_gold(definitions: list[str] | None) -> dict[str, str]:
-    gold: dict[str, str] = {}
-    for definition in definitions or []:
-        feature, _, place = (part.strip() for part in definition.partition("="))
-        if not (feature and place):
-            raise InputError(
-                f"--gold {definition!r} must be FEATURE=COL or FEATURE=FILE, such as 'fear=checked'."
-            )
-        if feature in gold:
-            raise InputError(f"Two --gold options name {feature!r}. Put its labels in one place.")
-        gold[feature] = place
-    return gold
+    return _named_values(
+        definitions or [],
+        lambda definition: sides if (sides := _sides(definition)) and all(sides) else None,
+        malformed="--gold {} must be FEATURE=COL or FEATURE=FILE, such as 'fear=checked'.",
+        repeated="Two --gold options name {}. Put its labels in one place.",
+    )
+
+
+def _sides(definition: str) -> tuple[str, str] | None:
+    name, equals, value = definition.partition("=")
+    return (name.strip(), value.strip()) if equals else None
