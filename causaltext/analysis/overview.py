@@ -7,10 +7,12 @@ from scipy import stats
 from causaltext.analysis.peers import RESEND
 from causaltext.analysis.prepare import FEWEST_EACH_WAY, Prepared
 from causaltext.base.arrays import Codes, Matrix, Vector
-from causaltext.corpus.build import ESTIMABLE_ROWS, Corpus
+from causaltext.corpus.build import ESTIMABLE_ROWS
 from causaltext.corpus.column_kinds import name_words
 from causaltext.corpus.covariates import group_indicators
 from causaltext.corpus.outcome import is_rate
+from causaltext.corpus.roles import Columns
+from causaltext.corpus.rows import Rows
 from causaltext.effects.expected_levels import expected_levels
 from causaltext.effects.groups import count_distinct
 from causaltext.effects.inference.significance import ALPHA
@@ -24,7 +26,7 @@ STANDS_OUT = 1.0  # standard deviations of what time and audience leave
 
 def build_overview(prepared: Prepared) -> Overview:
     corpus = prepared.corpus
-    readers = _readers(corpus) if prepared.options.scale == "raw" else None
+    readers = readers_of(corpus.rows, corpus.columns) if prepared.options.scale == "raw" else None
     overview = Overview(
         average=float(np.average(corpus.outcome, weights=readers)),
         distinct_texts=len({prose.text.casefold() for prose in corpus.prose}),
@@ -45,9 +47,8 @@ def build_overview(prepared: Prepared) -> Overview:
     )
 
 
-def _readers(corpus: Corpus) -> Vector | None:
+def readers_of(rows: Rows, columns: Columns) -> Vector | None:
     """Of each text, if the outcome is a rate of them. A dashboard's rate is that of all readers together."""
-    rows, columns = corpus.rows, corpus.columns
     if columns.per:
         return rows.column(columns.per).numbers().to_numpy()
     if not is_rate(rows.column(columns.outcome)):
@@ -57,7 +58,7 @@ def _readers(corpus: Corpus) -> Vector | None:
         for column in map(rows.column, rows.names)
         if {"impression", "impr"} & set(name_words(column.name)) and not is_rate(column)
     )
-    if not (column := corpus.list_size or next(shown, None)):
+    if not (column := rows.list_size(columns.text, columns.outcome, columns.per) or next(shown, None)):
         return None
     counts = column.guess_numbers[0]
     return counts.to_numpy() if (counts >= 0).all() and counts.any() else None
@@ -86,7 +87,7 @@ def _standouts(prepared: Prepared, rows: Codes, expected: Matrix) -> tuple[Stand
     A text that did as the earlier ones did, or as the later ones, only stands beside a change of level.
     """
     outcome = prepared.corpus.outcome[rows]
-    texts = [_shortened(prepared.corpus.prose[row].text) for row in rows]
+    texts = [shortened(prepared.corpus.prose[row].text) for row in rows]
     nearest = np.clip(outcome, expected.min(axis=0), expected.max(axis=0))
     table = pd.DataFrame({"text": texts, "outcome": outcome, "expected": nearest})
     gaps, errors = pd.Series(outcome - nearest), outcome - expected[0]
@@ -100,14 +101,14 @@ def _standouts(prepared: Prepared, rows: Codes, expected: Matrix) -> tuple[Stand
     return tuple(map(Standout.model_validate, pd.concat([higher, lower]).to_dict("records")))
 
 
-def _shortened(text: str) -> str:
+def shortened(text: str) -> str:
     return text if len(text) <= LONGEST else f"{text[:LONGEST]}…"
 
 
 def _counting_error(prepared: Prepared, rows: Codes, expected: Vector) -> Vector:
     """The standard error of each outcome if it counts independent events, and otherwise 0."""
     corpus = prepared.corpus
-    column, readers = corpus.rows.column(corpus.columns.outcome), _readers(corpus)
+    column, readers = corpus.rows.column(corpus.columns.outcome), readers_of(corpus.rows, corpus.columns)
     values = column.numbers().to_numpy()[rows]
     per, unit = np.ones(len(rows)) if readers is None else np.maximum(readers[rows], 1), 1
     if readers is not None and not corpus.columns.per:  # a rate, perhaps in percent

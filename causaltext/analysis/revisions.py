@@ -56,4 +56,15 @@ def renamed(run: Run, concept: str, name: str) -> Run:
     spec["selection"]["dropped"] = [name if old == concept else old for old in run.spec.selection.dropped]
     stored["comparison"]["related"] = design.related
     stored["warnings"] = [warning.replace(repr(concept), repr(name)) for warning in run.warnings]
+    if run.request:
+        stored["request"]["options"] = _with_name(stored["request"]["options"], concept, name)
     return Run.model_validate(stored | {"spec": spec}).holding(design, run.ranker)
+
+
+def _with_name(options: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    """So that a run like this one has the new name too."""
+    for option in options.keys() & {"concepts", "gold"}:
+        options[option] = {new if name == old else name: value for name, value in options[option].items()}
+    if "features" in options:
+        options["features"] = [new if name == old else name for name in options["features"]]
+    return options

@@ -15,6 +15,7 @@ from causaltext.base.output import to_csv
 from causaltext.report import several_outcomes
 from causaltext.report.files import PLOT, run_files
 from causaltext.report.memo import render_memo
+from causaltext.report.repeat import how_to_repeat
 from causaltext.run.opening import INDEX, open_run
 from causaltext.run.ranker import FILE as RANKER
 from causaltext.run.run import FORMAT_VERSION, Run
@@ -59,7 +60,7 @@ def _files_for(folder: Path, run: Run) -> dict[str, bytes]:
     blank = {name: (folder / name).read_bytes() for name in run.sheets or () if name in earlier}
     sheets = {**blank, **run.unsaved_sheets}.items()
     free = {name: sheet for name, sheet in sheets if name in earlier or not os.path.lexists(folder / name)}
-    return free | run_files(run)
+    return free | run_files(run, folder)
 
 
 RUN = Output("run", _earlier_files)
@@ -97,7 +98,7 @@ def revise_run(
         before = open_run(folder)
         if _identity(before) != _identity(seen):
             raise InputError(f"{folder} got a new analysis meanwhile, so this was not saved. Run it again.")
-        files = {**(more or {}), **run_files(run := change(before))}
+        files = {**(more or {}), **run_files(run := change(before), folder)}
         if run.spec == before.spec and (folder / "spec.json").exists() and Spec.load(folder) == run.spec:
             del files["spec.json"]  # a model in the folder may rely on it
         elif any((folder / name).exists() for name in MODEL_FILES):
@@ -110,7 +111,7 @@ def revise_run(
     names = list(outcome_folders(stored(parent / INDEX).get("folders", ())).values())
     if folder.resolve().name in names and all((parent / name / "run.json").exists() for name in names):
         with locked(parent):
-            replace_files(parent, _shared_files([open_run(parent / name) for name in names], names))
+            replace_files(parent, _shared_files([open_run(parent / name) for name in names], names, parent))
     return run
 
 
@@ -142,7 +143,7 @@ def check_shared_destination(folder: Path, names: Iterable[str], *, meaning: boo
 def save_outcomes(folder: Path, runs: Mapping[str, Run]) -> None:
     """All of them or none."""
     folders = outcome_folders(runs)
-    files = _shared_files(list(runs.values()), list(folders.values()))
+    files = _shared_files(list(runs.values()), list(folders.values()), folder)
     files[INDEX] = f"{json.dumps({'format_version': 1, 'folders': folders}, indent=2)}\n".encode()
     with locked(folder), ExitStack() as locks:
         OUTCOMES.check_free(folder, files)
@@ -154,9 +155,10 @@ def save_outcomes(folder: Path, runs: Mapping[str, Run]) -> None:
         replace_files(folder, files, remove=earlier)
 
 
-def _shared_files(runs: Sequence[Run], folders: Sequence[str]) -> dict[str, bytes]:
+def _shared_files(runs: Sequence[Run], folders: Sequence[str], folder: Path) -> dict[str, bytes]:
+    repeat = how_to_repeat(runs, folder)
     return {
         "effects.csv": to_csv(several_outcomes.effects_table(runs)),
-        "report.html": several_outcomes.render_page(runs, folders).encode(),
-        "memo.md": render_memo(runs).encode(),
+        "report.html": several_outcomes.render_page(runs, folders, repeat).encode(),
+        "memo.md": render_memo(runs, repeat).encode(),
     }

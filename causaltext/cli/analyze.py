@@ -1,5 +1,7 @@
 """`causaltext analyze`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,16 +9,19 @@ import typer
 from rich.console import Console
 
 import causaltext
-from causaltext.base.output import say
+from causaltext.base.output import command_line, say
 from causaltext.cli import options
 
 
 @options.reads_tables
 def analyze(
     files: options.Files,
-    text: options.Text,
-    outcome: options.Outcomes,
     out: Annotated[Path, typer.Option(metavar="RUN", help="The folder for the report, effects and spec.")],
+    text: options.Text = None,
+    outcome: options.Outcomes = None,
+    like: Annotated[
+        Path | None, options.option("RUN", "Take that run's options, unless given, and say what has changed.")
+    ] = None,
     per: options.Per = None,
     better: options.Better = None,
     per_is_result: Annotated[
@@ -41,7 +46,7 @@ def analyze(
     keep_edits: Annotated[
         bool, typer.Option("--keep-edits", help='Count "Edit:" and "Update:" lines as text.')
     ] = False,
-    scale: options.Scale = "raw",
+    scale: options.Scale = None,
     within: options.Within = None,
     cluster: options.Cluster = None,
     adjust: options.Adjust = None,
@@ -100,9 +105,9 @@ def analyze(
     ] = None,
     population: options.Population = None,
     weights: Annotated[
-        str,
+        str | None,
         options.option("equal|precision", "precision: a rate from few --per counts less. Default: equal."),
-    ] = "equal",
+    ] = None,
     topic_model: Annotated[
         str | None, typer.Option(metavar="NAME", help="A sentence encoder for richer topic vectors.")
     ] = None,
@@ -126,14 +131,9 @@ def analyze(
     from causaltext.report.several_outcomes import print_outcomes
     from causaltext.report.terminal import print_findings
 
-    flags["adjust_patterns"] = options.parse_patterns(adjust_patterns, named=False)
-    flags |= {
-        "patterns": options.parse_patterns(patterns),
-        "word_lists": options.parse_word_lists(word_lists),
-        "gold": options.parse_gold(gold),
-    }
-    flags["concepts"] = options.parse_concepts(flags.pop("concept"), concepts)
-    found = causaltext.analyze(flags.pop("files"), **flags.pop("reading"), **flags, progress=True)
+    data, given = flags.pop("files"), _given(flags.pop("reading") | flags)
+    found = causaltext.analyze(data, **given, progress=True)
+    found = found if isinstance(found, dict) else {"": found}
     console, runs = Console(), [analysis.run for analysis in found.values()]
     if runs[1:]:
         print_outcomes(runs, console)
@@ -147,3 +147,23 @@ def analyze(
         folder = out / next(iter(outcome_folders(found).values())) if runs[1:] else out
         say(console, f"Texts to label: {folder / name}")
     say(console, f"Report: {out / 'report.html'}\nMemo: {out / 'memo.md'}")
+    again = ["causaltext", "analyze", "NEW-EXPORT", "--like", str(out), "--out", str(out)]
+    say(console, f"Next month: {command_line(again)}")
+
+
+def _given(flags: dict[str, Any]) -> dict[str, Any]:
+    """As keywords of `analyze`. With --like, an empty value stands for none, where that run had one."""
+    given = {name: value for name, value in flags.items() if value is not None and value is not False}
+    if "like" in given:
+        empty = [name for name, value in given.items() if value in ("", [""])]
+        given |= {name: None for name in empty if name not in ("scale", "weights")}
+    parsers: dict[str, Callable[[Any], object]] = {
+        "adjust_patterns": partial(options.parse_patterns, named=False),
+        "patterns": options.parse_patterns,
+        "word_lists": options.parse_word_lists,
+        "gold": options.parse_gold,
+    }
+    given |= {name: parse(given[name]) for name, parse in parsers.items() if name in given}
+    if given.keys() & {"concept", "concepts"}:
+        given["concepts"] = options.parse_concepts(given.pop("concept", None), given.get("concepts"))
+    return given

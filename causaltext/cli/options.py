@@ -24,11 +24,13 @@ Files = Annotated[
     ),
 ]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="The --out folder of an analysis.")]
-Text = Annotated[str, option("COL", "The writing: plain text, HTML or Markdown.")]
-Outcomes = Annotated[list[str], option("COL", "The metric: binary, a count or continuous. May repeat.")]
+Text = Annotated[str | None, option("COL", "The writing: plain text, HTML or Markdown.")]
+Outcomes = Annotated[
+    list[str] | None, option("COL", "The metric: binary, a count or continuous. May repeat.")
+]
 Per = Annotated[str | None, option("COL", "Make the outcome a rate, such as clicks per impression.")]
 Better = Annotated[str | None, option("higher|lower", "Which way is good. Default: by the outcome's name.")]
-Scale = Annotated[str, option("raw|log", "log analyses log(1 + y), for heavy tails. Default: raw.")]
+Scale = Annotated[str | None, option("raw|log", "log analyses log(1 + y), for heavy tails. Default: raw.")]
 Within = Annotated[
     list[str] | None, option("COL", "Compare only texts that share this, such as an A/B test. May repeat.")
 ]

@@ -42,11 +42,7 @@ def fit_ranker(
     rows = np.flatnonzero(usable & thin(design.fixed_effects, usable, MOST_ROWS, seed=seed))
     groups, units = None if design.peers is None else recode(design.peers[rows]), design.units[rows]
     folds, target = assign_folds(units, seed=seed), _target(corpus)
-    named = [
-        block[rows]
-        for name, block in design.blocks.items()
-        if name in corpus.covariates or name.endswith("(text)")
-    ]
+    named = _confounders(corpus, design, rows)
     values, precision = _left_by(named, target.values[rows], groups, folds), np.ones(len(rows))
     if target.noise is not None:
         noise = target.noise[rows] if groups is None else group_means(target.noise[rows], groups)
@@ -97,6 +93,33 @@ def fit_ranker(
         all_pairs=judged.accuracy(np.abs(observed) > 1e-9 * values.std()),
         clear_pairs=clear,
     )
+
+
+def accuracy_among(
+    corpus: Corpus, design: Design, rows: Codes, forecasts: Vector, seed: int
+) -> Accuracy | None:
+    """Of an earlier ranker's forecasts for `rows`, on pairs of peers."""
+    groups = np.zeros(len(rows), dtype=np.int64) if design.peers is None else recode(design.peers[rows])
+    # Texts of one period are tied only by the pairs that they share.
+    units = corpus.grouping.originals[rows] if design.rivals is None else design.units[rows]
+    values = _left_by(
+        _confounders(corpus, design, np.arange(len(design.outcome))),
+        _target(corpus).values,
+        design.peers,
+        assign_folds(design.units, seed=seed),
+    )[rows]
+    first, second = _pairs(groups, [corpus.prose[row].text for row in rows], seed)
+    observed = values[first] - values[second]
+    pairs = _Pairs(forecasts[first] - forecasts[second], observed, 0 * observed, units[first], units[second])
+    return pairs.accuracy(np.abs(observed) > 1e-9 * values.std())
+
+
+def _confounders(corpus: Corpus, design: Design, rows: Codes) -> list[Matrix]:
+    return [
+        block[rows]
+        for name, block in design.blocks.items()
+        if name in corpus.covariates or name.endswith("(text)")
+    ]
 
 
 def _target(corpus: Corpus) -> _Target:

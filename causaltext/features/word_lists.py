@@ -34,17 +34,17 @@ def phrases(document: Document, longest: int) -> Iterator[tuple[str, Span]]:
 
 class WordList:
     def __init__(self, weights: Mapping[str, float], written: Mapping[str, float] | None = None) -> None:
-        self.weights, self._written = weights, written or weights
+        self.weights, self.written = weights, written or weights
         self.longest = min(max(entry.count(" ") + 1 for entry in weights), MAX_PHRASE_WORDS)
 
     def in_any_script(self) -> "WordList":
         """With its entries split as texts outside English are."""
-        split = (Document(replace(strip_markup(each), any_script=True)).tokens for each in self._written)
+        split = (Document(replace(strip_markup(each), any_script=True)).tokens for each in self.written)
         entries = (
             " ".join(token.word for token in tokens) + ("'" if written.endswith(("'", "’")) else "")
-            for tokens, written in zip(split, self._written, strict=True)
+            for tokens, written in zip(split, self.written, strict=True)
         )
-        return WordList(dict(zip(entries, self._written.values(), strict=True)))
+        return WordList(dict(zip(entries, self.written.values(), strict=True)))
 
     def matches(self, document: Document) -> list[tuple[str, Span]]:
         return [each for each in phrases(document, self.longest) if each[0] in self.weights]

@@ -20,6 +20,7 @@ from causaltext.report.brief_lines import (
     spaced,
 )
 from causaltext.report.doubts import questions
+from causaltext.report.news import news_section
 from causaltext.report.units import Units, readable
 from causaltext.run.findings import Finding
 from causaltext.run.run import Run
@@ -29,6 +30,8 @@ NO_TEXTS = ("not_test", "not_placeholder")  # the row filters that an editor hea
 
 
 class Brief:
+    after_news = "Where things stand"  # a heading
+
     def __init__(self, run: Run) -> None:
         self._run, self._units, self._say = run, Units(run), Lines(run)
         self._unit, self._outcome = spaced(self._units.name), spaced(self._units.outcome)
@@ -38,6 +41,7 @@ class Brief:
             advised, key=lambda finding: -abs((finding.shrunk or finding.effects["combined"]).estimate)
         )
         self._bets, self._questions = bets_of(run)[:MOST_BETS], questions(run, self._findings)
+        self.news = news_section(run)
 
     @property
     def title(self) -> str:

@@ -91,6 +91,11 @@ CAUSES: dict[Cause, Words] = {
     "theme": Words(
         "describes the past", "It may be a mere subject, and writing more on it may not repeat its result."
     ),
+    "changed": Words(
+        "withheld: has changed",
+        "The effect on your newer texts is not that on the older ones, so an average over both would "
+        "mislead. An export of recent texts alone can settle it.",
+    ),
     "calibration": Words(
         "withheld: too unsure", "On your texts our method proved too sure of itself for so slight a lead."
     ),

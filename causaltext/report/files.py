@@ -1,17 +1,20 @@
 """The files of a run's folder, all drawn from the run."""
 
+from pathlib import Path
+
 from causaltext.base.output import to_csv
 from causaltext.report import tables
 from causaltext.report.memo import render_memo
 from causaltext.report.page import render_report
 from causaltext.report.plot import as_files, effects_figure
+from causaltext.report.repeat import how_to_repeat
 from causaltext.run.ranker import FILE as RANKER
 from causaltext.run.run import Run
 
 PLOT = "effects_plot"
 
 
-def run_files(run: Run) -> dict[str, bytes]:
+def run_files(run: Run, folder: Path) -> dict[str, bytes]:
     """`run.json` comes last, so that a folder that has it has them all."""
     optional = {
         "curves.csv": tables.curves_table(run),
@@ -27,8 +30,8 @@ def run_files(run: Run) -> dict[str, bytes]:
         **as_files(effects_figure(run), PLOT),
         "bets.csv": to_csv(tables.bets_table(run)),
         "effects.csv": to_csv(tables.effects_table(run)),
-        "report.html": render_report(run).encode(),
-        "memo.md": render_memo([run]).encode(),
+        "report.html": render_report(run, folder=folder).encode(),
+        "memo.md": render_memo([run], how_to_repeat([run], folder)).encode(),
         "design.parquet": run.design.to_parquet(),
         "spec.json": run.spec.to_json(),
         "run.json": run.to_json(),

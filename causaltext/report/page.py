@@ -1,11 +1,14 @@
 """The report: one HTML file that needs no network and runs no script."""
 
+from pathlib import Path
+
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from causaltext.base.escapes import without_controls
 from causaltext.base.output import listing
 from causaltext.report import doubts, figures, meaning, sentences
 from causaltext.report.brief import Brief
+from causaltext.report.repeat import SOME_RUN, how_to_repeat
 from causaltext.report.units import Units, p_value, percent, readable
 from causaltext.run.run import Run
 
@@ -35,7 +38,7 @@ def report_templates() -> Environment:
     return environment
 
 
-def render_report(run: Run, template: str = "report.html") -> str:
+def render_report(run: Run, template: str = "report.html", *, folder: Path = SOME_RUN) -> str:
     environment = report_templates()
-    environment.globals |= {"run": run, "units": Units(run)}
+    environment.globals |= {"run": run, "units": Units(run), "repeat": how_to_repeat([run], folder)}
     return environment.get_template(template).render(findings=sentences.ranked(run), brief=Brief(run))

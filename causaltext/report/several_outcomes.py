@@ -8,8 +8,10 @@ from rich.console import Console
 from causaltext.base.output import new_table, plain, say, warn
 from causaltext.report import sentences, tables
 from causaltext.report.doubts import remedy_sentences
+from causaltext.report.news import news_section
 from causaltext.report.page import report_templates
-from causaltext.report.terminal import STYLES
+from causaltext.report.repeat import Repeat
+from causaltext.report.terminal import STYLES, print_news
 from causaltext.report.units import Units
 from causaltext.run.findings import Finding
 from causaltext.run.run import Run
@@ -40,6 +42,8 @@ def aligned(runs: Sequence[Run]) -> list[tuple[str, list[Finding | None]]]:
 
 
 def print_outcomes(runs: Sequence[Run], console: Console) -> None:
+    for run in runs:
+        print_news(run, console, f", for {run.spec.columns.outcome}")
     say(console, sentences.design_sentence(runs[0]))
     for run in runs:
         say(
@@ -66,9 +70,10 @@ def print_outcomes(runs: Sequence[Run], console: Console) -> None:
     warn(console, sentences.warnings_of(runs))
 
 
-def render_page(runs: Sequence[Run], folders: Sequence[str]) -> str:
+def render_page(runs: Sequence[Run], folders: Sequence[str], repeat: Repeat) -> str:
     panels = [
-        {"run": run, "units": Units(run), "folder": folder} for run, folder in zip(runs, folders, strict=True)
+        {"run": run, "units": Units(run), "folder": folder, "news": news_section(run)}
+        for run, folder in zip(runs, folders, strict=True)
     ]
     page = report_templates().get_template("outcomes.html")
-    return page.render(runs=runs, panels=panels, rows=aligned(runs), caveat=CAVEAT)
+    return page.render(runs=runs, panels=panels, rows=aligned(runs), caveat=CAVEAT, repeat=repeat)

@@ -9,6 +9,7 @@ from causaltext.base.output import new_table, plain, say, warn
 from causaltext.checks.calibration import rate_range, rates
 from causaltext.report import description, doubts, meaning, sentences
 from causaltext.report.brief import Brief
+from causaltext.report.news import news_section
 from causaltext.report.units import Units, percent, readable
 from causaltext.run.run import Run
 
@@ -21,7 +22,14 @@ RATES = {
 }
 
 
+def print_news(run: Run, console: Console, subject: str = "") -> None:
+    if news := news_section(run):
+        lines = (f"- {line.head} {line.detail}" for line in news.lines)
+        say(console, "\n".join([f"{news.title}{subject}. {news.opening}", *lines, ""]))
+
+
 def print_findings(run: Run, console: Console) -> None:
+    print_news(run, console)
     units = Units(run)
     if run.is_description:
         _print_description(run, console)

@@ -54,6 +54,7 @@ class Design:
     periods: Codes | None = None  # texts that are near in time and went to like readers; within any groups
     gold: Mapping[str, Vector] = field(default_factory=dict)  # checked labels: 1, 0 or NaN
     signals: Mapping[str, Vector] = field(default_factory=dict)  # those features' values before their cuts
+    ledger: Mapping[str, np.ndarray] = field(default_factory=dict)  # which texts these are, for a later run
 
     def extended(
         self,
@@ -93,7 +94,7 @@ class Design:
             self, outcome=self.outcome[rows], clusters=self.clusters[rows], units=self.units[rows],
             groups=None if self.groups is None else self.groups[rows], treatments=each(self.treatments),
             blocks=each(self.blocks), discovered=each(self.discovered), gold=each(self.gold),
-            signals=each(self.signals),
+            signals=each(self.signals), ledger=each(self.ledger),
             precision=None if self.precision is None else self.precision[rows],
             elasticities=None if self.elasticities is None else self.elasticities[rows],
             periods=None if self.periods is None else self.periods[rows],
@@ -247,6 +248,7 @@ class Design:
         columns |= {f"discovered/{name}": values for name, values in self.discovered.items()}
         columns |= {f"gold/{name}": values for name, values in self.gold.items()}
         columns |= {f"signal/{name}": values for name, values in self.signals.items()}
+        columns |= {f"ledger/{name}": values for name, values in self.ledger.items()}
         for name, block in self.blocks.items():
             columns |= {f"covariate/{index}/{name}": column for index, column in enumerate(block.T)}
         pd.DataFrame(columns, copy=False).to_parquet(stored := io.BytesIO(), index=False)
@@ -259,7 +261,9 @@ class Design:
         columns = {
             str(name): values.to_numpy() for name, values in pd.read_parquet(io.BytesIO(stored)).items()
         }
-        vectors: dict[str, dict[str, Vector]] = {"treatment": {}, "discovered": {}, "gold": {}, "signal": {}}
+        vectors: dict[str, dict[str, Vector]] = {
+            role: {} for role in ("treatment", "discovered", "gold", "signal", "ledger")
+        }
         blocks: dict[str, list[Vector]] = {}
         for name, values in columns.items():
             role, _, rest = name.partition("/")
@@ -282,6 +286,7 @@ class Design:
             periods=columns.get("period"),
             gold=vectors["gold"],
             signals=vectors["signal"],
+            ledger=vectors["ledger"],
         )
 
 

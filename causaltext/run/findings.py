@@ -17,7 +17,7 @@ Refuter: TypeAlias = Literal["placebo_treatment", "dummy_outcome", "random_commo
 Cause: TypeAlias = Literal[
     "left_out", "row_order", "pooled", "exposure", "result", "top_list", "selected", "catch_all",
     "stock_texts", "scale", "estimators", "curve", "regression", "refutation", "calibration", "subject",
-    "theme",
+    "theme", "changed",
 ]  # fmt: skip
 
 
@@ -226,6 +226,11 @@ class Finding(Record):
     def is_mere_subject(self) -> bool:
         """A theme that only describes the past."""
         return any(ruling.cause == "theme" for ruling in self.rulings)
+
+    @property
+    def has_changed(self) -> bool:
+        """Its effect on newer texts is not that on older ones."""
+        return any(ruling.cause == "changed" for ruling in self.rulings)
 
     @property
     def is_background(self) -> bool:

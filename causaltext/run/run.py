@@ -10,6 +10,8 @@ from pydantic import Field, PrivateAttr
 from causaltext.base.encoder import EncoderId
 from causaltext.base.records import Record, added
 from causaltext.run.findings import Finding, Interval, Refutation
+from causaltext.run.news import News
+from causaltext.run.request import Request
 from causaltext.spec import Spec
 
 if TYPE_CHECKING:
@@ -136,6 +138,8 @@ class Run(Record):
     best_texts: tuple[str, ...] = added(())  # short ones, as examples to write by; the best first
     history: History | None = added(None)
     overview: Overview | None = added(None)
+    request: Request | None = added(None)
+    news: News | None = added(None)  # with --like
     sheets: dict[str, str] | None = added(
         None
     )  # the files of texts to label, each with its SHA-256 as written
