@@ -91,14 +91,14 @@ class _NewsWriter:
 
     def _change(self, change: Development) -> Line:
         assert change.before is not None and change.after is not None
-        now = f"On the new texts it brings {self._stated(change.after)}."
+        now = f"On the new texts it comes to {self._stated(change.after)}."
         helps = change.after.estimate * self._sign > 0
         if change.status == "appeared":
             return Line(
                 f"New: {change.thing} now {'helps' if helps else 'hurts'}.",
                 f"It had no clear effect before. {now} That is a real change. {change.advice}.",
             )
-        before = f"It used to bring {self._amount(change.before, change.after)} {self._of_unit}."
+        before = f"Last time we put it at {self._amount(change.before, change.after)} {self._of_unit}."
         if change.status == "reversed":
             head = f"Reversed: {change.thing} now {'helps' if helps else 'hurts'}."
         else:
