@@ -1,7 +1,7 @@
 """`analyze --like`: is news reported when, and only when, something has changed?
 
 Each earlier run is a default analysis. The later one estimates only the question mark in full, to save time,
-which changes no news but "New advice": every feature of the earlier run is still checked on the new texts.
+which changes no news but "Newly listed": every feature of the earlier run is still checked on the new texts.
 """
 
 import sys
@@ -21,7 +21,7 @@ from causaltext.run.findings import Interval
 from causaltext.run.news import CHANGES, News
 
 PAGE, SEED = "next-month.md", 1
-EARLIER, DRAWS = 300, 60  # sends, and newsletters
+EARLIER, DRAWS = 300, 48  # sends, and newsletters
 STRONG, MARGINAL = 0.02, 0.01  # a question mark's effect on the open rate; the second is found by luck
 HIT, TINY_LIST = 0.12, 60  # a planted hit's lead, and the readers of a tiny send
 PARTS, REDRAWS = 5, 40  # of Upworthy's tests, and of each part's clicks

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from causaltext.base.output import listing
+from causaltext.corpus.build import ESTIMABLE_ROWS
 from causaltext.report.brief_lines import Line, Section, lower_first, spaced
 from causaltext.report.units import Units, percent, readable
 from causaltext.run.findings import Interval
@@ -32,7 +33,7 @@ class _NewsWriter:
         self._news, self._units, self._sign = news, Units(run), run.spec.outcome.sign
         self._unit = spaced(self._units.outcome if self._units.log else self._units.name)
         self._listed = {finding.definition.name for finding in run.findings if finding.is_clear}
-        self._peers = "rivals" if run.comparison.groups and not run.comparison.few_groups else "like texts"
+        self._peers = "rivals" if run.comparison.groups and not run.comparison.few_groups else "similar ones"
 
     def section(self) -> Section:
         news = self._news
@@ -59,7 +60,10 @@ class _NewsWriter:
                 "time's. To have new texts count, export them together with the older ones."
             )
         elif new and not news.obstacle and not self._with(*CHANGES):
-            yield "They show no change in what works, beyond what chance would give."
+            if new < ESTIMABLE_ROWS:
+                yield "There is no sign of a change in what works, though so few texts could hide one."
+            else:
+                yield "They show no change in what works, beyond what chance would give."
 
     def _with(self, *statuses: str) -> list[Development]:
         return [development for development in self._news.developments if development.status in statuses]
@@ -70,9 +74,9 @@ class _NewsWriter:
         yield from map(self._change, self._with(*CHANGES))
         if clear := self._with("now_clear"):
             yield Line(
-                "New advice.",
-                f"The evidence is now enough for this: {_advice_list(clear)}. That is no sign that your "
-                "readers have changed.",
+                "Newly listed.",
+                f"With the new texts, the evidence has passed our bar for this advice: {_advice_list(clear)}. "
+                "That is no sign that your readers have changed.",
             )
         if untold := self._with("untold"):
             said = f"The new texts neither confirm nor overturn this advice: {self._counted(untold)}."
@@ -132,10 +136,18 @@ class _NewsWriter:
             head = f"Our last {subject} {'paid off' if worst > 0 else 'backfired'}."
         elif best < abs(payoff.expected):
             head = f"Our last {subject} did less than we expected."
+        found = payoff.found
+        seen, low, high, expected = (
+            self._amount(size, found)
+            for size in (found.estimate, found.ci_low, found.ci_high, payoff.expected)
+        )
+        way = "higher" if found.estimate > 0 else "lower"
+        lead = f"{way} in {self._unit}" if self._units.log else f"{self._unit} {way}"
         return Line(
             head,
-            f"Against {self._peers} that followed {them} less, new texts that followed {them} more got "
-            f"{self._stated(payoff.found)}. We had expected {self._amount(payoff.expected, payoff.found)}.",
+            f"New texts that followed {them} more came out {seen.lstrip('+−')} {lead} than {self._peers} that "
+            f"followed {them} less. The true gap is very likely between {low} and {high}, and we had expected "
+            f"{expected}.",
         )
 
     def _forecast(self) -> Iterator[Line]:
@@ -156,12 +168,13 @@ class _NewsWriter:
 
     def _hit(self, hit: Hit) -> Line:
         got, expected = (value * self._units.factor for value in (hit.outcome, hit.expected))
-        like = min(abs(got - expected), abs(expected) / 10 or 1)
+        said, usual = (
+            readable(value, like=min(abs(got - expected), abs(value) or 1)) for value in (got, expected)
+        )
         basis = "its rivals" if self._peers == "rivals" else "its time and audience"
         return Line(
             f"Beat expectation: “{hit.text}”",
-            f"{readable(got, like=like)} {spaced(self._units.name)}, where {basis} led us to expect "
-            f"{readable(expected, like=like)}.",
+            f"{said} {spaced(self._units.name)}, where {basis} led us to expect {usual}.",
         )
 
 

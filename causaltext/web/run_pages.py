@@ -42,9 +42,9 @@ def brief(site: Here, id: str) -> Response:
 
 @router.get("/report")
 def report(site: Here, id: str) -> Response:
-    return HTMLResponse(
-        render_report(site.workspace.run(id).run), headers={"Content-Security-Policy": REPORT_POLICY}
-    )
+    stored = site.workspace.run(id)
+    page = render_report(stored.run, folder=stored.folder)
+    return HTMLResponse(page, headers={"Content-Security-Policy": REPORT_POLICY})
 
 
 @router.get("/download")
