@@ -128,6 +128,7 @@ def _counted(earlier: Run, ledger: pd.DataFrame, is_new: Mask) -> News:
         earlier_rows=earlier.spec.provenance.rows,
         new_rows=is_new.sum(),
         older_rows=count_older(ledger[is_new], pd.DataFrame(earlier.design.ledger)),
+        had_effects=any(finding.effect for finding in earlier.findings),
         had_advice=bool(advised(earlier) or bets_of(earlier)),
         had_forecast=earlier.forecasting is not None,
     )

@@ -52,11 +52,10 @@ def as_request(data: Source, keywords: Mapping[str, Any]) -> Request:
 
 def _located(value: str | PathLike[str] | Mapping[str, Any]) -> tuple[Any, bool]:
     """With any path made absolute, so that it holds from another folder, and whether there was one."""
-    if isinstance(value, Mapping):
-        found = {key: _located(place) for key, place in value.items()}
-        return {key: place for key, (place, _) in found.items()}, any(
-            is_path for _, is_path in found.values()
-        )
+    if isinstance(value, Mapping):  # of files or columns
+        paths = {key: Path(place).expanduser() for key, place in value.items()}
+        files = {key: str(path.resolve()) for key, path in paths.items() if path.is_file()}
+        return {key: files.get(key, str(place)) for key, place in value.items()}, bool(files)
     path = Path(value).expanduser()
     return (str(path.resolve()), True) if path.exists() or path.is_absolute() else (str(value), False)
 

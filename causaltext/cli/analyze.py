@@ -155,8 +155,8 @@ def _given(flags: dict[str, Any]) -> dict[str, Any]:
     """As keywords of `analyze`. With --like, an empty value stands for none, where that run had one."""
     given = {name: value for name, value in flags.items() if value is not None and value is not False}
     if "like" in given:
-        empty = [name for name, value in given.items() if value in ("", [""])]
-        given |= {name: None for name in empty if name not in ("scale", "weights")}
+        empty = [name for name, value in given.items() if value in ("", [""], Path())]
+        given |= {name: None for name in empty if name not in ("like", "out", "scale", "weights")}
     parsers: dict[str, Callable[[Any], object]] = {
         "adjust_patterns": partial(options.parse_patterns, named=False),
         "patterns": options.parse_patterns,

@@ -19,7 +19,7 @@ OBSTACLES = {
     ),
     "other_outcome": "The last analysis measured results in another way, so the two cannot be compared.",
     "other_comparison": (
-        "This analysis was set up otherwise than the last, so we do not say whether any habit has changed."
+        "The two analyses are set up in ways that do not let us say whether any habit has changed."
     ),
 }
 
@@ -59,7 +59,7 @@ class _NewsWriter:
                 "This export is too small for an analysis of its own, so the rest of this page is still last "
                 "time's. To have new texts count, export them together with the older ones."
             )
-        elif new and not news.obstacle and not self._with(*CHANGES):
+        elif new and news.had_effects and not news.obstacle and not self._with(*CHANGES):
             if new < ESTIMABLE_ROWS:
                 yield "There is no sign of a change in what works, though so few texts could hide one."
             else:
@@ -75,8 +75,8 @@ class _NewsWriter:
         if clear := self._with("now_clear"):
             yield Line(
                 "Newly listed.",
-                f"With the new texts, the evidence has passed our bar for this advice: {_advice_list(clear)}. "
-                "That is no sign that your readers have changed.",
+                "With the new texts, the evidence has passed our bar for this advice: "
+                f"{_advice_list(clear)}. That is no sign that your readers have changed.",
             )
         if untold := self._with("untold"):
             said = f"The new texts neither confirm nor overturn this advice: {self._counted(untold)}."
@@ -145,9 +145,9 @@ class _NewsWriter:
         lead = f"{way} in {self._unit}" if self._units.log else f"{self._unit} {way}"
         return Line(
             head,
-            f"New texts that followed {them} more came out {seen.lstrip('+−')} {lead} than {self._peers} that "
-            f"followed {them} less. The true gap is very likely between {low} and {high}, and we had expected "
-            f"{expected}.",
+            f"New texts that followed {them} more came out {seen.lstrip('+−')} {lead} than {self._peers} "
+            f"that followed {them} less. The true gap is very likely between {low} and {high}, and we had "
+            f"expected {expected}.",
         )
 
     def _forecast(self) -> Iterator[Line]:

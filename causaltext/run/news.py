@@ -55,6 +55,7 @@ class News(Record):
     is_carried: bool = False  # the export was too small, so the findings are still the earlier run's
     obstacle: Obstacle | None = None
     developments: tuple[Development, ...] = ()
+    had_effects: bool = False
     had_advice: bool = False  # findings or bets
     payoffs: tuple[Payoff, ...] = ()
     had_forecast: bool = False

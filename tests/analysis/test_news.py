@@ -74,7 +74,7 @@ def test_effects_that_shrink_with_the_whole_outcome_have_not_faded(earlier):
 
 def test_no_change_is_claimed_across_two_ways_of_comparing(earlier):
     later = causaltext.analyze(sends(0), like=earlier, population="all")
-    assert statuses(later) == {"question": "untold"} and "set up otherwise" in told(later)
+    assert statuses(later) == {"question": "untold"} and "do not let us say" in told(later)
 
 
 def test_an_effect_that_appears_is_told_from_one_that_more_texts_make_clear(earlier):
