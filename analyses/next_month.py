@@ -17,6 +17,7 @@ from analyses.over_time import MERIT, READERS, USUAL, headlines, steady, streaks
 from analyses.study import UPWORTHY_KEYWORDS, cached, load, publish
 from causaltext.analysis.hits import find_hits
 from causaltext.analysis.result import Analysis
+from causaltext.corpus.build import ESTIMABLE_ROWS
 from causaltext.run.findings import Interval
 from causaltext.run.news import CHANGES, News
 
@@ -93,8 +94,9 @@ def one_newsletter(draw: int) -> pd.DataFrame:
 
 
 def news_of(table: pd.DataFrame, earlier: Analysis) -> News:
-    shortcut = {"features": ["question"]} if len(table) >= 100 else {}
-    return causaltext.analyze(table, like=earlier, **shortcut).run.news
+    features = ["question"] if len(table) >= ESTIMABLE_ROWS else []
+    news: News = causaltext.analyze(table, like=earlier, features=features).run.news
+    return news
 
 
 def _is_same(cleaned: str, start: str) -> bool:

@@ -82,7 +82,8 @@ class _NewsWriter:
             said = f"The new texts neither confirm nor overturn this advice: {self._counted(untold)}."
             if unlisted := [habit.thing for habit in untold if habit.feature not in self._listed]:
                 said += (
-                    f" This export alone does not settle {listing(unlisted)}, which is no sign of a change."
+                    f" We are now less sure of {listing(unlisted)}, but that is no sign that your readers "
+                    "have changed."
                 )
             yield Line("Too few new texts to tell.", said)
 

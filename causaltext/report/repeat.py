@@ -38,7 +38,7 @@ def how_to_repeat(runs: Sequence[Run], folder: Path) -> Repeat:
     flags = None if any(map(_has_history, runs)) or _has_functions(run) else _flags(request)
     if not flags:
         flags = ["--like", shown_path(folder)]
-    said = ["To repeat this analysis, run this where the files that it names are."]
+    said = ["To repeat this analysis, run this in the folder that has its files."]
     if not request.files:
         said.append(f"First save the table as {SOME_FILE}.")
     if request.had_endpoint:
