@@ -74,7 +74,9 @@ def replay(audience: int, way: str) -> pd.DataFrame:
             tempered, earned = past.tempered(None if forecast is None else forecast[tested], rate), []
             for _ in range(DRAWS):
                 seen = rng.hypergeometric(hits, shown - hits, each)
-                leader = call_test(seen * 1.0, each * 1.0, past.prior, forecast=tempered, looks_ahead=False).leader
+                leader = call_test(
+                    seen * 1.0, each * 1.0, past.prior, forecast=tempered, looks_ahead=False
+                ).leader
                 later = (hits - seen)[leader] / (shown - each)[leader]
                 earned.append((each @ (hits / shown) + (audience - each.sum()) * later) / audience)
             kept = [texts[variant] for variant in tested]

@@ -24,6 +24,7 @@ from causaltext.analysis.prepare import Prepared, prepare, with_discovered
 from causaltext.analysis.request import as_request
 from causaltext.analysis.result import Analysis
 from causaltext.analysis.storage import check_destination, check_shared_destination, save_outcomes, save_run
+from causaltext.analysis.tested import as_export, read_tests, with_tests
 from causaltext.analysis.themes import with_themes
 from causaltext.base.arguments import as_names, keywords_of
 from causaltext.base.errors import InputError, check_among
@@ -41,6 +42,8 @@ from causaltext.corpus.columns import find_column
 from causaltext.corpus.label_sheets import label_sheet, sheet_name
 from causaltext.corpus.read import Source, Tables, read_source
 from causaltext.drafts.fit_ranker import fit_ranker
+from causaltext.experiments.reading.counts import Counts
+from causaltext.experiments.reading.pairs import Pairs
 from causaltext.features.named_concepts import read_concepts
 from causaltext.run.request import Request
 from causaltext.run.run import Remedy, Run
@@ -53,10 +56,10 @@ def analyze(data: Source, *, outcome: str, **options: Any) -> Analysis: ...
 @overload
 def analyze(data: Source, *, outcome: list[str] | tuple[str, ...], **options: Any) -> dict[str, Analysis]: ...
 @overload
-def analyze(data: Source, *, like: Like, **options: Any) -> Any: ...
+def analyze(data: Source | None = None, **options: Any) -> Any: ...
 @keywords_of(AnalysisOptions)
 def analyze(
-    data: Source, *, text: str | None = None, outcome: str | Sequence[str] | None = None,
+    data: Source | None = None, *, text: str | None = None, outcome: str | Sequence[str] | None = None,
     like: Like | None = None, out: str | PathLike[str] | None = None, **keywords: Any,
 ) -> Analysis | dict[str, Analysis]:  # fmt: skip
     """Estimate each feature's average effect on the outcome, assuming that no confounder is unmeasured.
@@ -64,12 +67,20 @@ def analyze(
     `data` is a DataFrame, a path or several paths. The options are those of `causaltext analyze`, and
     `functions` adds features that map a cleaned text to a number. A list of outcomes gives a dictionary of
     analyses. `like` is an earlier analysis or its folder: its options hold unless they are given, and the
-    brief says what has changed. Raises InputError on bad input.
+    brief says what has changed. `tests` is a test log, which outranks `data`, or stands in for it. Raises
+    InputError on bad input.
     """
     roles: dict[str, Any] = {"text": text, "outcome": outcome}
     given = {name: value for name, value in roles.items() if value is not None} | keywords
     precedent = None if like is None else open_precedent(like, given)
     keywords = (precedent.inherited if precedent else {}) | given
+    tests = read_tests(keywords["tests"]) if keywords.get("tests") else None
+    is_of_tests = data is None
+    if data is None:
+        if tests is None:
+            raise InputError("Name an export to analyse, or a test log with --tests.")
+        data, roles = as_export(tests)
+        keywords |= roles
     if "text" not in keywords or not (outcomes := as_names(keywords.get("outcome"))):
         raise InputError(
             "Name the writing with --text and at least one outcome with --outcome, or an earlier run with "
@@ -89,7 +100,8 @@ def analyze(
         options = _first_options(keywords)
     request = as_request(data, keywords)
     asked = {name: replace(options, outcome=name) for name in outcomes}
-    runs = _runs(tables, asked, request, precedent)
+    request = request.model_copy(update={"is_of_tests": is_of_tests})
+    runs = _runs(tables, asked, request, precedent, tests)
     if out is not None and outcomes[1:]:
         save_outcomes(Path(out), runs)
     elif out is not None:
@@ -104,14 +116,22 @@ def _first_options(keywords: Mapping[str, Any]) -> AnalysisOptions:
 
 
 def _runs(
-    tables: Tables, asked: Mapping[str, AnalysisOptions], request: Request, precedent: Precedent | None
+    tables: Tables,
+    asked: Mapping[str, AnalysisOptions],
+    request: Request,
+    precedent: Precedent | None,
+    tests: Counts | Pairs | None,
 ) -> dict[str, Run]:
     """`asked` holds each outcome's options."""
     earlier = {name: precedent.run_for(name) for name in asked} if precedent else {}
     runs, checked = {}, {}
+
+    def tested(run: Run) -> Run:
+        return with_tests(run, tests, is_history=request.is_of_tests) if tests else run
+
     for name, options in asked.items():  # all of them first, so that a bad outcome is refused before any fit
         if name in earlier and (few := _too_few(tables, options, request, earlier[name])):
-            runs[name] = carried(earlier[name], few)
+            runs[name] = carried(tested(_with_log_of(request, earlier[name])), few)
         else:
             checked[name] = _mended_corpus(tables, options)
     spelled = {corpus.columns.outcome for corpus, *_ in checked.values()}
@@ -123,9 +143,18 @@ def _runs(
             unused = [column for column in corpus.unused if column not in spelled]
             corpus = replace(corpus, unused=unused, notes=[*notes, *corpus.notes])
             run, prepared = _analyze(corpus, own, remedies)
-            run = run.model_copy(update={"request": request})
+            run = tested(run.model_copy(update={"request": request}))
             runs[name] = with_news(run, earlier[name], prepared) if name in earlier else run
     return {name: runs[name] for name in asked}
+
+
+def _with_log_of(request: Request, earlier: Run) -> Run:
+    """So that a run that is carried over passes on the log that it was last given."""
+    if "tests" not in request.options or not (own := earlier.request):
+        return earlier
+    options = own.options | {"tests": request.options["tests"]}
+    paths = tuple(dict.fromkeys([*own.paths, "tests"]))
+    return earlier.model_copy(update={"request": own.model_copy(update={"options": options, "paths": paths})})
 
 
 def _too_few(tables: Tables, options: AnalysisOptions, request: Request, earlier: Run) -> FewTexts | None:

@@ -29,7 +29,7 @@ COMPARISON = (
     "within", "adjust", "settled", "results", "per_is_result", "adjust_patterns", "context_text", "where",
     "strip", "by", "population", "weights", "topic_model", "language", "keep_tests", "keep_edits",
 )  # fmt: skip
-READING = ("text", "outcome", "results", "encoding", "sheet", "decimal")
+READING = ("text", "outcome", "results", "encoding", "sheet", "decimal", "tests")
 
 
 def with_news(run: Run, earlier: Run, prepared: Prepared) -> Run:

@@ -31,6 +31,7 @@ class AnalysisOptions(Answers):
     gold: Mapping[str, str | PathLike[str]] | None = (
         None  # by feature: a column, or a sheet that was filled in
     )
+    tests: str | PathLike[str] | None = None  # a test log, or a schedule that was filled in
     language: str | None = None
     word_classes: str | PathLike[str] | None = None
     better: Better | None = None  # by default, as the outcome's name suggests

@@ -22,7 +22,14 @@ from causaltext.run.run import Run
 
 # Code cannot be stored, and texts go to another machine only when the user says so each time.
 NEVER_STORED = ("functions", "endpoint", "scheduler", "progress")
-PATHS = ("word_classes", "encoder", "labeller", "topic_model", "gold")  # each may name a file or a folder
+PATHS = (
+    "word_classes",
+    "encoder",
+    "labeller",
+    "topic_model",
+    "gold",
+    "tests",
+)  # each may name a file or a folder
 
 
 def as_request(data: Source, keywords: Mapping[str, Any]) -> Request:

@@ -99,8 +99,9 @@ class Analysis:
     ) -> pd.DataFrame:
         """Test `features`, by default the spec's. One that fails loses its verdict and leaves the spec."""
         self._check_default_procedure()
-        names = as_names(features) or tuple(feature.name for feature in self.spec.features)
         findings = {finding.definition.name: finding for finding in self.run.findings}
+        of_history = (feature.name for feature in self.spec.features if not findings[feature.name].settled)
+        names = as_names(features) or tuple(of_history)
         check_among(names, list(findings), "This run did not estimate")
         for name in names:
             if findings[name].reason:

@@ -15,12 +15,15 @@ from causaltext.cli import options
 
 @options.reads_tables
 def analyze(
-    files: options.Files,
     out: Annotated[Path, typer.Option(metavar="RUN", help="The folder for the report, effects and spec.")],
+    files: Annotated[list[Path] | None, options.FILES] = None,
     text: options.Text = None,
     outcome: options.Outcomes = None,
     like: Annotated[
         Path | None, options.option("RUN", "Take that run's options, unless given, and say what has changed.")
+    ] = None,
+    tests: Annotated[
+        Path | None, options.option("FILE", "A test log or a schedule, to set beside the history.")
     ] = None,
     per: options.Per = None,
     better: options.Better = None,
@@ -131,7 +134,7 @@ def analyze(
     from causaltext.report.several_outcomes import print_outcomes
     from causaltext.report.terminal import print_findings
 
-    data, given = flags.pop("files"), _given(flags.pop("reading") | flags)
+    data, given = flags.pop("files") or None, _given(flags.pop("reading") | flags)
     found = causaltext.analyze(data, **given, progress=True)
     found = found if isinstance(found, dict) else {"": found}
     console, runs = Console(), [analysis.run for analysis in found.values()]

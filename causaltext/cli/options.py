@@ -16,13 +16,10 @@ def option(metavar: str, help: str, *names: str) -> typer.models.OptionInfo:
     return info
 
 
-Files = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="FILE...",
-        help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx or xls; may be gzipped or in a ZIP.",
-    ),
-]
+FILES = typer.Argument(
+    metavar="FILE...", help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx or xls; may be gzipped or in a ZIP."
+)
+Files = Annotated[list[Path], FILES]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="The --out folder of an analysis.")]
 Text = Annotated[str | None, option("COL", "The writing: plain text, HTML or Markdown.")]
 Outcomes = Annotated[

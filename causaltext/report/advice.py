@@ -81,7 +81,9 @@ def advice_for(finding: Finding) -> Advice:
         thing = label.replace("_", " ")
         return Advice(thing, f"Aim for {thing}", f"Avoid {thing}")
     if definition.source != "builtin":
-        return _plain(label if definition.discovered else f"your “{name}” wording{such_as and ','}{such_as}")
+        return plain_advice(
+            label if definition.discovered else f"your “{name}” wording{such_as and ','}{such_as}"
+        )
     if name.endswith(" share"):
         kind = WORD_CLASSES[name.removesuffix(" share")]
         return Advice(f"plenty of {kind}", f"Use plenty of {kind}", f"Go easy on {kind}")
@@ -89,10 +91,10 @@ def advice_for(finding: Finding) -> Advice:
         return Advice("longer words", "Choose longer words", "Choose short words over long ones")
     if name in ("word count", "sentence count", "paragraph count") and label.startswith("more than"):
         return Advice(label, f"Write {label}", f"Write no {label}")
-    return _plain(label + (f",{such_as}" if such_as and name.endswith(" words") else ""))
+    return plain_advice(label + (f",{such_as}" if such_as and name.endswith(" words") else ""))
 
 
-def _plain(thing: str) -> Advice:
+def plain_advice(thing: str) -> Advice:
     return Advice(thing, f"Use {thing}", f"Do without {thing}")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from causaltext.base.output import listing
-from causaltext.report import description, meaning
+from causaltext.report import description, meaning, tested
 from causaltext.report.advice import advice_for
 from causaltext.report.brief_lines import (
     CONFIDENT,
@@ -35,7 +35,10 @@ class Brief:
     def __init__(self, run: Run) -> None:
         self._run, self._units, self._say = run, Units(run), Lines(run)
         self._unit, self._outcome = spaced(self._units.name), spaced(self._units.outcome)
-        self._findings = [finding for finding in run.findings if finding.is_actionable]
+        self._findings = [
+            finding for finding in run.findings if finding.is_actionable and not finding.is_tested
+        ]
+        self._settled = tested.settled(run)
         advised = (finding for finding in self._findings if finding.is_clear and not is_dropped(run, finding))
         self._clear = sorted(
             advised, key=lambda finding: -abs((finding.shrunk or finding.effects["combined"]).estimate)
@@ -72,6 +75,8 @@ class Brief:
             "each time that you publish, write one version with it and one without, show each to a random "
             "half of your readers, and note the counts. causaltext can plan such tests, and add them up."
         )
+        if self._settled:
+            return f"{tested.instruction(self._run, self._settled[0])}. Your own tests have shown it."
         if self._run.is_description:
             return f"{description.first_test(self._run)} To do so, {test}"
         if self._clear:
@@ -104,12 +109,17 @@ class Brief:
             self.bets,
         ]
         found = [
-            *([] if self._run.is_description else verdicts),
+            tested.tests_section(self._run),
+            *(section for section in verdicts if section.lines or not self._run.is_description),
             *description.standout_sections(self._run),
             Section("Makes little difference", lines=[self._say.little(each) for each in self._slight()]),
             Section(
                 "Your questions",
-                lines=[self._say.answer(each) for each in self._run.findings if _is_asked(each)],
+                lines=[
+                    self._say.answer(each)
+                    for each in self._run.findings
+                    if _is_asked(each) and not each.is_tested
+                ],
             ),
             self._topics(),
             Section("Choosing between drafts", self._forecast()),
@@ -144,6 +154,11 @@ class Brief:
     def _verdicts(self, title: str, tone: str, if_none: str) -> Section:
         own = [each for each in self._clear if self._run.tone(each) == tone]
         lines = [
+            tested.advice_line(self._run, habit)
+            for habit in self._settled
+            if tested.helps(habit) == (tone == "helps")
+        ]
+        lines += [
             Line(
                 f"{instruction(each, tone == 'helps')}.",
                 self._say.size(each) + self._say.nuance(each),
@@ -154,7 +169,7 @@ class Brief:
         rest = [self._say.briefly(finding) for finding in own[MOST_CLEAR:]]
         return Section(
             title,
-            "" if own else if_none,
+            "" if lines else if_none,
             lines,
             f"Also clear, but smaller: {'; '.join(rest)}." if rest else "",
         )

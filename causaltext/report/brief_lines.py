@@ -123,10 +123,10 @@ class Lines:
 
     def little(self, finding: Finding) -> Line:
         detail = f"Very likely no more than {self.amount(reach(finding), finding)} {self._unit} either way."
-        return Line(f"{_upper(advice_for(finding).thing)}.", detail, finding.examples[:2])
+        return Line(f"{upper_first(advice_for(finding).thing)}.", detail, finding.examples[:2])
 
     def answer(self, finding: Finding) -> Line:
-        head, effect = f"{_upper(advice_for(finding).thing)}.", finding.effect
+        head, effect = f"{upper_first(advice_for(finding).thing)}.", finding.effect
         if effect is None:
             return Line(head, f"We cannot tell. {self._obstacle(finding)}")
         if finding.is_withheld:
@@ -213,7 +213,7 @@ def first_to_test(run: Run) -> Finding | None:
     unclear = (
         finding
         for finding in run.findings
-        if finding.verdict == "unclear" and finding.shrunk and not finding.is_withheld
+        if finding.verdict == "unclear" and finding.shrunk and not (finding.is_withheld or finding.settled)
         if finding.triggers and finding.definition.cut == 0 and finding.is_actionable
     )
     return max(unclear, key=_chance, default=None)
@@ -226,7 +226,7 @@ def _chance(finding: Finding) -> float:
 def is_dropped(run: Run, finding: Finding) -> bool:
     """A finding that was taken out of the spec."""
     is_absent = all(feature.name != finding.definition.name for feature in run.spec.features)
-    return finding.is_clear and finding.can_be_scored and is_absent
+    return bool(finding.settled or (finding.is_clear and finding.can_be_scored)) and is_absent
 
 
 def lower_first(text: str) -> str:
@@ -242,5 +242,5 @@ def spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
-def _upper(text: str) -> str:
+def upper_first(text: str) -> str:
     return text[:1].upper() + text[1:]

@@ -96,6 +96,7 @@ CAUSES: dict[Cause, Words] = {
         "The effect on your newer texts is not that on the older ones, so an average over both would "
         "mislead. An export of recent texts alone can settle it.",
     ),
+    "tests": Words("overturned by tests", "Your own tests do not bear it out."),
     "calibration": Words(
         "withheld: too unsure", "On your texts our method proved too sure of itself for so slight a lead."
     ),
@@ -144,7 +145,11 @@ def questions(run: Run, among: Sequence[Finding] | None = None) -> list[Question
     """The one that holds back the strongest effect comes first. Those of no consequence are left out."""
     found: dict[object, Question] = {}
     findings = run.findings if among is None else among
-    doubted = (finding for finding in findings if finding.rulings and not finding.is_mere_subject)
+    doubted = (
+        finding
+        for finding in findings
+        if finding.rulings and not (finding.is_mere_subject or finding.is_tested)
+    )
     for finding in sorted(doubted, key=_weakness):
         for ruling in finding.rulings:
             if ruling.withholds or (finding.is_clear and ruling is finding.rulings[0]):

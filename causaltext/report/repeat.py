@@ -39,14 +39,14 @@ def how_to_repeat(runs: Sequence[Run], folder: Path) -> Repeat:
     if not flags:
         flags = ["--like", shown_path(folder)]
     said = ["To repeat this analysis, run this in the folder that has its files."]
-    if not request.files:
+    if not (request.files or request.is_of_tests):
         said.append(f"First save the table as {SOME_FILE}.")
     if request.had_endpoint:
         flags += ["--endpoint", "URL"]
         said.append("For URL, put the address of the server that is to get the texts.")
     if _has_functions(run):
         said.append("It leaves out the features that were Python functions.")
-    files = request.files or [SOME_FILE]
+    files = request.files or ([] if request.is_of_tests else [SOME_FILE])
     return Repeat(" ".join(said), command_line(["causaltext", "analyze", *files, *flags, "--out", OUT]))
 
 

@@ -10,6 +10,7 @@ from causaltext.checks.calibration import rate_range, rates
 from causaltext.report import description, doubts, meaning, sentences
 from causaltext.report.brief import Brief
 from causaltext.report.news import news_section
+from causaltext.report.tested import tests_section
 from causaltext.report.units import Units, percent, readable
 from causaltext.run.run import Run
 
@@ -23,9 +24,11 @@ RATES = {
 
 
 def print_news(run: Run, console: Console, subject: str = "") -> None:
-    if news := news_section(run):
-        lines = (f"- {line.head} {line.detail}" for line in news.lines)
-        say(console, "\n".join([f"{news.title}{subject}. {news.opening}", *lines, ""]))
+    """What has changed, and what the tests say."""
+    for section in (news_section(run), tests_section(run)):
+        if section and section.opening:
+            lines = (f"- {line.head} {line.detail}" for line in section.lines)
+            say(console, "\n".join([f"{section.title}{subject}. {section.opening}", *lines, ""]))
 
 
 def print_findings(run: Run, console: Console) -> None:
@@ -72,10 +75,7 @@ def print_findings(run: Run, console: Console) -> None:
         say(console, sentence)
     _print_meaning(run, units, console)
     warn(console, doubts.all_warnings(run))
-    if run.spec.features:
-        say(console, f"In the spec: {', '.join(feature.name for feature in run.spec.features)}.")
-    else:
-        say(console, sentences.empty_spec_sentence(run, units))
+    _print_spec(run, console)
     brief = Brief(run)
     if (bets := brief.bets).lines:
         say(
@@ -87,6 +87,13 @@ def print_findings(run: Run, console: Console) -> None:
     say(console, f"\nNext step: {brief.next_step}\n")
 
 
+def _print_spec(run: Run, console: Console) -> None:
+    if run.spec.features:
+        say(console, f"In the spec: {', '.join(feature.name for feature in run.spec.features)}.")
+    else:
+        say(console, sentences.empty_spec_sentence(run, Units(run)))
+
+
 def _print_description(run: Run, console: Console) -> None:
     brief = Brief(run)
     for sentence in (sentences.rows_sentence(run), *doubts.remedy_sentences(run), brief.opening):
@@ -95,7 +102,7 @@ def _print_description(run: Run, console: Console) -> None:
         lines = (f"- {line.head} {line.detail}" for line in section.lines)
         say(console, "\n".join([f"\n{section.title}. {section.opening}".rstrip(), *lines]))
     say(console, f"\n{description.CAUTION}")
-    say(console, sentences.empty_spec_sentence(run, Units(run)))
+    _print_spec(run, console)
     warn(console, doubts.all_warnings(run))
     say(console, f"\nNext step: {brief.next_step}\n")
 

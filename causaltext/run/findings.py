@@ -17,7 +17,7 @@ Refuter: TypeAlias = Literal["placebo_treatment", "dummy_outcome", "random_commo
 Cause: TypeAlias = Literal[
     "left_out", "row_order", "pooled", "exposure", "result", "top_list", "selected", "catch_all",
     "stock_texts", "scale", "estimators", "curve", "regression", "refutation", "calibration", "subject",
-    "theme", "changed",
+    "theme", "changed", "tests",
 ]  # fmt: skip
 
 
@@ -184,6 +184,13 @@ class ShrunkEffect(Record):
         return min(max(self.probability_helps, self.probability_hurts), 0.99)
 
 
+class Settled(Record):
+    """By randomized tests, whose size is then the finding's `shrunk`."""
+
+    effect: Effect
+    history_size: ShrunkEffect | None  # what `shrunk` was without them
+
+
 class Finding(Record):
     definition: Definition
     prevalence: float
@@ -201,6 +208,7 @@ class Finding(Record):
     shrunk: ShrunkEffect | None = added(None)
     asked: bool = added(False)  # whether the user named it
     label_check: LabelCheck | None = added(None)  # with it, the effect is corrected for wrong labels
+    settled: Settled | None = added(None)
 
     @property
     def is_as_read(self) -> bool:
@@ -228,6 +236,11 @@ class Finding(Record):
         return any(ruling.cause == "theme" for ruling in self.rulings)
 
     @property
+    def is_tested(self) -> bool:
+        """Whether randomized tests have settled it, or overturned what the history says."""
+        return self.settled is not None or any(ruling.cause == "tests" for ruling in self.rulings)
+
+    @property
     def has_changed(self) -> bool:
         """Its effect on newer texts is not that on older ones."""
         return any(ruling.cause == "changed" for ruling in self.rulings)
@@ -241,7 +254,7 @@ class Finding(Record):
     @property
     def is_bet(self) -> bool:
         """Not shown, but likely enough to help, or to hurt, to be worth a test."""
-        is_open = self.verdict == "unclear" and not self.is_withheld
+        is_open = self.verdict == "unclear" and not (self.is_withheld or self.settled)
         return is_open and self.shrunk is not None and self.shrunk.chance >= BET
 
     @property

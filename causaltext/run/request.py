@@ -12,6 +12,7 @@ class Request(Record):
     options: dict[str, JsonValue]  # the keywords of `analyze` that differ from their defaults
     paths: tuple[str, ...] = added(())  # the options that hold a path, which is absolute and never shown
     had_endpoint: bool = added(False)  # its address may hold a secret, and is not stored
+    is_of_tests: bool = added(False)  # whether the test log stood in for an export
 
 
 def shown_path(path: Path) -> str:

@@ -12,6 +12,7 @@ from causaltext.base.records import Record, added
 from causaltext.run.findings import Finding, Interval, Refutation
 from causaltext.run.news import News
 from causaltext.run.request import Request
+from causaltext.run.tested import Tests
 from causaltext.spec import Spec
 
 if TYPE_CHECKING:
@@ -142,6 +143,7 @@ class Run(Record):
     overview: Overview | None = added(None)
     request: Request | None = added(None)
     news: News | None = added(None)  # with --like
+    tests: Tests | None = added(None)
     sheets: dict[str, str] | None = added(
         None
     )  # the files of texts to label, each with its SHA-256 as written

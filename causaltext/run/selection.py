@@ -36,6 +36,8 @@ def revised(run: Run, *, findings: Sequence[Finding] | None = None, drop: Collec
 
 
 def meets(finding: Finding, spec: Spec) -> bool:
+    if finding.settled:
+        return True
     if finding.effect is None or finding.is_withheld or not finding.can_be_scored:
         return False
     if spec.selection.rule == "effect_size":
@@ -46,7 +48,8 @@ def meets(finding: Finding, spec: Spec) -> bool:
 
 
 def spec_feature(finding: Finding) -> SpecFeature:
-    assert finding.effect is not None
+    effect = finding.settled.effect if finding.settled else finding.effect
+    assert effect is not None
     shrunk = None
     if finding.shrunk and finding.shrunk.std_error is not None:
         shrunk = Size(**finding.shrunk.model_dump(include=set(Size.model_fields)))
@@ -54,7 +57,7 @@ def spec_feature(finding: Finding) -> SpecFeature:
         **dict(finding.definition),
         from_text=finding.definition.source not in ("column", "function"),
         prevalence=finding.prevalence,
-        effect=finding.effect.estimate,
-        **finding.effect.model_dump(include={"std_error", "ci_low", "ci_high", "p_adjusted"}),
+        effect=effect.estimate,
+        **effect.model_dump(include={"std_error", "ci_low", "ci_high", "p_adjusted"}),
         shrunk=shrunk,
     )

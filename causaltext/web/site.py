@@ -19,7 +19,8 @@ ON_THE_PAGE = {
     "--rate": "the usual rate", "--lift": "the lift", "--audience": "the number of readers",
     "--split": "the planned split", "--draft": "a line", "--text": "the writing", "--outcome": "the result",
     "--per": "the audience", "--story": "a story", "--meaning": "meaning",
-    "`causaltext decide --within`": "the command causaltext decide", "`causaltext decide`": "the form below",
+    "--by-post": "by post", "--within": "a column of tests", "--out schedule.csv": "a file name",
+    "`causaltext decide`": "the form below",
     "`causaltext score`": "the command causaltext score",
 }  # fmt: skip
 

@@ -1,0 +1,170 @@
+"""A test log or a schedule, set beside a run's findings. Where they disagree, the tests win."""
+
+import math
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+from scipy.special import ndtr
+
+from causaltext.base.errors import InputError
+from causaltext.corpus.column_kinds import name_words
+from causaltext.corpus.read import read_table
+from causaltext.experiments.experience import Experience
+from causaltext.experiments.faults import sound_tests
+from causaltext.experiments.habits import Habit
+from causaltext.experiments.post_decision import habit_of
+from causaltext.experiments.reading.counts import Counts, folded, stacked
+from causaltext.experiments.reading.own_files import read_own
+from causaltext.experiments.reading.pairs import Pairs
+from causaltext.experiments.run_history import rate_of
+from causaltext.run.findings import Effect, Finding, Ruling, Settled, ShrunkEffect
+from causaltext.run.run import Run
+from causaltext.run.selection import revised
+from causaltext.run.tested import Tested, Tests
+
+SHORT_BY, LIKELY = 1.96, 0.9  # standard errors, and the chance of the opposite, that overturn a history
+KINDS = ({"open", "opened"}, {"click", "clicked", "ctr", "view", "pageview"}, {"unsubscribe", "unsub"})
+
+
+def read_tests(file: str | PathLike[str]) -> Counts | Pairs:
+    path = Path(file).expanduser()
+    if (found := read_own([(path.name, read_table(path))])) is None:
+        raise InputError(
+            f"{path} is no test log and no schedule. `causaltext decide FILE --within COL --log NEW.csv` "
+            "makes a log from a table of tests."
+        )
+    return found
+
+
+def as_export(tests: Counts | Pairs) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """A log as a table to analyse, with its columns' roles."""
+    if isinstance(tests, Pairs):
+        raise InputError("A schedule needs an export beside it. `causaltext decide` reads one alone.")
+    sound = sound_tests(tests)
+    (hits, shown, numbers), texts = stacked(sound), [text for test in sound for text in test.texts]
+    table = pd.DataFrame(
+        {"test": numbers, "text": texts, tests.outcome: hits.round(), "shown": shown.round()}
+    )
+    roles = {"text": "text", "outcome": tests.outcome, "per": "shown", "within": ["test"]}
+    return table, roles | {"better": tests.better}
+
+
+def with_tests(run: Run, tests: Counts | Pairs, *, is_history: bool = False) -> Run:
+    """If the tests are the history, they cannot confirm it."""
+    if isinstance(tests, Pairs):
+        count, habits, rate = len(tests.results), list(filter(None, [habit_of(tests)])), None
+    else:
+        past = Experience(run, sound_tests(tests), tests.outcome)
+        count, habits, rate = len(past.tests), past.habits, past.rate
+    applies = tests.better == run.spec.outcome.better and (
+        isinstance(tests, Pairs) or _is_same(tests.outcome, rate, run)
+    )
+    findings, said = {finding.definition.name: _untested(finding) for finding in run.findings}, []
+    for habit in habits:
+        finding = findings.get(habit.feature) if applies else None
+        history = _against(habit, finding, run) if finding else "untouched"
+        if finding:
+            findings[habit.feature] = _revised(
+                finding, habit, run, len(habits), is_overturned=history == "overturned"
+            )
+        shrunk = habit.pooled.shrunk
+        said.append(
+            Tested(
+                feature=habit.feature,
+                label=habit.label,
+                tests=habit.tests,
+                lift=habit.lift(shrunk.mean),
+                lift_low=habit.lift(shrunk.interval[0]),
+                lift_high=habit.lift(shrunk.interval[1]),
+                probability_helps=1 - shrunk.below(0) if tests.better == "higher" else shrunk.below(0),
+                is_settled=habit.pooled.is_clear,
+                history="untouched" if is_history else history,
+            )
+        )
+    told = Tests(
+        count=count,
+        by_post=isinstance(tests, Pairs),
+        outcome=tests.outcome,
+        applies=applies,
+        habits=tuple(said),
+    )
+    return revised(run, findings=list(findings.values())).model_copy(update={"tests": told})
+
+
+def _untested(finding: Finding) -> Finding:
+    """As the history alone had it. A run that is carried over has met an earlier log."""
+    rulings = tuple(ruling for ruling in finding.rulings if ruling.cause != "tests")
+    size = finding.settled.history_size if finding.settled else finding.shrunk
+    return finding.model_copy(update={"rulings": rulings, "shrunk": size, "settled": None})
+
+
+def _is_same(outcome: str, rate: float | None, run: Run) -> bool:
+    """By name. Counts that were typed with no name are called clicks, and are told by their rate."""
+    name, own = run.spec.columns.outcome, rate_of(run)
+    if folded(outcome) == folded(name):
+        return True
+    if any(
+        not kind.isdisjoint(name_words(outcome)) and not kind.isdisjoint(name_words(name)) for kind in KINDS
+    ):
+        return True
+    return outcome == "clicks" and bool(rate and own and 0.5 < rate / own < 2)
+
+
+def _in_units(effect: float, habit: Habit, finding: Finding, run: Run) -> float:
+    """On the analysed scale."""
+    if run.spec.outcome.scale == "log":
+        return math.log1p(habit.lift(effect))
+    return habit.lift(effect) * abs(
+        finding.diagnostics.baseline if finding.diagnostics else run.spec.outcome.mean
+    )
+
+
+def _against(habit: Habit, finding: Finding, run: Run) -> Literal["confirmed", "overturned", "untouched"]:
+    if not (finding.effect and (finding.is_clear or finding.is_bet)):
+        return "untouched"
+    pooled, advised = habit.pooled, finding.shrunk or finding.effect
+    way = math.copysign(1, advised.estimate)
+    if pooled.is_clear:
+        return "confirmed" if way * pooled.estimate > 0 else "overturned"
+    seen, low, high = (
+        _in_units(size, habit, finding, run) for size in (pooled.estimate, pooled.ci_low, pooled.ci_high)
+    )
+    falls_short = way * (advised.estimate - seen) > SHORT_BY * math.hypot(
+        (high - low) / 3.92, advised.std_error or 0
+    )
+    opposite = pooled.shrunk.below(0) if way > 0 else 1 - pooled.shrunk.below(0)
+    return (
+        "overturned" if (falls_short and min(way * low, way * high) < 0) or opposite > LIKELY else "untouched"
+    )
+
+
+def _revised(finding: Finding, habit: Habit, run: Run, habits: int, *, is_overturned: bool) -> Finding:
+    if is_overturned:
+        finding = finding.model_copy(
+            update={"rulings": (*finding.rulings, Ruling(cause="tests", withholds=True))}
+        )
+    pooled, shrunk = habit.pooled, habit.pooled.shrunk
+    if not pooled.is_clear:
+        return finding
+
+    def sized(estimate: float, low: float, high: float) -> dict[str, float]:
+        estimate, low, high = (_in_units(size, habit, finding, run) for size in (estimate, low, high))
+        return {"estimate": estimate, "std_error": (high - low) / 3.92, "ci_low": low, "ci_high": high}
+
+    p_value = 2 * float(ndtr(-abs(pooled.estimate) / pooled.error))
+    helps, hurts = (1 - shrunk.below(0), shrunk.below(0))[:: run.spec.outcome.sign]
+    tested = Effect(
+        **sized(pooled.estimate, pooled.ci_low, pooled.ci_high), p_value=p_value,
+        p_adjusted=min(p_value * habits, 1), n=habit.tests, verdict=habit.record["verdict"],
+    )  # fmt: skip
+    size = ShrunkEffect(
+        **sized(shrunk.mean, *shrunk.interval),
+        probability_helps=helps,
+        probability_hurts=hurts,
+        more_texts=None,
+    )
+    return finding.model_copy(
+        update={"settled": Settled(effect=tested, history_size=finding.shrunk), "shrunk": size}
+    )
