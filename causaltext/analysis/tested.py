@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from causaltext.base.errors import InputError
+from causaltext.corpus.build import ESTIMABLE_ROWS_WITHIN
 from causaltext.corpus.column_kinds import name_words
 from causaltext.corpus.read import read_table
 from causaltext.experiments.experience import Experience
@@ -44,6 +45,11 @@ def as_export(tests: Counts | Pairs) -> tuple[pd.DataFrame, dict[str, Any]]:
         raise InputError("A schedule needs an export beside it. `causaltext decide` reads one alone.")
     sound = sound_tests(tests)
     (hits, shown, numbers), texts = stacked(sound), [text for test in sound for text in test.texts]
+    if len(texts) < ESTIMABLE_ROWS_WITHIN:
+        raise InputError(
+            f"An analysis of a log alone takes {ESTIMABLE_ROWS_WITHIN} tested texts, and there are "
+            f"{len(texts)}. Until then, `causaltext plan --log FILE` says what the tests show."
+        )
     table = pd.DataFrame(
         {"test": numbers, "text": texts, tests.outcome: hits.round(), "shown": shown.round()}
     )
@@ -165,6 +171,5 @@ def _revised(finding: Finding, habit: Habit, run: Run, habits: int, *, is_overtu
         probability_hurts=hurts,
         more_texts=None,
     )
-    return finding.model_copy(
-        update={"settled": Settled(effect=tested, history_size=finding.shrunk), "shrunk": size}
-    )
+    settled = Settled(effect=tested, size=size, history_size=finding.shrunk)
+    return finding.model_copy(update={"settled": settled, "shrunk": size if finding.effect else None})

@@ -53,6 +53,14 @@ class Experience:
             return known[-1]
         return round(self.run.history.audience) if self.run and self.run.history else None
 
+    @property
+    def knows_spread(self) -> bool:
+        """Whether `spread` rests on the user's own tests."""
+        run = self.run
+        return len(self.tests) >= FEWEST_TESTS or bool(
+            run and run.has_rivals and run.history and run.history.send_spread
+        )
+
     def spread(self, rate: float) -> SendSpread:
         history = self.run.history if self.run and self._is_about_run else None
         found = SendSpread.usual(rate)

@@ -66,7 +66,8 @@ def _candidates(run: Run | None, texts: Sequence[str]) -> Iterator[tuple[str, st
     for name in dict.fromkeys([*leaning, *EASY]):
         if name not in labels or (run and name in run.spec.selection.dropped):
             continue
-        finding = findings.get(name)
+        if (finding := findings.get(name)) and finding.settled:
+            continue
         belief = _belief(run, finding) if run and finding else None
         mean, error = belief or (0, UNTESTED)
         yield name, advice_for(finding).thing if finding else labels[name], mean, error

@@ -121,7 +121,7 @@ def plan(
         outcome=spaced(past.outcome or outcome),
         per=spaced(columns.per) if columns and columns.per and not by_post else "readers",
         better=better, drafts=drafts, lift_is_usual=lift is None, audience_is_usual=audience is None,
-        knows_spread=bool(past.tests or (found and found.has_rivals and found.history and found.history.send_spread)),
+        knows_spread=past.knows_spread,
         log=None if log is None else str(log), out=None if out is None else str(out),
     )  # fmt: skip
     return Plan(record, past.prior, setting)

@@ -30,8 +30,8 @@ def instruction(run: Run, habit: Tested) -> str:
 def advice_line(run: Run, habit: Tested) -> Line:
     assert run.tests
     gain = abs(_following(habit, habit.lift))
-    low, high = sorted(abs(_following(habit, lift)) for lift in (habit.lift_low, habit.lift_high))
-    low, high, size = (percent(share, signed=False) for share in (low, high, gain))
+    ends = sorted(abs(_following(habit, lift)) for lift in (habit.lift_low, habit.lift_high))
+    low, high, size = (percent(share, signed=False) for share in (*ends, gain))
     span = f"between {low} and {high}" if habit.lift_low * habit.lift_high > 0 else f"no more than {high}"
     gains = "gains" if run.spec.outcome.better == "higher" else "saves"
     return Line(

@@ -185,9 +185,10 @@ class ShrunkEffect(Record):
 
 
 class Settled(Record):
-    """By randomized tests, whose size is then the finding's `shrunk`."""
+    """By randomized tests. Their size is also the finding's `shrunk`, if it has an effect of its own."""
 
     effect: Effect
+    size: ShrunkEffect
     history_size: ShrunkEffect | None  # what `shrunk` was without them
 
 

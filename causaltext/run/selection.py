@@ -29,7 +29,8 @@ def revised(run: Run, *, findings: Sequence[Finding] | None = None, drop: Collec
         dict.fromkeys([*spec.selection.dropped, *(name for name in taken_out if name not in kept), *drop])
     )
     wanted = {finding.definition.name for finding in findings if meets(finding, spec)} - set(dropped)
-    if drop or wanted != kept:
+    is_retested = [finding.settled for finding in findings] != [finding.settled for finding in run.findings]
+    if drop or wanted != kept or is_retested:
         selection = spec.selection.model_copy(update={"dropped": dropped})
         spec = with_features(spec.model_copy(update={"selection": selection}), findings, run.design)
     return run.model_copy(update={"findings": findings, "spec": spec})
@@ -51,8 +52,8 @@ def spec_feature(finding: Finding) -> SpecFeature:
     effect = finding.settled.effect if finding.settled else finding.effect
     assert effect is not None
     shrunk = None
-    if finding.shrunk and finding.shrunk.std_error is not None:
-        shrunk = Size(**finding.shrunk.model_dump(include=set(Size.model_fields)))
+    if (size := finding.settled.size if finding.settled else finding.shrunk) and size.std_error is not None:
+        shrunk = Size(**size.model_dump(include=set(Size.model_fields)))
     return SpecFeature(
         **dict(finding.definition),
         from_text=finding.definition.source not in ("column", "function"),

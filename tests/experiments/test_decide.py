@@ -135,6 +135,16 @@ def test_a_history_lowers_the_assumed_noise_only_if_its_counts_rule_that_out():
     )
 
 
+def test_differences_between_stories_are_not_taken_for_noise():
+    rng, shown = np.random.default_rng(0), np.geomspace(500, 20_000, 400).round()
+    hits = rng.binomial(shown.astype(int), 0.02 * rng.lognormal(0, 0.8 * (500 / shown) ** 0.3)) * 1.0
+    assert (
+        fit_prior(hits, shown, None).dispersion
+        == 1.9
+        < fit_prior(hits, shown, np.arange(400) // 4).dispersion
+    )
+
+
 def test_a_variant_with_no_clicks_beside_plenty_is_called_broken_and_gets_no_lift():
     for broken in ("0/5000", "1/5000"):
         found = decide(arms={"A": broken, "B": "200/5000"})

@@ -53,7 +53,7 @@ class Scatter:
 def fit_prior(
     hits: Vector, shown: Vector, groups: Codes | None, assumed: VariantPrior | None = None
 ) -> VariantPrior:
-    """The dispersion moves from the assumed one only as far as the counts force it to.
+    """A dispersion that the counts rule out rises to the likeliest, or falls to the largest that they allow.
 
     Audiences of different sizes tell the two parts apart. Without groups, texts differ by story and day too,
     so both parts are only upper limits for those of rivals.
@@ -63,7 +63,9 @@ def fit_prior(
     possible = DISPERSIONS[fits.max(axis=0) > fits.max() - REJECTED]
     distances = np.log(SPREADS / assumed.spread)[:, None] ** 2 + np.log(DISPERSIONS / assumed.dispersion) ** 2
     spread = SPREADS[(fits - distances / (2 * DOUBT**2)).max(axis=1).argmax()]
-    dispersion = np.clip(assumed.dispersion, possible[0], possible[-1])
+    dispersion = min(assumed.dispersion, possible[-1])
+    if dispersion < possible[0]:
+        dispersion = DISPERSIONS[fits.max(axis=0).argmax()]
     if groups is None:
         spread, dispersion = min(spread, assumed.spread), min(dispersion, assumed.dispersion)
     return VariantPrior(float(spread), float(dispersion))
