@@ -71,12 +71,11 @@ def replay(audience: int, way: str) -> pd.DataFrame:
             tested, usual = planned.tested, float(np.mean(hits / shown))
             hits, shown = hits[tested], shown[tested]
             each = np.full(len(tested), min(planned.each, int(MOST_USED * shown.min())))
-            tempered, earned = past.tempered(None if forecast is None else forecast[tested], rate), []
+            leads = None if forecast is None else forecast[tested]
+            prior, earned = past.prior_beside(leads, rate), []
             for _ in range(DRAWS):
                 seen = rng.hypergeometric(hits, shown - hits, each)
-                leader = call_test(
-                    seen * 1.0, each * 1.0, past.prior, forecast=tempered, looks_ahead=False
-                ).leader
+                leader = call_test(seen * 1.0, each * 1.0, prior, forecast=leads, looks_ahead=False).leader
                 later = (hits - seen)[leader] / (shown - each)[leader]
                 earned.append((each @ (hits / shown) + (audience - each.sum()) * later) / audience)
             kept = [texts[variant] for variant in tested]

@@ -84,14 +84,15 @@ def _decision(counts: Counts, past: Counts, run: Run | None, better: Better, log
     tests = [with_amounts_counted(test) for test in sound_tests(past)]
     everything = Experience(None if counts.is_amount else run, tests, counts.outcome, counts.is_amount)
     first, sign = counts.tests[0], 1 if better == "higher" else -1
-    forecast = None
+    forecast, prior = None, everything.prior
     if len(counts.tests) == 1 and not counts.is_amount:
         earlier = [test for test in tests if folded(str(test.name)) != folded(str(first.name))]
         before, rate = replace(everything, tests=earlier), (first.hits.sum() + 0.5) / (first.shown.sum() + 1)
-        forecast = before.tempered(before.forecast(first.playing.texts, rate), rate)
+        forecast = before.forecast(first.playing.texts, rate)
+        prior = everything.prior_beside(forecast, rate)
     looks_ahead = len(counts.tests) <= MOST_TESTS
     judged = [
-        judge(test, counts, everything.prior, sign=sign, forecast=forecast, looks_ahead=looks_ahead)
+        judge(test, counts, prior, sign=sign, forecast=forecast, looks_ahead=looks_ahead)
         for test in counts.tests
     ]
     notes = list(_notes(counts))

@@ -1,7 +1,7 @@
 """What a run and a test log say of the next test. Either may be missing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from causaltext.experiments.log_forecast import LogForecast, are_drafts, learn_f
 from causaltext.experiments.numerics.fit_prior import fit_prior
 from causaltext.experiments.numerics.pooling import FEWEST_TESTS
 from causaltext.experiments.numerics.sequential import VariantPrior
-from causaltext.experiments.numerics.slices import SendSpread
+from causaltext.experiments.numerics.slices import SendSpread, unforeseen
 from causaltext.experiments.reading.counts import Experiment, folded, stacked
 from causaltext.run.run import Run
 
@@ -75,12 +75,12 @@ class Experience:
         found = [*self._run_forecast(texts, rate), *([self._learned(texts)] if self._learned else [])]
         return np.mean(found, axis=0) - np.mean(found) if found else None
 
-    def tempered(self, forecast: Vector | None, rate: float) -> Vector | None:
-        """For a call. That discounts the counts for their noise, so the forecast must not gain on them."""
+    def prior_beside(self, forecast: Vector | None, rate: float) -> VariantPrior:
+        """As wide as the counts are noisy, so that a call weighs the two as the plan did."""
         if forecast is None:
-            return None
-        share = self.prior.spread**2 / self.prior.dispersion / self.spread(rate).mean ** 2
-        return forecast * min(share, 1)
+            return self.prior
+        variance = self.prior.dispersion * unforeseen(self.spread(rate).mean, forecast)
+        return replace(self.prior, spread=variance**0.5)
 
     @cached_property
     def _counts(self) -> tuple[Vector, Vector, Codes]:

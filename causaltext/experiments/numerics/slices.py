@@ -96,10 +96,15 @@ def best_slice(
     )
 
 
+def unforeseen(spread: float, forecast: Vector) -> float:
+    """The variance of rivals' log odds about their forecasts."""
+    return float(max(spread**2 - forecast.var(ddof=1), LEAST_UNFORESEEN * spread**2))
+
+
 def _gains(rate: float, audience: int, leads: Vector, spread: float, sizes: Vector, sign: int) -> Matrix:
     """(sizes, how many of the first variants are tested)."""
-    unforeseen = max(spread**2 - leads.var(ddof=1), LEAST_UNFORESEEN * spread**2)
-    learned = unforeseen / np.sqrt(unforeseen + 1 / (sizes * rate * (1 - rate)))
+    variance = unforeseen(spread, leads)
+    learned = variance / np.sqrt(variance + 1 / (sizes * rate * (1 - rate)))
     # Where each variant's estimate may stand once the slice is in: (sizes, nodes, variants).
     estimates = leads + learned[:, None, None] * NODES[:, None]
     rates = expit(logit(rate) + sign * estimates) * (NODE_WEIGHTS / NODE_WEIGHTS.sum())[:, None]
