@@ -107,15 +107,17 @@ def _untested(finding: Finding) -> Finding:
 
 
 def _is_same(outcome: str, rate: float | None, run: Run) -> bool:
-    """By name. Counts that were typed with no name are called clicks, and are told by their rate."""
+    """By name, or by kind and rate. Counts that were typed with no name are called clicks."""
     name, own = run.spec.columns.outcome, rate_of(run)
     if folded(outcome) == folded(name):
         return True
-    if any(
-        not kind.isdisjoint(name_words(outcome)) and not kind.isdisjoint(name_words(name)) for kind in KINDS
-    ):
-        return True
-    return outcome == "clicks" and bool(rate and own and 0.5 < rate / own < 2)
+    kinds, own_kinds = (
+        [not kind.isdisjoint(name_words(words)) for kind in KINDS] for words in (outcome, name)
+    )
+    is_alike = any(kinds) and kinds == own_kinds
+    if rate and own:
+        return (is_alike or outcome == "clicks") and 0.5 < rate / own < 2
+    return is_alike
 
 
 def _in_units(effect: float, habit: Habit, finding: Finding, run: Run) -> float:

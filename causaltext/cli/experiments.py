@@ -87,6 +87,10 @@ def decide(
     batch: Annotated[
         str | None, options.option("COL", "Compare only rows that share it. Default: the day.")
     ] = None,
+    rows: Annotated[
+        str | None,
+        options.option("daily|running", "Whether a day's row has its own counts, or the totals so far."),
+    ] = None,
     arms: Annotated[
         list[str] | None,
         options.option("NAME=CLICKS/SHOWN", "A variant, in place of a file. Repeat it for each.", "--arm"),
@@ -108,7 +112,7 @@ def decide(
     found = causaltext.decide(
         files or None, text=text, outcome=outcome, per=per, within=within or (), batch=batch,
         arms=_parse_arms(arms) if arms else None, split=split, run=run, better=cast(Any, better), log=log,
-        name=name, audience=audience, **reading,
+        name=name, rows=rows, audience=audience, **reading,
     )  # fmt: skip
     _show(found, found.records if as_json else None, plot)
 

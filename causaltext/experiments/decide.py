@@ -12,7 +12,7 @@ from causaltext.corpus.read import Source, read_source
 from causaltext.corpus.roles import Better
 from causaltext.experiments.decision import MOST_TESTS, Decision
 from causaltext.experiments.experience import Experience
-from causaltext.experiments.faults import quoted, sound_tests
+from causaltext.experiments.faults import RUNNING, quoted, sound_tests
 from causaltext.experiments.judge import judge, with_amounts_counted
 from causaltext.experiments.log import keep, log_path, read_log
 from causaltext.experiments.numerics.pooling import FEWEST_TESTS
@@ -37,6 +37,7 @@ def decide(
     per: str | None = None,
     within: str | Sequence[str] = (),
     batch: str | None = None,
+    rows: str | None = None,
     arms: Mapping[str, str | Sequence[int]] | None = None,
     split: str | Sequence[float] | None = None,
     run: RunSource | None = None,
@@ -59,11 +60,14 @@ def decide(
         raise InputError("Give either a file with --text, --outcome and --per, or --arm for each variant.")
     if log is None and (name is not None or audience is not None):
         raise InputError("--name and --audience are for the test log. Name its file with --log.")
+    check_choice("rows", rows or "daily", ("daily", "running"))
     path = None if log is None else log_path(log)
     if data is None:
         found: Counts | Pairs = _typed(arms or {}, outcomes, history, read_log(path) if path else Counts([]))
     else:
-        found = _read(data, Roles(text or "", outcomes, per, as_names(within), batch), ReadOptions(**reading))
+        found = _read(
+            data, Roles(text or "", outcomes, per, as_names(within), batch, rows), ReadOptions(**reading)
+        )
     better = better or found.better or _direction(found.outcome, history)
     check_choice("better", better, ("higher", "lower"))
     if isinstance(found, Pairs):
@@ -75,6 +79,8 @@ def decide(
     if path:
         if any(not test.name for test in counts.tests):
             raise InputError("Give the test a --name, under which the log keeps and updates it.")
+        if any(test.may_be_running for test in counts.tests):
+            raise InputError(RUNNING)
         counts, past = keep(path, counts, better)
     return _decision(counts, past, history, better, path.name if path else None)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from causaltext.base.arrays import Codes, Vector
 from causaltext.corpus.clean import Cleaner
-from causaltext.experiments.habits import Habit, pooled_habits
+from causaltext.experiments.habits import Habit, pooled_habits, settled_leads
 from causaltext.experiments.log_forecast import LogForecast, are_drafts, learn_forecast
 from causaltext.experiments.numerics.fit_prior import fit_prior
 from causaltext.experiments.numerics.pooling import FEWEST_TESTS
@@ -69,10 +69,15 @@ class Experience:
         return found.given(*self._counts) if self.tests else found
 
     def forecast(self, texts: Sequence[str], rate: float) -> Vector | None:
-        """In log odds: the mean of the run's and the log's, of those that have shown skill."""
-        if not are_drafts(texts):
-            return None
-        found = [*self._run_forecast(texts, rate), *([self._learned(texts)] if self._learned else [])]
+        """In log odds: the mean of the run's and the log's, of those that have shown skill.
+
+        Until the log has a forecast of its own, the habits that it has settled serve as one.
+        """
+        found = self._run_forecast(texts, rate) if are_drafts(texts) else []
+        if are_drafts(texts) and self._learned:
+            found.append(self._learned(texts))
+        elif (leads := settled_leads(self.habits, texts, self.run)) is not None:
+            found.append(leads)
         return np.mean(found, axis=0) - np.mean(found) if found else None
 
     def prior_beside(self, forecast: Vector | None, rate: float) -> VariantPrior:

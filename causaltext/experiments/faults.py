@@ -16,6 +16,10 @@ from causaltext.exports.direction import usual_direction
 UNEVEN = 0.001  # the p-value below which a split is not the planned one
 # Tracking is broken where a variant has at most this share of the hits that its rivals' rate would give it.
 BROKEN_SHARE, LEAST_EXPECTED = 0.05, 15
+RUNNING = (
+    "The counts only ever grow, and the answer depends on why. If each row holds the total so far, add "
+    "--rows running; if it holds that day's own counts, add --rows daily."
+)
 
 
 def quoted(text: str) -> str:
@@ -32,7 +36,8 @@ def find_fault(test: Experiment, counts: Counts) -> str | None:
 
 def sound_tests(counts: Counts) -> list[Experiment]:
     """Those that can be learned from, without their strays."""
-    return [test.playing for test in counts.tests if len(test.texts) > 1 and not find_fault(test, counts)]
+    tests = (test for test in counts.tests if len(test.texts) > 1 and not test.may_be_running)
+    return [test.playing for test in tests if not find_fault(test, counts)]
 
 
 def _never_met(test: Experiment) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from causaltext.base.arrays import Codes, Mask, Matrix
+from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 from causaltext.corpus.clean import Cleaner
 from causaltext.effects.groups import demean
 from causaltext.experiments.numerics.pooling import FEWEST_TESTS, Pooled, pool
@@ -106,6 +106,22 @@ def pooled_habits(tests: Sequence[Experiment], run: Run | None, prior: VariantPr
             tangled = list(_tangled(trait, [traits[place] for place in others], numbers))
             found.append(Habit(trait.name, trait.label, len(having), pooled, rate, tangled))
     return found
+
+
+def settled_leads(habits: Sequence[Habit], texts: Sequence[str], run: Run | None) -> Vector | None:
+    """Each text's log odds by the habits that are settled. None if those do not tell the texts apart."""
+    if not (settled := [habit for habit in habits if habit.pooled.is_clear]):
+        return None
+    has = {trait.name: trait.has for trait in traits_of(texts, run)}
+    names = [folded(text) for text in texts]
+    leads = np.sum(
+        [
+            habit.pooled.shrunk.mean * has.get(habit.feature, np.equal(names, folded(habit.feature)))
+            for habit in settled
+        ],
+        axis=0,
+    )
+    return leads - leads.mean() if np.ptp(leads) else None
 
 
 def _named(texts: Sequence[str], numbers: Codes) -> list[Trait]:

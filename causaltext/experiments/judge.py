@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from causaltext.base.arrays import Vector
-from causaltext.experiments.faults import find_fault, guard_losses
+from causaltext.experiments.faults import RUNNING, find_fault, guard_losses
 from causaltext.experiments.numerics.amounts import RARE, as_counts
 from causaltext.experiments.numerics.calls import Called, call_test
 from causaltext.experiments.numerics.sequential import VariantPrior
+from causaltext.experiments.reading.batches import from_running_totals
 from causaltext.experiments.reading.counts import Counts, Experiment
 
 LIFTS = ("lift_low", "lift", "lift_high")
@@ -73,6 +74,19 @@ def judge(
         forecast=forecast,
         looks_ahead=looks_ahead and not fault,
     )
+    if (
+        not fault
+        and test.may_be_running
+        and _differs(called, from_running_totals(test.playing), prior, sign, forecast)
+    ):
+        fault = RUNNING
     rivals = [variant for variant in range(len(counted.texts)) if variant != called.leader]
     losses = list(guard_losses(test.playing, called.leader, rivals, prior)) if rivals and not fault else []
     return Judged(test, called, fault, losses, forecast is not None)
+
+
+def _differs(
+    called: Called, other_way: Experiment, prior: VariantPrior, sign: int, forecast: Vector | None
+) -> bool:
+    other = call_test(other_way.hits, other_way.shown, prior, sign=sign, forecast=forecast, looks_ahead=False)
+    return (called.call, called.leader) != (other.call, other.leader)

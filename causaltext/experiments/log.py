@@ -1,5 +1,6 @@
 """The test log: a CSV with a row for each variant, or for each variant and batch, of every test."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
@@ -16,12 +17,13 @@ from causaltext.base.output import listing, to_csv
 from causaltext.corpus.columns import column_of
 from causaltext.corpus.read import number_rows, read_table
 from causaltext.corpus.roles import Better
+from causaltext.experiments.reading.count_columns import GUARD
 from causaltext.experiments.reading.counts import Counts, Experiment, folded
 from causaltext.experiments.reading.own_files import LOG, VERSION, as_typed, read_own
 
 SETTINGS = ("batch", "split", "audience", "outcome", "better")
 RESERVED = {LOG, "test", "date", "text", "shown", *SETTINGS}
-MENDED = 0.8  # how alike a text stays when only a slip is mended
+SLIP = 2  # characters
 
 
 def log_path(log: str | PathLike[str]) -> Path:
@@ -58,7 +60,8 @@ def keep(path: Path, counts: Counts, better: Better) -> tuple[Counts, Counts]:
         notes, entered = list(counts.notes), []
         for test in counts.tests:
             if before := known.get(folded(str(test.name))):
-                notes += _replacing(before, test, path)
+                _check_update(before, test, path, is_import=len(counts.tests) > 1)
+                notes += _replaced(before, test)
                 test = _updated(before, test)
             entered.append(test)
         added = [row for test in entered for row in _rows(test, outcome, better)]
@@ -87,34 +90,65 @@ def _heading(outcome: str) -> str:
     return f"{outcome} count" if folded(outcome) in RESERVED else outcome
 
 
-def _replacing(before: Experiment, test: Experiment, path: Path) -> Iterator[str]:
-    """An update may add readers or mend a slip. It may not drop a variant or a batch."""
-    texts = [folded(text) for text in test.texts]
-    new = [text for text in texts if text not in map(folded, before.texts)]
-    gone = [
-        text
-        for text in before.texts
-        if folded(text) not in texts
-        and not any(SequenceMatcher(None, folded(text), other).ratio() >= MENDED for other in new)
-    ]
-    if len(before.batches) > 1:
-        gone += [batch for batch in before.batches if batch not in test.batches]
-    if gone or len(texts) < len(before.texts):
+def _check_update(before: Experiment, test: Experiment, path: Path, *, is_import: bool) -> None:
+    """It may change counts or mend a slip, and may not drop a variant or a day.
+
+    Numbered tests of two tables can share a name by chance, so in an import no count may fall either.
+    """
+    gone = [text for text in before.texts if not any(_is_same(text, other) for other in test.texts)]
+    if len(before.batches) > 1 or any(test.batches):
+        gone += [batch for batch in before.batches if batch and batch not in test.batches]
+    totals = {folded(text): test.hits[:, variant].sum() for variant, text in enumerate(test.texts)}
+    if is_import:
+        gone += [
+            text
+            for text, hits in zip(before.texts, before.hits.sum(axis=0), strict=True)
+            if totals.get(folded(text), hits) < hits
+        ]
+    if gone or len(test.texts) < len(before.texts):
         raise InputError(
-            f"{path.name} has a test {before.name!r:.60} with “{(gone or before.texts)[0]:.60}”, which would "
-            "be lost. Give a new test another --name. To update that one, give all of its counts."
+            f"{path.name} has a test {before.name!r:.60} with counts for “{(gone or before.texts)[0]:.60}”, "
+            "which would be lost. Give a new test another name. To update that one, give all of its counts."
         )
-    if before.shown.sum() > test.shown.sum() or before.hits.sum() > test.hits.sum() or new:
-        totals = zip(before.hits.sum(axis=0), before.shown.sum(axis=0), strict=True)
-        counts = listing([f"{hits:,.0f} of {shown:,.0f}" for hits, shown in totals])
-        yield f"This replaces the counts that the log had for {before.name!r:.60}: {counts}."
+
+
+def _is_same(text: str, other: str) -> bool:
+    """But for case or a slip of the pen."""
+    text, other = folded(text), folded(other)
+    if text == other or len(text) < 4 * SLIP or re.findall(r"\d+", text) != re.findall(r"\d+", other):
+        return text == other
+    shared = sum(block.size for block in SequenceMatcher(None, text, other).get_matching_blocks())
+    return max(len(text), len(other)) - shared <= SLIP
+
+
+def _replaced(before: Experiment, test: Experiment) -> Iterator[str]:
+    old, new = (
+        [
+            f"{hits:,.0f} of {shown:,.0f}"
+            for hits, shown in zip(own.hits.sum(axis=0), own.shown.sum(axis=0), strict=True)
+        ]
+        for own in (before, test)
+    )
+    if sorted(old) != sorted(new):
+        yield f"This updates {before.name!r:.60} in the log, which had {listing(old)}."
 
 
 def _updated(before: Experiment, test: Experiment) -> Experiment:
     """With what was said of it before, and is not said again."""
-    shares = {} if before.split is None else dict(zip(map(folded, before.texts), before.split, strict=True))
-    if test.split is None and set(shares) == set(map(folded, test.texts)):
-        test = replace(test, split=np.array([shares[folded(text)] for text in test.texts]))
+    texts = [folded(text) for text in before.texts]
+    places = [
+        texts.index(text)
+        if text in texts
+        else next((place for place, own in enumerate(texts) if _is_same(own, text)), -1)
+        for text in map(folded, test.texts)
+    ]
+    if sorted(places) == list(range(len(texts))):
+        known = before.take(np.arange(len(before.batches)), np.array(places))
+        test = replace(test, split=known.split if test.split is None else test.split)
+        if len(test.batches) == len(known.batches) == 1:
+            guards = {name: hits for name, hits in known.guards.items() if (hits <= test.shown).all()}
+            batches = test.batches if any(test.batches) else known.batches
+            test = replace(test, guards={**guards, **test.guards}, batches=batches)
     return replace(test, name=before.name, date=before.date, audience=test.audience or before.audience)
 
 
@@ -128,8 +162,8 @@ def _rows(test: Experiment, outcome: str, better: Better) -> Iterator[dict[str, 
             "text": test.texts[variant],
             outcome: int(test.hits[batch, variant]),
             "shown": int(test.shown[batch, variant]),
-            **{_heading(name): int(hits[batch, variant]) for name, hits in test.guards.items()},
-            "batch": test.batches[batch] if len(test.batches) > 1 else "",
+            **{GUARD + name: int(hits[batch, variant]) for name, hits in test.guards.items()},
+            "batch": test.batches[batch],
             "split": f"{share:.4%}" if share else "",
             "audience": test.audience or "",
             "outcome": outcome,
@@ -143,13 +177,26 @@ def _merged(table: pd.DataFrame, added: pd.DataFrame, path: Path) -> pd.DataFram
         return added.reindex(columns=added.columns.union(table.columns, sort=False)).fillna("")
     table = table.reset_index(drop=True)
     old, new = (_keys(rows, path) for rows in (table, added))
-    own = table[table.columns.difference(added.columns, sort=False)].set_index(pd.MultiIndex.from_frame(old))
-    own = own[~own.index.duplicated()].reindex(pd.MultiIndex.from_frame(new))
-    added = pd.concat([added, own.reset_index(drop=True)], axis=1)
+    own = table[table.columns.difference(added.columns, sort=False)]
+    added = pd.concat([added, own.reindex(list(_earlier_rows(old, new))).reset_index(drop=True)], axis=1)
     places = {test: place for place, test in enumerate(dict.fromkeys([*old.test, *new.test]))}
     kept = ~old.test.isin(new.test)
     order = np.argsort([places[test] for test in (*old.test[kept], *new.test)], kind="stable")
     return pd.concat([table[kept], added]).iloc[order].fillna("").reset_index(drop=True)
+
+
+def _earlier_rows(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[int]:
+    """For each new row, the one that it updates, or -1."""
+    by_test: dict[str, list[tuple[int, str, str]]] = {}
+    for row, (test, text, batch) in enumerate(old.to_numpy().tolist()):
+        by_test.setdefault(test, []).append((row, text, batch))
+    for test, text, batch in new.to_numpy().tolist():
+        rows = [
+            (own != text, row)
+            for row, own, day in by_test.get(test, ())
+            if day in (batch, "") and _is_same(own, text)
+        ]
+        yield min(rows, default=(False, -1))[1]
 
 
 def _keys(rows: pd.DataFrame, path: Path) -> pd.DataFrame:

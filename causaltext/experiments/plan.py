@@ -9,6 +9,7 @@ from typing import Any
 from causaltext.base.errors import InputError, check_choice, check_count, check_seed
 from causaltext.base.folders import check_new_file, write_new_file
 from causaltext.base.output import to_csv
+from causaltext.corpus.column_kinds import name_words
 from causaltext.corpus.roles import Better
 from causaltext.experiments.earnings import earnings
 from causaltext.experiments.experience import Experience
@@ -117,6 +118,8 @@ def plan(
         _save(Path(out), record, better)
     columns = found.spec.columns if found else None
     outcome = columns.outcome if columns and rate is None else "clicks"
+    if not (columns and columns.per):  # the name of a rate makes no sentence
+        outcome = "opens" if "open" in name_words(outcome) else "clicks" if sign > 0 else outcome
     setting = Setting(
         outcome=spaced(past.outcome or outcome),
         per=spaced(columns.per) if columns and columns.per and not by_post else "readers",
@@ -124,7 +127,10 @@ def plan(
         knows_spread=past.knows_spread,
         log=None if log is None else str(log), out=None if out is None else str(out),
     )  # fmt: skip
-    return Plan(record, past.prior, setting)
+    is_new = log is not None and not log_path(log).exists()
+    return Plan(
+        record, past.prior, setting, [f"There is no log {log} yet, so no past test counts."] if is_new else []
+    )
 
 
 def _today(

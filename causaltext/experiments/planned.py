@@ -1,7 +1,7 @@
 """What `plan` found: in hand, in words and as a plot."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class Plan(Shown):
     record: dict[str, Any]
     _prior: VariantPrior
     _setting: Setting
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str]
 
     def plot(self) -> "Figure":
         """The smallest lift that a test can show, by its size."""
@@ -84,6 +84,7 @@ class Plan(Shown):
             closing = self._closing()
         habits = sorted(own["habits"], key=lambda habit: habit["verdict"] == "unclear")[:MOST_HABITS]
         cards += [habit_card(habit, self._setting.better) for habit in habits]
+        paragraphs += [f"Warning: {warning}" for warning in self.warnings]
         return {"heading": "\n\n".join(paragraphs), "drafts": cards, "closing": closing}
 
     def _today(self) -> Iterator[str]:
@@ -93,6 +94,12 @@ class Plan(Shown):
                 yield (
                     "Start with an even split. Each day, give `causaltext decide` a row for each version and "
                     "day, and move readers to the shares that it gives: you gain while you learn."
+                )
+            else:
+                yield (
+                    "Try your versions on a random fifth of your readers, and send the leader to the rest: "
+                    "that gains long before it proves anything. Give --audience for the best slice and its "
+                    "gain."
                 )
             return
         count, each = len(own["tested"]), own["test_each"]
@@ -151,9 +158,10 @@ class Plan(Shown):
             ("−" if gained[key] <= -0.5 else "") + rounded(abs(gained[key]))
             for key in ("extra", "extra_low", "extra_high")
         )
+        unsure = "" if gained["extra_low"] > 0 else ", and it is too early to be sure of any gain"
         yield (
             f"So far, your {tests} earned about {extra} {self._more} {outcome} ({low} to {high}), or "
-            f"{share}, if each leader went to the rest. That allows for leads that were luck."
+            f"{share}, if each leader went to the rest. That allows for leads that were luck{unsure}."
         )
 
     def _proof(self) -> str:
@@ -189,8 +197,6 @@ class Plan(Shown):
         if own["test_each"] and setting.log:
             words = ["--log", setting.log, "--audience", str(own["audience"])]
             lines.append(f"To keep the test, add {command_line(words)} and a --name.")
-        if not (own["audience"] or own["days"]):
-            lines.append("A test gains long before it proves: give --audience, and the plan says how.")
         return [*lines, "If you cannot show different readers different texts, ask for a plan --by-post."]
 
     def _by_post(self) -> Iterator[str]:

@@ -72,8 +72,9 @@ class Brief:
     @property
     def next_step(self) -> str:
         test = (
-            "each time that you publish, write one version with it and one without, show each to a random "
-            "half of your readers, and note the counts. causaltext can plan such tests, and add them up."
+            "each time that you publish, write one version with it and one without, try both on a random "
+            "slice of your readers, and send the leader to the rest. causaltext can plan such tests and "
+            "add them up, or draw a schedule by post if your readers cannot be split."
         )
         if self._settled:
             return f"{tested.instruction(self._run, self._settled[0])}. Your own tests have shown it."

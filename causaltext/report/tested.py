@@ -66,6 +66,9 @@ def tests_section(run: Run) -> Section:
 
 def _standing(run: Run, habit: Tested) -> str:
     tests, does = _count(run, habit.tests), "helps" if helps(habit) else "hurts"
+    if run.tests and not run.tests.applies:
+        does += f" with {spaced(run.tests.outcome)}"
+        return f"{tests} {'show' if habit.is_settled else 'do not yet show'} that it {does}."
     if habit.history == "confirmed":
         return f"{tests} confirm what your past texts suggest: it {does}."
     if habit.is_settled:

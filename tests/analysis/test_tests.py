@@ -82,8 +82,9 @@ def test_tests_that_find_nothing_take_the_advice_away_but_a_few_noisy_ones_do_no
     assert few.spec == Analysis.load(asking).spec and "Not settled after 5 tests" in render_memo([few.run])
 
 
-def test_tests_of_another_outcome_change_nothing(asking, tmp_path):
-    found = again(asking, logged(tmp_path / "log.csv", 30, -0.2, "opens", 0.4))
+@pytest.mark.parametrize("outcome", ["opens", "Clicks from opens"])
+def test_tests_of_another_outcome_change_nothing(asking, tmp_path, outcome):
+    found = again(asking, logged(tmp_path / "log.csv", 30, -0.2, outcome, 0.4))
     assert found.spec == Analysis.load(asking).spec and "change none of its advice" in render_memo(
         [found.run]
     )

@@ -66,6 +66,7 @@ def test_a_test_is_kept_with_its_date_and_entering_it_again_updates_it(cli, log)
     [
         ({"arms": {"Tea": "1/10", "Soup is good": "2/10"}, "name": "soup"}, "would be lost"),
         ({"arms": ARMS, "name": "other", "outcome": "opens"}, "another log"),
+        ({"arms": {"Is soup good?": "1/10", "Rice is good": "2/10"}, "name": "soup"}, "would be lost"),
         ({"arms": ARMS}, "--name"),
         ({"arms": ARMS, "name": "other", "audience": 100}, "--audience"),
     ],
@@ -76,6 +77,41 @@ def test_an_entry_that_would_lose_or_mix_counts_is_refused_and_changes_nothing(l
     with pytest.raises(InputError, match=message):
         decide(log=log, **options)
     assert log.read_bytes() == before
+
+
+def test_another_day_or_another_table_with_the_same_names_replaces_no_test(log):
+    day = pd.DataFrame({"text": list("AB"), "clicks": [100, 130], "shown": 5000, "test": 1})
+    decide(day.assign(date="2025-03-01"), **COLUMNS, log=log)
+    with pytest.raises(InputError, match="2025-03-01"):
+        decide(day.assign(date="2025-03-02", clicks=[125, 140]), **COLUMNS, log=log)
+    with pytest.raises(InputError, match="would be lost"):
+        decide(pd.concat([day.assign(clicks=[90, 200]), day.assign(test=2)]), **COLUMNS, log=log)
+    assert (
+        "had 100 of 5,000 and 130 of 5,000"
+        in decide(arms={"A": "10/5000", "B": "13/5000"}, log=log, name="1").warnings[0]
+    )
+
+
+def test_an_update_keeps_the_guards_and_through_a_mended_slip_the_users_notes(log):
+    table = pd.DataFrame(
+        {"text": ["Calm soup", "Loud sopu"], "clicks": [500, 700], "shown": 2000, "replies": [60, 2]}
+    )
+    decide(table, text="text", outcome=["clicks", "replies"], per="shown", log=log, name="soup")
+    again = decide(arms={"Loud sopu": (720, 2000), "Calm soup": (520, 2000)}, log=log, name="soup")
+    assert "loses on replies" in again.call and again.call == decide(log).call
+    cells(log).assign(notes=["loud", "calm"]).to_csv(log, index=False)
+    decide(arms={"Calm soup": (520, 2000), "Loud soup": (720, 2000)}, log=log, name="soup")
+    assert cells(log).notes.tolist() == ["calm", "loud"] and cells(log)["guard: replies"].tolist() == [
+        "60",
+        "2",
+    ]
+
+
+def test_a_habit_that_the_log_has_settled_outweighs_one_click(log):
+    decide(sends(30, np.random.default_rng(0), lift=-0.35, each=2000)[0], **COLUMNS, log=log)
+    arms = {"Rain is coming": "9/300", "Rain is coming?": "10/300"}
+    assert "take “Rain is coming”" in decide(arms=arms, log=log, name="rain").call
+    assert "take “Rain is coming?”" in decide(arms=arms).call
 
 
 def test_a_file_that_is_no_log_or_a_newer_one_is_left_alone(log):

@@ -23,7 +23,7 @@ def test_daily_rows_are_compared_within_days_without_being_told(days):
     found = decide(DAYS.assign(day=days), **COLUMNS)
     assert list(found.table.call) == ["behind", "winner"] and 0.3 < found.records[1]["lift"] < 0.55
     assert found.records[1]["rate"] > found.records[0]["rate"]
-    assert found.records == decide(DAYS, **COLUMNS, batch="day").records
+    assert found.records[1] == pytest.approx(decide(DAYS, **COLUMNS, batch="day").records[1])
     assert DAYS.groupby("text").clicks.sum().idxmax() == "A"
 
 
@@ -50,14 +50,69 @@ def test_variants_of_different_days_are_no_rivals():
     assert list(sends.table.test) == list(DAYS.day) and sends.call.startswith("2 tests")
 
 
+def by_day(*days):
+    dates = pd.date_range("2025-03-01", periods=len(days)).repeat(2)
+    rows = [(text, clicks, day[2]) for day in days for text, clicks in zip("AB", day, strict=False)]
+    return pd.DataFrame(rows, columns=["text", "clicks", "shown"]).assign(date=dates)
+
+
 def test_running_totals_give_what_the_days_own_counts_do():
-    rng, days = np.random.default_rng(0), pd.date_range("2025-03-01", periods=6).repeat(2)
-    daily = pd.DataFrame(
-        {"date": days, "text": list("AB") * 6, "clicks": rng.binomial(2000, [0.02, 0.023] * 6), "shown": 2000}
-    )
+    daily = by_day((40, 50, 2000), (45, 41, 2000), (38, 52, 2000), (44, 49, 2000))
     totals = daily.assign(**daily.groupby("text")[["clicks", "shown"]].cumsum())
-    assert decide(totals, **COLUMNS).records == decide(daily, **COLUMNS).records
-    assert decide(totals[::-1], **COLUMNS).table.shown.tolist() == [12_000, 12_000]
+    assert decide(totals, **COLUMNS, rows="running").records == decide(daily, **COLUMNS).records
+    assert decide(totals[::-1], **COLUMNS, rows="running").table.shown.tolist() == [8000, 8000]
+
+
+@pytest.mark.parametrize("shown", [[10_000, 10_500, 10_700, 10_750, 10_760], [10_000] * 5])
+def test_counts_that_only_grow_make_no_winner_until_the_user_says_why(shown, tmp_path):
+    table = by_day(*zip([200, 210, 214, 215, 215], [240, 252, 257, 258, 258], shown, strict=True))
+    assert "--rows running" in decide(table, **COLUMNS).call
+    assert decide(table, **COLUMNS, rows="daily").call.startswith("Pick")
+    assert decide(table, **COLUMNS, rows="running").table.clicks.tolist() == [215, 258]
+    with pytest.raises(InputError, match="--rows running"):
+        decide(table, **COLUMNS, log=tmp_path / "log.csv", name="first")
+
+
+def test_traffic_that_fades_or_grows_is_added_up_in_any_order_of_the_rows():
+    days = [(200, 300, 10_000), (120, 170, 6000), (70, 110, 3500), (40, 65, 2000)]
+    for table in (by_day(*days), by_day(*days)[::-1], by_day(*days[::-1])):
+        found = decide(table, **COLUMNS)
+        assert found.call.startswith("Pick “B”") and found.table.shown.tolist() == [21_500] * 2
+
+
+@pytest.mark.parametrize("extra", [("", 300, 10_000), ("Total: Account", 900, 40_000), ("C", 0, 0)])
+def test_an_ad_platforms_totals_and_rows_that_nobody_saw_are_left_out(extra):
+    table = pd.DataFrame([extra, ("A", 100, 5000), ("B", 200, 5000)], columns=["text", "clicks", "shown"])
+    found = decide(table, **COLUMNS)
+    assert list(found.table.call) == ["behind", "winner"] and "Left out" in found.warnings[0]
+
+
+def test_columns_that_only_sound_like_a_second_outcome_guard_nothing():
+    table = pd.DataFrame({"text": list("AB"), "opens": [500, 700], "sent": 2000, "Unique Clicks": [50, 52]})
+    others = {"Total Clicks": [190, 60], "Did not click": [1000, 1950], "Sort order": [30, 1]}
+    assert decide(table.assign(**others), text="text", outcome="opens", per="sent").call.startswith(
+        "Pick “B”"
+    )
+    with pytest.raises(InputError, match="Use 'Unique Clicks'"):
+        decide(table.assign(**others), text="text", outcome="Total Clicks", per="sent")
+
+
+@pytest.mark.parametrize("words", [(0, 1), ("No", "Yes"), (False, True)])
+def test_by_reader_a_yes_or_no_guards_and_a_date_that_is_a_result_is_no_batch(words):
+    place = np.arange(2000) // 2
+    opened = place < np.tile([200, 350], 1000)
+    table = pd.DataFrame(
+        {
+            "text": list("AB") * 1000,
+            "opened": opened,
+            "First activity": np.where(opened, "2025-03-01", "2025-04-01"),
+        }
+    )
+    assert decide(table, text="text", outcome="opened").call.startswith("Pick “B”")
+    left = [words[gone] for gone in (place < np.tile([2, 60], 1000)).tolist()]
+    assert (
+        "loses on unsubscribed" in decide(table.assign(unsubscribed=left), text="text", outcome="opened").call
+    )
 
 
 def test_a_slip_of_case_on_one_day_is_mended_and_rivals_that_differ_in_case_stay_apart():

@@ -12,8 +12,11 @@ from causaltext.corpus.columns import Column
 from causaltext.experiments.reading.counts import Experiment, folded
 
 NOT_WHEN_SHOWN = set("created updated modified edited last end ended signup joined subscribed added".split())
+WHEN_SHOWN = set(
+    "date day time timestamp datetime at on of sent send shown assigned exposed exposure".split()
+)
 NUMBERED = set("day date week month hour batch wave round period phase pair block".split())
-FEWEST_TOTALS = 4  # batches, from which counts that only ever grow are running totals
+FEWEST_TOTALS = 3  # batches, from which counts that only ever grow may be running totals
 RARE_SPELLING = 0.1  # of the usual one's rows
 
 
@@ -29,6 +32,11 @@ def days_of(columns: Sequence[Column]) -> pd.Series | None:
         return None
     column = min(dated, key=publishing_order)
     return pd.Series(column.guess_dates[0]).dt.strftime("%Y-%m-%d").rename(column.name)
+
+
+def is_day_of_showing(name: str) -> bool:
+    """For a row for each reader, where any other date may be a result."""
+    return set(name_words(name)[::2]) <= WHEN_SHOWN
 
 
 def meet(cells: pd.DataFrame, batches: pd.Series) -> float:
@@ -75,28 +83,32 @@ def respelled(cells: pd.DataFrame) -> pd.Series:
     return texts
 
 
-def without_running_totals(test: Experiment) -> Experiment | None:
-    """Each batch's own counts, if the rows are totals so far. Adding those up would count readers again."""
-    order = np.argsort(test.shown.sum(axis=1), kind="stable")
-    hits, shown = (np.diff(counts[order], axis=0, prepend=0) for counts in (test.hits, test.shown))
-    totals = test.shown.sum(axis=1)
-    is_in_order = any((order == way).all() for way in _orders(test.batches))
-    if len(order) < FEWEST_TOTALS or not is_in_order or totals.max() < 2 * totals.min():
-        return None
-    if (hits < 0).any() or (hits > shown).any():
-        return None
-    kept = shown.any(axis=1)
-    guards = {name: np.diff(own[order], axis=0, prepend=0)[kept] for name, own in test.guards.items()}
-    return replace(
-        test,
-        hits=hits[kept],
-        shown=shown[kept],
-        batches=[test.batches[batch] for batch in order[kept]],
-        guards={name: own for name, own in guards.items() if ((own >= 0) & (own <= shown[kept])).all()},
-    )
+def in_order(test: Experiment) -> Experiment:
+    """With its batches in order of time, as far as their names tell it."""
+    if len(test.batches) < 2:
+        return test
+    numbers = pd.to_numeric(pd.Series(test.batches), errors="coerce")
+    dates = Column("date", "", pd.Series(test.batches)).guess_dates[0] if numbers.isna().any() else numbers
+    if dates is None or dates.isna().any():
+        return test
+    return test.take(np.argsort(dates.to_numpy(), kind="stable"), np.arange(len(test.texts)))
 
 
-def _orders(batches: Sequence[str]) -> list[np.ndarray]:
-    """As given, the latest first, or by name."""
-    given = np.arange(len(batches))
-    return [given, given[::-1], np.argsort(batches, kind="stable")]
+def only_grows(test: Experiment) -> bool:
+    """Whether its rows could be totals so far. Adding those up would count readers again."""
+    never_falls = all((np.diff(counts, axis=0) >= 0).all() for counts in (test.hits, test.shown))
+    return len(test.batches) >= FEWEST_TOTALS and never_falls and bool((test.hits[-1] > test.hits[0]).all())
+
+
+def from_running_totals(test: Experiment) -> Experiment:
+    """Each batch's own counts; or the last alone, where hits came in after their readers were counted."""
+    hits, shown = (np.diff(counts, axis=0, prepend=0) for counts in (test.hits, test.shown))
+    guards = {name: np.diff(own, axis=0, prepend=0) for name, own in test.guards.items()}
+    variants = np.arange(len(test.texts))
+    if all(((own >= 0) & (own <= shown)).all() for own in (hits, *guards.values())):
+        return replace(test, hits=hits, shown=shown, guards=guards).take(
+            np.flatnonzero(shown.any(axis=1)), variants
+        )
+    if not test.shown[-1].all():
+        raise InputError("Running totals need a row for every variant on the last day. Add the missing ones.")
+    return replace(test.take(np.array([len(hits) - 1]), variants), batches=[""])

@@ -32,6 +32,7 @@ class Experiment:
     split: Vector | None = None  # as planned
     audience: int | None = None  # of the whole send
     date: str = ""
+    may_be_running: bool = False  # totals, and nobody has said whether they are
 
     def __post_init__(self) -> None:
         if any(len(text) > LONGEST for text in self.texts):
@@ -52,10 +53,11 @@ class Experiment:
         """Without the strays."""
         if self.in_play.all():
             return self
-        variants, batches = (
-            np.flatnonzero(self.in_play),
-            np.flatnonzero(self.shown[:, self.in_play].any(axis=1)),
+        return self.take(
+            np.flatnonzero(self.shown[:, self.in_play].any(axis=1)), np.flatnonzero(self.in_play)
         )
+
+    def take(self, batches: Codes, variants: Codes) -> Self:
         cells = np.ix_(batches, variants)
         return replace(
             self,

@@ -14,11 +14,20 @@ from causaltext.corpus.rows import Rows, shared_names
 from causaltext.experiments.reading.batches import (
     days_of,
     find_batches,
+    from_running_totals,
+    in_order,
+    is_day_of_showing,
     meet,
+    only_grows,
     respelled,
-    without_running_totals,
 )
-from causaltext.experiments.reading.count_columns import guard_counts, hit_counts, whole_counts
+from causaltext.experiments.reading.count_columns import (
+    counts_in,
+    guard_counts,
+    hit_counts,
+    repeat_notes,
+    whole_counts,
+)
 from causaltext.experiments.reading.counts import MOST_BATCHES, Counts, Experiment, check_variants
 from causaltext.experiments.reading.pairs import Pairs, read_pairs
 from causaltext.exports.guess_outcome import DENOMINATORS
@@ -36,6 +45,7 @@ class Roles:
     per: str | None = None  # None if each row is one reader or post
     within: Sequence[str] = ()
     batch: str | None = None
+    rows: str | None = None  # "daily" or "running": whether a batch's row holds its own counts
 
 
 def read_results(
@@ -46,6 +56,7 @@ def read_results(
     if not is_own:
         rows.drop_summaries(roles.text, roles.outcomes[0])
     notes = [rule.describe() for rule in rows.filters if rule.left_out]
+    notes += _drop_idle(rows, roles) if roles.per else []
     spare = [rows.column(name) for name in others]
     shown = whole_counts(rows.column(roles.per), 1) if roles.per else pd.Series(1.0, rows.table.index)
     is_by_unit = bool((shown == 1).all())
@@ -59,17 +70,44 @@ def read_results(
     cells["hits"] = _amounts(outcome) if is_by_unit else hit_counts(outcome, shown, str(roles.per))
     cells["shown"], cells["squares"], cells["day"] = shown, cells.hits**2, "" if days is None else days
     guards = guard_counts(spare, shown, outcome.name) | {
-        name: hit_counts(rows.column(name), shown, roles.per or "one reader") for name in roles.outcomes[1:]
+        name: (_amounts(rows.column(name)) > 0) * 1.0
+        if is_by_unit
+        else hit_counts(rows.column(name), shown, str(roles.per))
+        for name in roles.outcomes[1:]
     }
+    notes += [] if is_by_unit else repeat_notes(outcome.name, others)
     is_amount = is_by_unit and not cells.hits.isin((0, 1)).all()
     tests = list(_tests(cells, guards, is_amount=is_amount))
-    mended = [None if is_by_unit or is_own else without_running_totals(test) for test in tests]
-    if any(mended):
-        notes.append("The counts only ever grow, so they were read as running totals.")
-    tests = [own or test for own, test in zip(mended, tests, strict=True)]
+    if not (is_by_unit or is_own):
+        tests = [_as_days(in_order(test), roles.rows) for test in tests]
     return Counts(
         tests, outcome.name, "readers" if is_by_unit or roles.per == "shown" else str(roles.per), notes
     )
+
+
+def _as_days(test: Experiment, rows: str | None) -> Experiment:
+    if rows == "running":
+        return from_running_totals(test)
+    return replace(test, may_be_running=True) if rows is None and only_grows(test) else test
+
+
+def _drop_idle(rows: Rows, roles: Roles) -> list[str]:
+    """Rows that were shown to nobody, and ad platforms' totals, with no name or one like “Total: Ads”."""
+    assert roles.per
+    shown, labels = counts_in(rows.column(roles.per)), rows.column(roles.text).labels()
+    named = labels.str.fullmatch(r"(?i)|total\s*[:–-].*").astype(bool)
+    is_total = named & ~named.all() & (shown >= shown[~named].sum())
+    is_idle = (shown == 0) & ~(counts_in(rows.column(roles.outcomes[0])) > 0)
+    if (is_total | is_idle).all():
+        raise InputError(
+            f"Column {roles.per!r} of {rows.source} is 0 throughout. Wait for the first readers."
+        )
+    rows.require(roles.per, ~(is_total | is_idle))
+    return [
+        f"Left out rows {what}: {found.sum():,}."
+        for what, found in (("of totals", is_total), (f"with no {roles.per}", is_idle))
+        if found.any()
+    ]
 
 
 def _rows(tables: Tables, roles: Roles, decimal: str | None) -> tuple[Rows, Roles, list[str]]:
@@ -80,7 +118,7 @@ def _rows(tables: Tables, roles: Roles, decimal: str | None) -> tuple[Rows, Role
 
     roles = Roles(
         spelled(roles.text), list(map(spelled, roles.outcomes)), roles.per and spelled(roles.per),
-        list(map(spelled, roles.within)), roles.batch and spelled(roles.batch),
+        list(map(spelled, roles.within)), roles.batch and spelled(roles.batch), roles.rows,
     )  # fmt: skip
     names = list(filter(None, [roles.text, *roles.outcomes, roles.per, *roles.within, roles.batch]))
     if len(set(names)) < len(names):
@@ -108,14 +146,20 @@ def _cells(
     if roles.batch:
         batches = rows.column(roles.batch).ids()
     elif is_by_unit:
-        batches = days if days is not None and meet(cells, days) >= 0.8 else batches
+        if days is not None and is_day_of_showing(str(days.name)) and meet(cells, days) >= 0.8:
+            batches = days
+            notes += (
+                [f"Variants are compared only in rows with the same {days.name}."]
+                if days.nunique() > 1
+                else []
+            )
     elif (
         days is not None
         and not (roles.within or repeats.any())
         and days.nunique() > 1
-        and meet(cells, days) > 0.5
+        and meet(cells, days) == 1
     ):
-        cells["test"] = days
+        cells["test"] = batches = days
         notes.append(f"Each value of {days.name!r} has variants of its own, so each is a test of its own.")
     else:
         batches = batches if days is None else days.copy()

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 
+import numpy as np
+
 from causaltext.base.errors import InputError
 from causaltext.corpus.numbers import CLOCK, ISO_DURATION, split_currency
 
@@ -43,7 +45,7 @@ def read_share(value: object, name: str, *, most: float = 1) -> float:
 
 def as_count(value: object) -> float:
     """NaN unless it is one. A count is whole, so any mark between its digits groups thousands."""
-    count = float(value) if isinstance(value, Real | Decimal) else math.nan
+    count = float(value) if isinstance(value, Real | Decimal | np.bool_) else math.nan
     if isinstance(value, str) and re.fullmatch(_COUNT, value := value.strip(" \t\xa0\u200e\u200f")):
         count = float(re.sub(r"[.,]00?$|\D", "", value))
     return count if count >= 0 and count.is_integer() else math.nan
