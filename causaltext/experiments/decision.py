@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_TESTS = 60  # that get a sentence each
+MOST_WITHHELD = 3  # that do among more
 
 
 class Decision(Shown):
@@ -106,12 +107,10 @@ class Decision(Shown):
             ]
         else:
             cards = [habit_card(habit, self.better) for habit in self._pooled]
-            listed = [
-                own for own in self._judged if len(self._judged) <= MOST_TESTS or own.call == "withheld"
-            ]
+            withheld = [own for own in self._judged if own.call == "withheld"][:MOST_WITHHELD]
             cards += [
                 (f"Test {excerpt(str(own.test.name))}", self._sentence(own, brief=True), [])
-                for own in listed[:MOST_TESTS]
+                for own in (self._judged if len(self._judged) <= MOST_TESTS else withheld)
             ]
         return {"heading": heading, "drafts": cards, "closing": list(self._closing())}
 

@@ -14,9 +14,10 @@ REACH = 1.96  # standard deviations
 def earnings(
     tests: Sequence[Experiment], spread: SendSpread, audience: int | None, sign: int
 ) -> dict[str, Any] | None:
-    """Against a variant picked blind. `audience` serves for tests that have none.
+    """Against a variant picked blind. None if no test left any readers.
 
-    Where neither is known there is no `extra`, and `share` is of the readers after each test.
+    `audience` serves for tests that have none. Where neither is known there is no `extra`, and `share` is of
+    the readers after each test.
     """
     is_known = all(test.audience or audience for test in tests)
     gains, variances, usual = np.zeros(len(spread.cases)), np.zeros(len(spread.cases)), 0.0
@@ -26,7 +27,7 @@ def earnings(
         gain, variance = leaders_gains(*test.plain, spread, sign)
         gains, variances = gains + rest * gain, variances + rest**2 * variance
         usual += test.hits.sum() / tried * (rest + tried if is_known else rest)
-    if not usual:
+    if not (usual and variances.any()):
         return None
     middle, margin = float(gains.mean()), REACH * float(np.sqrt(gains.var() + variances.mean()))
     sizes = {"": middle, "_low": middle - margin, "_high": middle + margin}

@@ -7,24 +7,16 @@ from typing import Any
 from scipy.special import ndtr
 
 from causaltext.experiments.habits import Habit, traits_of
-from causaltext.experiments.numerics.pooling import Pooled
 from causaltext.report.advice import advice_for
+from causaltext.report.brief_lines import first_to_test
 from causaltext.report.units import Units
 from causaltext.run.findings import Finding
 from causaltext.run.run import Run
 
 # Any text can be written with and without these. Among equals, the first is proposed.
-EASY = (
-    "question",
-    "number",
-    "second_person",
-    "holding_back",
-    "negative_words",
-    "demonstrative",
-    "exclamation",
-)
+EASY = ("question", "number", "second_person", "holding_back", "negative_words", "demonstrative")
 TESTS = 10  # whose worth is weighed
-UNTESTED = Pooled(0, -1e3, 1e3, is_clear=False).shrunk.std
+UNTESTED = 0.1  # the standard deviation of the log of a habit's lift, where nothing is known
 CONFOUNDING = 0.05  # how far, in logs, an effect that no test has shown may be off
 
 
@@ -63,7 +55,8 @@ def _candidates(run: Run | None, texts: Sequence[str]) -> Iterator[tuple[str, st
         for name, finding in findings.items()
         if (finding.is_bet or finding.is_withheld) and finding.is_actionable
     ]
-    for name in dict.fromkeys([*leaning, *EASY]):
+    first = run and first_to_test(run)
+    for name in dict.fromkeys([*leaning, *([first.definition.name] if first else []), *EASY]):
         if name not in labels or (run and name in run.spec.selection.dropped):
             continue
         if (finding := findings.get(name)) and finding.settled:

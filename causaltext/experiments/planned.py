@@ -107,7 +107,7 @@ class Plan(Shown):
         if setting.drafts:
             texts = f"each of drafts {listing([str(draft + 1) for draft in own['tested']])}"
         yield (
-            f"Today, send {texts} to {each:,} {setting.per}, picked at random from your "
+            f"Today, send {texts} to {each:,} readers, picked at random from your "
             f"{'usual ' if setting.audience_is_usual else ''}{own['audience']:,}. When their "
             f"{setting.outcome} are in, send the leader to the other {own['audience'] - count * each:,}, "
             "however small its lead."

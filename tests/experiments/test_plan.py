@@ -74,6 +74,17 @@ def test_a_draft_with_a_poor_forecast_gets_no_place_and_the_others_earn_more_wit
     )
 
 
+def test_a_forecast_however_sure_is_still_tested_and_its_gain_doubted():
+    found = best_slice(0.013, 5000, 3, SendSpread.about(0.25, 0.01), forecast=np.array([0.5, -0.2, -0.3]))
+    assert found.each * len(found.tested) >= 250 and found.gain_low < 0.7 * found.gain
+
+
+@pytest.mark.parametrize("audience", [2, 3, 7, 100, 10**9])
+def test_any_audience_gets_a_slice_that_fits_in_it(audience):
+    own = plan(rate="2%", audience=audience).record
+    assert 2 <= 2 * own["test_each"] <= audience and own["expected_gain"] >= 0
+
+
 def test_a_run_with_a_skilled_forecast_chooses_the_drafts_and_names_get_no_forecast(meaning_run):
     drafts = [
         f"A {word} report on debt and taxes" for word in ("terrifying", "weekly", "horrifying", "routine")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, softmax
+from scipy.special import expit, logit, ndtr, ndtri, softmax
 
 from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.experiments.numerics.fit_prior import Scatter
@@ -20,7 +20,9 @@ USUAL_SPREAD, USUAL_RATE, WITH_RATE = 0.25, 0.013, -0.2
 USUAL_DOUBT = 0.5  # of another publisher's spread, as a share of the usual one
 LEVELS = (np.arange(9) + 0.5) / 9
 NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(40)
-LEAST_UNFORESEEN = 0.5  # of the rivals' variance, however far apart their forecasts are
+FORECAST_DOUBT = 0.25  # of its leads, as a share
+LEAST_SLICE, LEAST_READERS = 0.05, 10_000  # of the audience, or so many: a forecast never goes unchecked
+LEAST_UNFORESEEN = 0.75  # of the rivals' variance, however far apart their forecasts are
 
 
 @dataclass(frozen=True)
@@ -83,10 +85,15 @@ def best_slice(
     leads = np.zeros(variants) if forecast is None else sign * (forecast - forecast.mean())
     order = np.argsort(-leads, kind="stable")
     sizes = np.unique([_round_down(size) for size in np.geomspace(1, max(audience / 3, 1), 80)])
-    sizes = sizes[sizes >= min(audience / 500 / variants, 1000)]
-    gains = np.array([_gains(rate, audience, leads[order], case, sizes, sign) for case in spread.cases])
+    least = min(LEAST_SLICE * audience, LEAST_READERS)
+    sizes = sizes[sizes * variants >= least]
+    cases = zip(spread.cases, 1 + FORECAST_DOUBT * ndtri(LEVELS), strict=True)
+    gains = np.array(
+        [_gains(rate, audience, trust * leads[order], case, sizes, sign) for case, trust in cases]
+    )
     counts = np.arange(1, variants + 1)
-    allowed = (sizes[:, None] * counts <= audience) & (counts >= (variants if forecast is None else 2))
+    tried = sizes[:, None] * counts
+    allowed = (least <= tried) & (tried <= audience) & (counts >= (variants if forecast is None else 2))
     size, last = np.unravel_index(np.where(allowed, gains.mean(axis=0), -np.inf).argmax(), allowed.shape)
     found = np.maximum(gains[:, size, last], 0)
     return Slice(
