@@ -19,7 +19,10 @@ ON_THE_PAGE = {
     "--rate": "the usual rate", "--lift": "the lift", "--audience": "the number of readers",
     "--split": "the planned split", "--draft": "a line", "--text": "the writing", "--outcome": "the result",
     "--per": "the audience", "--story": "a story", "--meaning": "meaning",
-    "--by-post": "by post", "--within": "a column of tests", "--out schedule.csv": "a file name",
+    "--by-post": "by post from the command causaltext plan",
+    "Add --out schedule.csv": "Ask the command causaltext plan",
+    "`causaltext decide` reads": "the command causaltext decide reads",
+    "`causaltext decide` gives": "the command causaltext decide gives",
     "`causaltext decide`": "the form below",
     "`causaltext score`": "the command causaltext score",
 }  # fmt: skip
