@@ -12,9 +12,11 @@ from causaltext.base.errors import InputError
 from causaltext.corpus.build import ESTIMABLE_ROWS_WITHIN
 from causaltext.corpus.column_kinds import name_words
 from causaltext.corpus.read import read_table
+from causaltext.effects.inference.shrinkage import negligible_effect
 from causaltext.experiments.experience import Experience
 from causaltext.experiments.faults import sound_tests
 from causaltext.experiments.habits import Habit
+from causaltext.experiments.next_habit import confounding
 from causaltext.experiments.post_decision import habit_of
 from causaltext.experiments.reading.counts import Counts, folded, stacked
 from causaltext.experiments.reading.own_files import read_own
@@ -25,7 +27,8 @@ from causaltext.run.run import Run
 from causaltext.run.selection import revised
 from causaltext.run.tested import Tested, Tests
 
-SHORT_BY, LIKELY = 1.96, 0.9  # standard errors, and the chance of the opposite, that overturn a history
+Z = 1.96  # standard errors, on either side of a 95% interval
+LIKELY = 0.9  # the chance of the opposite that overturns a history
 KINDS = ({"open", "opened"}, {"click", "clicked", "ctr", "view", "pageview"}, {"unsubscribe", "unsub"})
 
 
@@ -102,8 +105,10 @@ def with_tests(run: Run, tests: Counts | Pairs, *, is_history: bool = False) -> 
 def _untested(finding: Finding) -> Finding:
     """As the history alone had it. A run that is carried over has met an earlier log."""
     rulings = tuple(ruling for ruling in finding.rulings if ruling.cause != "tests")
-    size = finding.settled.history_size if finding.settled else finding.shrunk
-    return finding.model_copy(update={"rulings": rulings, "shrunk": size, "settled": None})
+    size = finding.history_size or finding.shrunk
+    return finding.model_copy(
+        update={"rulings": rulings, "shrunk": size, "settled": None, "history_size": None}
+    )
 
 
 def _is_same(outcome: str, rate: float | None, run: Run) -> bool:
@@ -139,12 +144,17 @@ def _against(habit: Habit, finding: Finding, run: Run) -> Literal["confirmed", "
     seen, low, high = (
         _in_units(size, habit, finding, run) for size in (pooled.estimate, pooled.ci_low, pooled.ci_high)
     )
-    falls_short = way * (advised.estimate - seen) > SHORT_BY * math.hypot(
-        (high - low) / 3.92, advised.std_error or 0
+    falls_short = way * (advised.estimate - seen) > Z * math.hypot(
+        (high - low) / (2 * Z), advised.std_error or 0
     )
+    weighed = _weighed(finding, habit, run).shrunk or advised
     opposite = pooled.shrunk.below(0) if way > 0 else 1 - pooled.shrunk.below(0)
     return (
-        "overturned" if (falls_short and min(way * low, way * high) < 0) or opposite > LIKELY else "untouched"
+        "overturned"
+        if (falls_short and min(way * low, way * high) < 0)
+        or opposite > LIKELY
+        or way * weighed.estimate <= 0
+        else "untouched"
     )
 
 
@@ -155,11 +165,11 @@ def _revised(finding: Finding, habit: Habit, run: Run, habits: int, *, is_overtu
         )
     pooled, shrunk = habit.pooled, habit.pooled.shrunk
     if not pooled.is_clear:
-        return finding
+        return _weighed(finding, habit, run)
 
     def sized(estimate: float, low: float, high: float) -> dict[str, float]:
         estimate, low, high = (_in_units(size, habit, finding, run) for size in (estimate, low, high))
-        return {"estimate": estimate, "std_error": (high - low) / 3.92, "ci_low": low, "ci_high": high}
+        return {"estimate": estimate, "std_error": (high - low) / (2 * Z), "ci_low": low, "ci_high": high}
 
     p_value = 2 * float(ndtr(-abs(pooled.estimate) / pooled.error))
     helps, hurts = (1 - shrunk.below(0), shrunk.below(0))[:: run.spec.outcome.sign]
@@ -173,5 +183,27 @@ def _revised(finding: Finding, habit: Habit, run: Run, habits: int, *, is_overtu
         probability_hurts=hurts,
         more_texts=None,
     )
-    settled = Settled(effect=tested, size=size, history_size=finding.shrunk)
-    return finding.model_copy(update={"settled": settled, "shrunk": size if finding.effect else None})
+    sizes = {"shrunk": size, "history_size": finding.shrunk} if finding.shrunk else {}
+    return finding.model_copy(update={"settled": Settled(effect=tested, size=size), **sizes})
+
+
+def _weighed(finding: Finding, habit: Habit, run: Run) -> Finding:
+    """Tests that settle nothing still move the advised size, as far as they are precise."""
+    before, pooled = finding.shrunk, habit.pooled
+    if finding.is_withheld or before is None or before.std_error is None:
+        return finding
+    seen, low, high, doubt = (
+        _in_units(size, habit, finding, run)
+        for size in (pooled.estimate, pooled.ci_low, pooled.ci_high, confounding(run))
+    )
+    variance = before.std_error**2 + doubt**2
+    share = variance / (variance + ((high - low) / (2 * Z)) ** 2)
+    mean, error = before.estimate + share * (seen - before.estimate), math.sqrt(variance * (1 - share))
+    level = 1 if run.spec.outcome.scale == "log" else run.spec.outcome.mean
+    least = negligible_effect(level, run.design.spread / run.design.elasticity())
+    helps, hurts = ndtr([(mean - least) / error, (-least - mean) / error])[:: run.spec.outcome.sign]
+    size = ShrunkEffect(
+        estimate=mean, std_error=error, ci_low=mean - Z * error, ci_high=mean + Z * error,
+        probability_helps=helps, probability_hurts=hurts, more_texts=None,
+    )  # fmt: skip
+    return finding.model_copy(update={"shrunk": size, "history_size": before})

@@ -17,7 +17,6 @@ from causaltext.run.run import Run
 EASY = ("question", "number", "second_person", "holding_back", "negative_words", "demonstrative")
 TESTS = 10  # whose worth is weighed
 UNTESTED = 0.1  # the standard deviation of the log of a habit's lift, where nothing is known
-CONFOUNDING = 0.05  # how far, in logs, an effect that no test has shown may be off
 
 
 def next_habit(
@@ -67,11 +66,15 @@ def _candidates(run: Run | None, texts: Sequence[str]) -> Iterator[tuple[str, st
 
 
 def _belief(run: Run, finding: Finding) -> tuple[float, float] | None:
-    shrunk, units = finding.shrunk, Units(run)
+    shrunk, units = finding.history_size or finding.shrunk, Units(run)
     if finding.is_withheld or shrunk is None or shrunk.std_error is None:
         return None
     lift, error = (units.relative(size, finding) for size in (shrunk.estimate, shrunk.std_error))
     if lift is None or error is None or lift <= -1:
         return None
-    doubt = CONFOUNDING / 5 if run.has_rivals else CONFOUNDING
-    return math.log1p(lift), math.hypot(math.log1p(error), doubt)
+    return math.log1p(lift), math.hypot(math.log1p(error), confounding(run))
+
+
+def confounding(run: Run) -> float:
+    """How far, in logs, its effects may be off beyond their standard errors."""
+    return 0.01 if run.has_rivals else 0.05

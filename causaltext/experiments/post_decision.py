@@ -76,21 +76,20 @@ class PostDecision(Shown):
             )
         second, label = self.records[1], self._pairs.label
         leader = max(self.records, key=lambda record: record["probability_best"])
-        choice = f"writing {leader['text']} {label}" if label else quoted(leader["text"])
+        choice = f"the versions {leader['text']} {label}" if label else quoted(leader["text"])
         effect = f"expect {span(second)} in {self._pairs.outcome} of a typical post from {self._habit.label}"
         if leader["call"] == "winner":
             return f"Pick {choice}: {effect}."
         return (
-            f"Keep going: nothing is proven after {self._habit.tests:,} pairs. If you stop now, go with "
+            f"Keep going: nothing is proven after {self._habit.tests:,} pairs. If you stop now, take "
             f"{choice}, which has {chance(leader['probability_best'])} of being better. So far, {effect}."
         )
 
     def plot(self) -> "Figure":
-        """The lift, before it is shrunk."""
-        keys = ("label", "lift_low", "lift", "lift_high")
+        ends = [self.records[1][key] for key in ("lift_low", "lift", "lift_high")]
         rows = [
-            (*map(habit.get, keys), tone(habit["verdict"], self.better))
-            for habit in self.pooled.to_dict("records")
+            (habit.label, *ends, tone(habit.record["verdict"], self.better))
+            for habit in filter(None, [self._habit])
         ]
         return intervals_figure(f"Lift in {self._pairs.outcome} of a typical post", rows)
 

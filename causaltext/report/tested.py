@@ -54,7 +54,9 @@ def tests_section(run: Run) -> Section:
             f"Your {_count(run, tests.count)} say nothing of any habit yet. That takes a few more that "
             "change the same one."
         )
-    ordered = sorted(tests.habits, key=lambda habit: -abs(habit.probability_helps - 0.5))
+    ordered = sorted(
+        tests.habits, key=lambda habit: (not _is_advised(run, habit), -abs(habit.probability_helps - 0.5))
+    )
     decided = [habit for habit in ordered if habit.is_settled or habit.history == "overturned"]
     still_open = [habit for habit in ordered if habit not in decided][:MOST_OPEN]
     lines = [
@@ -77,15 +79,28 @@ def _standing(run: Run, habit: Tested) -> str:
             f"{'overturn what your past texts suggest' if habit.history == 'overturned' else 'settle it'}: "
             f"it {does}."
         )
-    span = f"Its effect is very likely between {percent(habit.lift_low)} and {percent(habit.lift_high)}."
+    span = (
+        f"By them alone, its effect is very likely between {percent(habit.lift_low)} and "
+        f"{percent(habit.lift_high)}."
+    )
     if habit.history == "overturned":
         return f"{tests} overturn what your past texts suggest, so that advice is gone. {span}"
-    if (chance := min(max(habit.probability_helps, 1 - habit.probability_helps), 0.99)) >= BET:
+    chance = min(max(habit.probability_helps, 1 - habit.probability_helps), 0.99)
+    if chance >= BET and not _is_advised(run, habit):
         return (
             f"Not settled after {tests}, but {chance:.0%} likely to help: "
             f"{lower_first(instruction(run, habit))}."
         )
-    return f"Not settled after {tests}. {span}"
+    return f"Not settled after {tests}. {span}" + (
+        " The advice below allows for that." if _is_advised(run, habit) else ""
+    )
+
+
+def _is_advised(run: Run, habit: Tested) -> bool:
+    return any(
+        finding.definition.name == habit.feature and (finding.is_clear or finding.is_bet)
+        for finding in run.findings
+    )
 
 
 def _following(habit: Tested, lift: float) -> float:

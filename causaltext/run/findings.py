@@ -189,7 +189,6 @@ class Settled(Record):
 
     effect: Effect
     size: ShrunkEffect
-    history_size: ShrunkEffect | None  # what `shrunk` was without them
 
 
 class Finding(Record):
@@ -210,6 +209,7 @@ class Finding(Record):
     asked: bool = added(False)  # whether the user named it
     label_check: LabelCheck | None = added(None)  # with it, the effect is corrected for wrong labels
     settled: Settled | None = added(None)
+    history_size: ShrunkEffect | None = added(None)  # what `shrunk` was, if tests have moved it
 
     @property
     def is_as_read(self) -> bool:

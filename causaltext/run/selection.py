@@ -29,8 +29,8 @@ def revised(run: Run, *, findings: Sequence[Finding] | None = None, drop: Collec
         dict.fromkeys([*spec.selection.dropped, *(name for name in taken_out if name not in kept), *drop])
     )
     wanted = {finding.definition.name for finding in findings if meets(finding, spec)} - set(dropped)
-    is_retested = [finding.settled for finding in findings] != [finding.settled for finding in run.findings]
-    if drop or wanted != kept or is_retested:
+    before, after = ([(own.settled, own.shrunk) for own in some] for some in (run.findings, findings))
+    if drop or wanted != kept or before != after:
         selection = spec.selection.model_copy(update={"dropped": dropped})
         spec = with_features(spec.model_copy(update={"selection": selection}), findings, run.design)
     return run.model_copy(update={"findings": findings, "spec": spec})

@@ -74,12 +74,19 @@ def test_tests_that_agree_confirm_the_advice_and_set_its_size(asking, tmp_path):
     )
 
 
+def test_tests_that_settle_nothing_still_move_the_size_toward_theirs(asking, tmp_path):
+    found = again(asking, logged(tmp_path / "log.csv", 6, 0.25))
+    assert "Not settled after 6 tests" in render_memo([found.run])
+    assert 0.2 < gain_of_asking(found) < gain_of_asking(Analysis.load(asking)) - 0.02
+
+
 def test_tests_that_find_nothing_take_the_advice_away_but_a_few_noisy_ones_do_not(asking, tmp_path):
     nothing = again(asking, logged(tmp_path / "many.csv", 30, 0), out=tmp_path / "run")
     assert nothing.spec.features == () and "that advice is gone" in render_memo([nothing.run])
     assert analyze(history(204, 0.4)[200:], like=tmp_path / "run").spec.features == ()
     few = again(tmp_path / "run", logged(tmp_path / "few.csv", 5, 0.3, rate=0.002))
-    assert few.spec == Analysis.load(asking).spec and "Not settled after 5 tests" in render_memo([few.run])
+    assert gain_of_asking(few) == pytest.approx(gain_of_asking(Analysis.load(asking)), abs=0.03)
+    assert "Not settled after 5 tests" in render_memo([few.run])
 
 
 @pytest.mark.parametrize("outcome", ["opens", "Clicks from opens"])

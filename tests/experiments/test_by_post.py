@@ -36,9 +36,9 @@ def test_a_run_of_views_gets_a_schedule_that_decide_reads_as_it_is_filled_in(cli
         ),
     )
     found = decide(file)
-    assert found.call.startswith("Pick writing with") and found.pooled.tests[0] == 18
+    assert found.call.startswith("Pick the versions with") and found.pooled.tests[0] == 18
     assert found.pooled.lift_low[0] < 1 < found.pooled.lift_high[0]
-    assert decide(file, better="lower").call.startswith("Pick writing without")
+    assert decide(file, better="lower").call.startswith("Pick the versions without")
 
 
 def test_each_pair_has_both_versions_in_an_order_that_the_seed_draws():
