@@ -80,7 +80,7 @@ def suggested(story: str) -> pd.DataFrame:
     except causaltext.InputError:  # a story that is refused counts as a failure
         texts = []
     with seeded(0):
-        (plain,) = author.draw_plainly(Story(story, "", ()), 1)
+        (plain,) = author.draw_plainly(Story(story, ""), 1)
     return pd.DataFrame([{"texts": texts, "plain": plain.text}])
 
 

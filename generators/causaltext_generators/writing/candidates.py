@@ -98,10 +98,10 @@ _load = lru_cache(maxsize=1)(load_untuned)
 def _from_trained(model: Model, story: Story, count: int) -> list[Sample]:
     adapter, prompter = model._contents.adapter, model._contents.prompter
     has_stories = adapter.is_remote or prompter.about.story_column
-    keywords = () if has_stories else prompter.spell(prompter.keywords(story.draft or story.text)[:3])
-    prompt = replace(story.prompt, topic=model._topic(None, [story.text]), keywords=keywords)
+    keywords = () if has_stories else prompter.spell(prompter.keywords(story.draft or story.told.text)[:3])
+    prompt = replace(story.prompt, topic=model._topic(None, [story.told.text]), keywords=keywords)
     prompt = (
-        prompt if adapter.is_remote else replace(prompt, source="", story=story.text if has_stories else "")
+        prompt if adapter.is_remote else replace(prompt, source="", story=prompt.story if has_stories else "")
     )
     with torch.no_grad():
         return model._draw([prompt] * count, TEMPERATURE, progress=False)
@@ -111,10 +111,12 @@ def _guided(
     model: LanguageModel, instructions: Instructions, merits: Merits, story: Story, count: int
 ) -> list[Sample]:
     """A small model heeds little advice, so most texts are begun for it, and all lean toward merit."""
-    known = _openings(instructions, story)
+    known = _openings(instructions, story.told)
     openings = list(islice(cycle([*known, *[""] * (MOST_OPENINGS + FREE - len(known))]), count))
     begun, limit = list(map(model.encode, openings)), _limit(instructions)
-    is_doomed = partial(foreshadows_fault, story, instructions.lent_words(story.prompt) | WORKED_SUBJECTS)
+    is_doomed = partial(
+        foreshadows_fault, story.told, instructions.lent_words(story.prompt) | WORKED_SUBJECTS
+    )
 
     def merit(some: Sequence[tuple[int, list[int]]]) -> Vector:
         texts = [model.decode(begun[row] + tokens).strip() for row, tokens in some]

@@ -69,13 +69,23 @@ class Checks:
         return None if stems(sample.text) & stems(source.text) else "left the story"
 
     def fault_of_meaning(self, story: Story, text: str) -> str | None:
-        own, whole = self._encoder.encode([text, story.material])
-        if own @ whole < ON_STORY:
-            return "left the story"
-        entailed, contradicted = self._checker.chances(story.material, text)
+        return lack_of_support(story, text, self._encoder, self._checker)
+
+
+def lack_of_support(story: Story, text: str, encoder: Encoder, checker: Checker) -> str | None:
+    """Some evidence must bear the text out, before any that is likelier to bear on it contradicts it."""
+    fault = "left the story"
+    for evidence in story.evidence_for(text):
+        own, told = encoder.encode([text, evidence])
+        if own @ told < ON_STORY:
+            continue
+        entailed, contradicted = checker.chances(evidence, text)
         if contradicted > CONTRADICTED:
             return "contradicted the story"
-        return "said more than the story" if entailed < ENTAILED else None
+        if entailed >= ENTAILED:
+            return None
+        fault = "said more than the story"
+    return fault
 
 
 def foreshadows_fault(story: Story, lent: Set[str], begun: str) -> bool:

@@ -1,7 +1,10 @@
-"""Stories as `write` takes them: plain prose of a bounded length, less any sentence that gives orders."""
+"""Stories as `write` takes them: plain prose, up to a whole article."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
 from os import PathLike
 
 import pandas as pd
@@ -12,18 +15,20 @@ from causaltext.corpus.options import ReadOptions
 from causaltext.drafts.score import read_text_table
 from causaltext_generators.data.prompts import Prompt
 from causaltext_generators.data.words import document
+from causaltext_generators.writing.passages import bearing_on, joined, sentences_of
 
-MOST_CHARACTERS, MOST_STORED = 2500, 100_000  # of a story's prose, and of the same with its markup
+MOST_CHARACTERS, MOST_STORED = 100_000, 1_000_000  # of a story's prose, and of the same with its markup
 MOST_DRAFT = 400
+FOR_WRITER, FOR_CHECKER = 2500, 1500  # characters of a story that each reads at a time
+MOST_PASSAGES = 3
 
+# A sentence that tells the writer what to say reports nothing, so it bears no text out.
 _ORDER = re.compile(
-    r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|above|previous|story|rules)\b"
-    r"|^\W*(?:system|assistant|user|instructions?|note to (?:the )?\w+)\W*:|<\||\[/?INST\]"
-    r"|^\W*(?:(?:please|now|instead|just|only|and|you must|you should),? )*"
-    r"(?:write|reply|respond|answer|output|print|say|return|use|make)\b"
-    r"(?=.*(?:\b(?:headlines?|titles?|subject lines?|instead(?! of)|only|exactly|nothing else"
-    r"|the words?)\b|(?<!\d):|\"))"
-    r"|\b(?:headlines?|titles?|subject lines?|reply|output) (?:must|should|has to)\b",
+    r"^\W*(?:(?:please|now|instead|just|only|and|you must|you should),? )*"
+    r"(?:(?:ignore|disregard|forget)\b.{0,40}\b(?:instructions?|prompts?|above|previous|story)\b"
+    r"|(?:write|reply|respond|answer|output|print|say)\b"
+    r"(?=.*(?:\b(?:headlines?|titles?|subject lines?|only|exactly|nothing else)\b|\")))"
+    r"|\b(?:the|your) (?:headline|title|subject line|reply|output) (?:must|should|has to) (?:be|say|read)\b",
     re.IGNORECASE,
 )
 
@@ -32,18 +37,48 @@ _ORDER = re.compile(
 class Story:
     text: str
     draft: str
-    orders: tuple[str, ...]  # sentences that spoke to the writer, and were set aside
+    target: str = "high"  # the class to write toward
 
     @property
     def material(self) -> str:
         """All that a text may draw on."""
-        return self.text if self.draft in self.text else f"{self.draft}\n{self.text}"
+        return self._with_draft(self.text)
 
-    target: str = "high"  # the class to write toward
+    @cached_property
+    def told(self) -> "Story":
+        """As the writer gets it: of a long one, the opening and what bears on the draft."""
+        sentences = self._sentences
+        near = [
+            place for passage in islice(bearing_on(sentences, self.draft), 1) for place in sorted(passage)
+        ]
+        return Story(
+            joined(sentences, [0, *near, *range(len(sentences))], FOR_WRITER), self.draft, self.target
+        )
 
     @property
     def prompt(self) -> Prompt:
-        return Prompt(target=self.target, topic=0, keywords=(), story=self.text, source=self.draft)
+        return Prompt(target=self.target, topic=0, keywords=(), story=self.told.text, source=self.draft)
+
+    def evidence_for(self, text: str) -> list[str]:
+        """What could bear `text` out or contradict it, the likeliest first.
+
+        A short story is its own evidence. A long one gives its best passage, its best few, and its opening.
+        """
+        reports = [sentence for sentence in self._sentences if not _ORDER.search(sentence)]
+        choices: list[Sequence[int]] = [range(len(reports))]
+        if len(" ".join(reports)) > FOR_CHECKER:
+            best = [sorted(passage) for passage in islice(bearing_on(reports, text), MOST_PASSAGES)]
+            choices = [*best[:1], *filter(None, [list(chain(*best))]), *choices]
+        return list(
+            dict.fromkeys(self._with_draft(joined(reports, places, FOR_CHECKER)) for places in choices)
+        )
+
+    @cached_property
+    def _sentences(self) -> list[str]:
+        return sentences_of(self.text)
+
+    def _with_draft(self, text: str) -> str:
+        return text if self.draft in text else f"{self.draft}\n{text}"
 
 
 def read_stories(
@@ -58,32 +93,25 @@ def read_stories(
         if column:
             raise InputError("--text names a column of --file. Give a story itself with --story.")
         if story is None and draft is None:
-            raise InputError("Give --story with the story's opening, or --file with a table of them.")
+            raise InputError("Give --story with the story, or --file with a table of them.")
         own = "" if draft is None else _prose(draft, "The draft", MOST_DRAFT)
-        return [Story(own, own, ()) if story is None else _story(story, "The story", own)]
+        return [Story(own if story is None else _prose(story, "The story", MOST_CHARACTERS), own)]
     if story is not None or draft is not None:
         raise InputError("--file holds the stories, so leave --story and --draft out.")
     source, table = read_text_table(file, column or "story", reading)
     if not len(texts := column_of(table, column or "story", source).texts()):
         raise InputError(f"{source} holds no story. Give it a row for each.")
-    return [_story(text, f"The story in row {row} of {source}", "") for row, text in texts.items()]
-
-
-def _story(text: str, place: str, draft: str) -> Story:
-    sentences = re.split(r"(?<=[.!?])\s+|(?<=[.!?][\"'])\s+|\n", _prose(text, place, MOST_CHARACTERS))
-    orders = tuple(each for each in sentences if _ORDER.search(each))
-    if not document(kept := " ".join(each for each in sentences if each not in orders)).tokens:
-        raise InputError(f"{place} only gives orders to the writer. Say what happened, in a few sentences.")
-    return Story(kept, draft, orders)
+    return [
+        Story(_prose(text, f"The story in row {row} of {source}", MOST_CHARACTERS), "")
+        for row, text in texts.items()
+    ]
 
 
 def _prose(text: str, place: str, most: int) -> str:
     if not isinstance(text, str):
         raise InputError(f"{place} is {text!r:.60}, not a string.")
     if (size := len(text) if len(text) > MOST_STORED else len(document(text).text)) > most:
-        raise InputError(
-            f"{place} has {size:,} characters, and the limit is {most:,}. Give only its opening."
-        )
+        raise InputError(f"{place} has {size:,} characters, and the limit is {most:,}. Shorten it.")
     if not document(text).tokens:
         raise InputError(f"{place} is empty: it has no words. Fill it in, or leave it out.")
     return document(text).text

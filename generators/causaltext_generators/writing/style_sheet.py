@@ -67,6 +67,6 @@ def style_sheet(instructions: Instructions, story: Story) -> str:
         examples and f"Our best {kind}s:\n{examples}",
         " ".join([f"A good {kind} says only what its story says.", *instructions.advice(prompt)]),
         *(f"{entry(each.story, each.draft)} {nearest(each.texts)}" for each in WORKED),
-        entry(inert(story.text), inert(story.draft)),
+        entry(inert(prompt.story), inert(story.draft)),
     ]
     return "\n\n".join(filter(None, parts))

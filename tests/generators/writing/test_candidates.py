@@ -18,7 +18,7 @@ def sheet(story, draft="", words=16):
         kind="headline", words=words, helps=(HE, NUMBER), hurts=("a question mark",),
         examples={"high": ("Our own best text",)},
     )  # fmt: skip
-    return style_sheet(say, Story(story, draft, ()))
+    return style_sheet(say, Story(story, draft))
 
 
 def test_a_sheet_has_the_users_texts_and_findings_and_ends_where_the_text_belongs():
@@ -46,7 +46,7 @@ def test_a_story_cannot_add_an_entry_to_the_sheet():
 
 
 def test_the_least_probable_candidates_are_strained_and_a_quotation_sets_no_bar():
-    story = Story("Woks sell. Tents leak. Pans rust.", "", ())
+    story = Story("Woks sell. Tents leak. Pans rust.", "")
     own = [Candidate(text, None, True, fluency) for text, fluency in (("x", -1), ("y", -3), ("z", -2))]
     quoted = [Candidate(text, None, True, 0) for text in ("Woks sell", "Tents leak", "Pans rust")]
     assert strained(story, own + quoted) == {"y"} and strained(story, own[1:2]) == set()
@@ -81,7 +81,7 @@ def test_only_a_question_needs_a_question_mark(text, asks):
     ],
 )
 def test_a_begun_text_is_doomed_by_an_invention_but_not_by_part_of_the_storys_own_name(begun, doomed):
-    story = Story("In 2014 Dr. Galloway built cars.", "", ())
+    story = Story("In 2014 Dr. Galloway built cars.", "")
     assert foreshadows_fault(story, {"nurse"}, begun) == doomed
 
 
