@@ -13,7 +13,7 @@ from causaltext.experiments.log_forecast import LogForecast, are_drafts, learn_f
 from causaltext.experiments.numerics.fit_prior import fit_prior
 from causaltext.experiments.numerics.pooling import FEWEST_TESTS
 from causaltext.experiments.numerics.sequential import VariantPrior
-from causaltext.experiments.numerics.slices import SendSpread, unforeseen
+from causaltext.experiments.numerics.slices import LEAST_UNFORESEEN, SendSpread, unforeseen
 from causaltext.experiments.reading.counts import Experiment, folded, stacked
 from causaltext.run.run import Run
 
@@ -84,8 +84,11 @@ class Experience:
         """As wide as the counts are noisy, so that a call weighs the two as the plan did."""
         if forecast is None:
             return self.prior
-        variance = self.prior.dispersion * unforeseen(self.spread(rate).mean, forecast)
-        return replace(self.prior, spread=variance**0.5)
+        spread = self.spread(rate).mean
+        variance = unforeseen(spread, forecast)
+        if self._learned and (share := self._learned.explained / spread**2) > 1 - LEAST_UNFORESEEN:
+            variance = spread**2 * max(1 - share, 1 - LEAST_UNFORESEEN)
+        return replace(self.prior, spread=(self.prior.dispersion * variance) ** 0.5)
 
     @cached_property
     def _counts(self) -> tuple[Vector, Vector, Codes]:

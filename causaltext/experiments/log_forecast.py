@@ -41,6 +41,7 @@ class LogForecast:
     encoder: Encoder | None
     skill: float
     reach: float  # the largest lead over rivals that it has been tried on
+    explained: float  # the variance among rivals that it foresaw in tests that it had not seen
 
     def __call__(self, texts: Sequence[str]) -> Vector:
         """In log odds, against the average of these rivals."""
@@ -61,14 +62,21 @@ def learn_forecast(tests: Sequence[Experiment]) -> LogForecast | None:
 
     def fitted(encoder: Encoder | None) -> LogForecast:
         dense = dense_columns(texts, _vectors(texts, language, encoder))
-        weights, skill, reach = _fit(
+        weights, held_out, skill = _fit(
             sparse.csr_array(sparse.hstack([columns, sparse.csr_array(dense)])), gaps, precision, numbers
         )
+        reach = float(np.quantile(np.abs(held_out), 0.99))
+        explained = float(held_out @ held_out / (len(texts) - len(tests)))
         table = pd.concat(
             [terms, pd.DataFrame({"block": "dense", "term": list(map(str, range(dense.shape[1])))})]
         )
         return LogForecast(
-            Ranker(table.assign(weight=weights).reset_index(drop=True)), language, encoder, skill, reach
+            Ranker(table.assign(weight=weights).reset_index(drop=True)),
+            language,
+            encoder,
+            skill,
+            reach,
+            explained,
         )
 
     found = fitted(None)
@@ -91,8 +99,8 @@ def _vectors(texts: Sequence[str], language: Language, encoder: Encoder | None) 
 
 def _fit(
     columns: sparse.csr_array, gaps: Vector, precision: Vector, numbers: Codes
-) -> tuple[Vector, float, float]:
-    """Weights under which a forecast lead is as large as such leads really were; its skill; its reach."""
+) -> tuple[Vector, Vector, float]:
+    """Weights under which a forecast lead is as large as such leads really were; held-out leads; skill."""
 
     def weights(rows: np.ndarray) -> Vector:
         return sparse_ridge(
@@ -111,5 +119,4 @@ def _fit(
     agreement = np.bincount(numbers, precision * leads * gaps)
     skill = agreement.sum() / (np.linalg.norm(agreement) or 1)
     slope = float(np.clip(agreement.sum() / (precision @ leads**2 or 1), 0, 2))
-    reach = slope * float(np.quantile(np.abs(leads), 0.99))
-    return slope * weights(np.ones(len(gaps), dtype=bool)), float(skill), reach
+    return slope * weights(np.ones(len(gaps), dtype=bool)), slope * leads, float(skill)
