@@ -93,9 +93,10 @@ def _decision(counts: Counts, past: Counts, run: Run | None, better: Better, log
     forecast, prior = None, everything.prior
     if len(counts.tests) == 1 and not counts.is_amount:
         earlier = [test for test in tests if folded(str(test.name)) != folded(str(first.name))]
-        before, rate = replace(everything, tests=earlier), (first.hits.sum() + 0.5) / (first.shown.sum() + 1)
+        before = replace(everything, tests=earlier)
+        rate = (first.hits.sum() + 0.5) / (first.shown.sum() + 1)
         forecast = before.forecast(first.playing.texts, rate)
-        prior = everything.prior_beside(forecast, rate)
+        prior = prior if forecast is None else before.prior_beside(forecast, rate)
     looks_ahead = len(counts.tests) <= MOST_TESTS
     judged = [
         judge(test, counts, prior, sign=sign, forecast=forecast, looks_ahead=looks_ahead)

@@ -59,18 +59,14 @@ def plan(
     that is ahead by `lift`, a share of the `rate`; if lower is `better`, that is a fall. Where readers cannot
     be split, the plan is a schedule of `posts`, which `out` saves.
     """
-    found, drafts = (
-        None if run is None else open_run(run),
-        [drafts] if isinstance(drafts, str) else list(drafts),
-    )
+    found = None if run is None else open_run(run)
+    drafts = [drafts] if isinstance(drafts, str) else list(drafts)
     count, logged = _variants(variants, drafts), Counts([]) if log is None else read_log(log_path(log))
     past = Experience(found, sound_tests(logged), logged.outcome if logged.tests else None)
     better = better or logged.better or (found.spec.outcome.better if found else "higher")
     check_choice("better", better, ("higher", "lower"))
     base = read_share(rate, "--rate") if rate is not None else past.rate or (found and rate_of(found))
-    asks_split = any(given is not None for given in (rate, audience, daily, variants)) or bool(
-        drafts or past.tests
-    )
+    asks_split = drafts or past.tests or any(given is not None for given in (rate, audience, daily, variants))
     by_post = by_post or any(given is not None for given in (posts, habit, out))
     by_post = by_post or (found is not None and not (can_split(found) or (base and asks_split)))
     if not (base or by_post):
@@ -81,10 +77,8 @@ def plan(
     readers = None if audience is None else read_count(audience, "--audience", least=count)
     if readers is None and daily is None and past.audience and not by_post:
         readers = max(past.audience, count)
-    pace, sign = (
-        None if daily is None else read_count(daily, "--daily", least=1),
-        1 if better == "higher" else -1,
-    )
+    pace = None if daily is None else read_count(daily, "--daily", least=1)
+    sign = 1 if better == "higher" else -1
     record: dict[str, Any] = {
         "rate": base,
         "variants": count,
@@ -105,9 +99,8 @@ def plan(
     else:
         assert base
         record |= _today(past, base, readers, count, drafts, sign) if readers else {}
-        variance = past.prior.spread**2 + 2 * past.prior.dispersion * (1 - base) / base / (
-            record["test_each"] or record["per_variant"]
-        )
+        hits = base * (record["test_each"] or record["per_variant"])
+        variance = past.prior.spread**2 + 2 * past.prior.dispersion * (1 - base) / hits
     record |= {
         "next_habit": _own(habit, found) if habit else next_habit(found, past.habits, texts, variance),
         "habits": [tested.record for tested in past.habits],

@@ -12,16 +12,16 @@ from causaltext.corpus.roles import Better
 from causaltext.drafts.scored import excerpt
 from causaltext.experiments.numerics.calls import SAME
 from causaltext.experiments.numerics.sequential import VariantPrior
+from causaltext.experiments.planned_posts import schedule_closing, schedule_paragraphs
 from causaltext.experiments.plots import reach_figure
-from causaltext.experiments.reading.pairs import WITH
-from causaltext.experiments.wording import Card, Shown, habit_card
+from causaltext.experiments.wording import Card, Shown, change, habit_card
 from causaltext.report.units import percent, readable, rounded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 OUT_OF_REACH, TOO_LONG, TOO_MANY = 150, 365, 1_000_000  # sends, days and readers
-MOST_LISTED, MOST_HABITS = 50, 5
+MOST_HABITS = 5
 NOT_WORTH_IT = 0.005  # a gain
 
 
@@ -71,7 +71,11 @@ class Plan(Shown):
     def _view(self) -> dict[str, Any]:
         own = self.record
         if own["schedule"]:
-            paragraphs, cards, closing = list(self._by_post()), [], self._closing_by_post()
+            paragraphs, cards, closing = (
+                list(schedule_paragraphs(own)),
+                [],
+                schedule_closing(self._setting.out),
+            )
         else:
             paragraphs = [
                 *self._today(),
@@ -171,7 +175,7 @@ class Plan(Shown):
             for factor in (1, 1 + own["lift"])
         )
         said = (
-            f"To prove {_change(own['lift'])} (from {before} to {after}) four times in five, you need "
+            f"To prove {change(own['lift'])} (from {before} to {after}) four times in five, you need "
             f"{own['total']:,} {setting.per}: {own['per_variant']:,} for each of {own['variants']} versions."
         )
         if own["days"]:
@@ -182,7 +186,7 @@ class Plan(Shown):
             said += f" With a lift below {SAME:.0%}, `decide` may say earlier that it makes no difference."
         if not own["audience"]:
             return said
-        shows = f"{_change(least)} or more" if (least := own["smallest_lift"]) else "no lift at all"
+        shows = f"{change(least)} or more" if (least := own["smallest_lift"]) else "no lift at all"
         if own["sends"] == 1:
             return f"{said} Your list is enough for one send, which can prove {shows}."
         return (
@@ -198,42 +202,6 @@ class Plan(Shown):
             words = ["--log", setting.log, "--audience", str(own["audience"])]
             lines.append(f"To keep the test, add {command_line(words)} and a --name.")
         return [*lines, "If you cannot show different readers different texts, ask for a plan --by-post."]
-
-    def _by_post(self) -> Iterator[str]:
-        own = self.record
-        habit = own["next_habit"]["label"] if own["next_habit"] else "your idea"
-        having = [str(post["post"]) for post in own["schedule"] if post["version"] == WITH]
-        rest = " and the others in the file" if having[MOST_LISTED:] else ""
-        yield (
-            f"Let chance decide, post by post. Of your next {len(own['schedule']):,} posts, write these with "
-            f"{habit}, and the others without: {', '.join(having[:MOST_LISTED])}{rest}."
-        )
-        yield (
-            "Settle each post's story before you look up its number, and keep to the order even where the "
-            "other version seems better. Note each result at the same age, such as after a week."
-        )
-        said = (
-            f"To prove {_change(own['lift'])} four times in five takes about {rounded(own['posts'])} posts."
-        )
-        if own["posts"] > len(own["schedule"]):
-            said += " Long before that, `decide` gives the odds that the habit helps. Go by those."
-        yield said
-
-    def _closing_by_post(self) -> list[str]:
-        if out := self._setting.out:
-            first = (
-                "Fill in the column “result” as you go, and run: "
-                f"{command_line(['causaltext', 'decide', out])}"
-            )
-        else:
-            first = (
-                "Add --out schedule.csv for a sheet to note the results in, which `causaltext decide` reads."
-            )
-        return [
-            first,
-            "If you can show different readers different texts, give --audience and --rate: that learns "
-            "far faster.",
-        ]
 
     def _draft_cards(self) -> Iterator[Card]:
         own = self.record
@@ -274,7 +242,3 @@ class Plan(Shown):
                 f"wins, "
                 "but not why. To learn a habit, change one thing."
             )
-
-
-def _change(lift: float) -> str:
-    return f"a {'lift' if lift > 0 else 'fall'} of {percent(abs(lift), signed=False)}"

@@ -47,3 +47,7 @@ def span(record: Mapping[str, Any]) -> str:
 def chance(value: float) -> str:
     share = "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
     return f"a chance of {share}"
+
+
+def change(lift: float) -> str:
+    return f"a {'lift' if lift > 0 else 'fall'} of {percent(abs(lift), signed=False)}"
