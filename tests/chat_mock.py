@@ -1,20 +1,41 @@
 """An OpenAI-compatible endpoint on loopback, which fails as it is told to."""
 
 import json
+import socket
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as own:
+        return own.getsockname()[1]
+
+
+def error(status, message, **fields):
+    return status, {"error": {"message": message, **fields}}
+
+
+def completion(content, end="stop", **fields):
+    return 200, {"choices": [{"message": {"content": content, **fields}, "finish_reason": end}]}
+
+
 @contextmanager
 def serving():
     """It takes `replies` in turn: texts, pairs of a text and why it ended, or functions of the request.
 
-    `statuses` come first.
+    `statuses` come first. Before both comes `rule`, which may give a status and a body for a request.
     """
     mock = SimpleNamespace(
-        replies=["A reply"], statuses=[], most=99, stalls=False, requests=[], keys=[], given=0
+        replies=["A reply"],
+        statuses=[],
+        most=99,
+        stalls=False,
+        requests=[],
+        headers=[],
+        given=0,
+        rule=lambda _: None,
     )
     closing = threading.Event()
 
@@ -22,20 +43,24 @@ def serving():
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             mock.requests.append(request)
-            mock.keys.append(self.headers["Authorization"])
+            mock.headers.append(self.headers)
             if mock.stalls:
                 closing.wait()
                 return
-            status = mock.statuses.pop(0) if mock.statuses else 200
-            body = {"error": {"message": f"Refused {mock.keys[-1]}"}}
-            if status == 200:
-                body = {"choices": [self.choice(request) for _ in range(min(request.get("n", 1), mock.most))]}
+            status, body = mock.rule(request) or self.answer(request)
             self.send_response(status)
             headers = {"Content-Type": "application/json", "Retry-After-Ms": "1", "Location": "/elsewhere"}
             for header in headers.items():
                 self.send_header(*header)
             self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
+            self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+        def answer(self, request):
+            if mock.statuses and (status := mock.statuses.pop(0)) != 200:
+                return status, {"error": {"message": f"Refused {self.headers['Authorization']}"}}
+            return 200, {
+                "choices": [self.choice(request) for _ in range(min(request.get("n", 1), mock.most))]
+            }
 
         def choice(self, request):
             reply = mock.replies[mock.given % len(mock.replies)]

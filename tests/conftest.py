@@ -82,6 +82,7 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture
 def endpoint(monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    for name in ("OPENAI_API_KEY", "CAUSALTEXT_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
     with serving() as mock:
         yield mock

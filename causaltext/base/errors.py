@@ -1,4 +1,4 @@
-"""The one error that means "the input is wrong", and help for wording it."""
+"""The one error that means "the input is wrong", its warning, and help for wording them."""
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
@@ -7,6 +7,10 @@ from numbers import Integral
 
 class InputError(ValueError):
     """Bad input. The message gives the cause, the place and the remedy."""
+
+
+class Notice(UserWarning):
+    """A warning for the user, from work that has no result to carry it. Commands print it as their own."""
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -2,12 +2,16 @@
 
 import io
 import sys
+import warnings
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import entry_points
+from typing import Any
 
 import typer
 
 from causaltext import __version__
-from causaltext.base.errors import InputError
+from causaltext.base.errors import InputError, Notice
 from causaltext.base.output import NARROW
 from causaltext.cli.analyze import analyze
 from causaltext.cli.checks import calibrate, drop, refute, rename
@@ -54,8 +58,21 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=NARROW)  # a narrow code page must not cost a finished analysis
     try:
-        app(windows_expand_args=False)  # a pattern or a draft with * or ? is no list of files
+        with warnings.catch_warnings():
+            warnings.showwarning = partial(_show, warnings.showwarning)
+            app(windows_expand_args=False)  # a pattern or a draft with * or ? is no list of files
     except (InputError, OSError) as error:
-        message = "".join(each if each.isprintable() else " " for each in str(error))
-        typer.echo(f"Error: {message}", err=True)
+        _tell("Error", error)
         sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _show(as_usual: Callable[..., None], warning: Warning | str, *place: Any) -> None:
+    if isinstance(warning, Notice):
+        _tell("Warning", warning)
+    else:
+        as_usual(warning, *place)
+
+
+def _tell(kind: str, trouble: Exception) -> None:
+    message = "".join(each if each.isprintable() else " " for each in str(trouble))
+    typer.echo(f"{kind}: {message}", err=True)

@@ -14,6 +14,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from causaltext.base.endpoint.access import access_to
 from causaltext.base.errors import InputError
 from causaltext.web import draft_pages, export_pages, run_pages
 from causaltext.web.guard import Guard
@@ -32,6 +33,8 @@ STATIC = {
 def serve(folder: Path, *, port: int | None, opens: bool, model: str | None, endpoint: str | None) -> None:
     if endpoint and not model:
         raise InputError("--endpoint needs --model, the model's name at that endpoint.")
+    if endpoint:
+        access_to(endpoint)  # now, and not in each job, which would store an address that holds a password
     model = str(Path(model).resolve()) if model and Path(model).is_dir() else model  # jobs run in the folder
     writer = [f"--{name}={value}" for name, value in (("model", model), ("endpoint", endpoint)) if value]
     site = Site(Workspace(folder), f"/{secrets.token_urlsafe(24)}", writer)

@@ -5,11 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import themed
+from chat_mock import completion, error
 from tiny import END, save_gpt2, save_instruction_model
 
 import causaltext
 from causaltext import InputError, Spec
 from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
+from causaltext.base.errors import Notice
 from causaltext.features import concept_reading
 from causaltext.features.labellers.labelling import DEFAULT_LABELLER, label_texts, load_labeller
 from causaltext.features.labellers.statement import as_statement
@@ -155,7 +157,22 @@ def test_an_imitation_finds_as_many_texts_as_the_labeller_did(monkeypatch):
     assert found.mean() == pytest.approx(np.mean(np.array(labeller.log_odds("", texts)) > 0), abs=0.05)
 
 
-def test_one_text_that_a_server_refuses_is_left_unlabelled(endpoint):
-    endpoint.replies, endpoint.statuses = [careful_reader], [200, 400, 400]
-    found = label_texts(load_labeller("m", endpoint.url), FEAR, ["a", "bb", SCARY])
-    assert found[0] < 0 < found[2] and np.isnan(found[1])
+def test_a_text_that_a_server_refuses_is_left_unlabelled_with_the_cause_even_if_it_comes_first(endpoint):
+    endpoint.replies, labeller = [careful_reader], load_labeller("m", endpoint.url)
+    filtered = error(400, "The response was filtered", code="content_filter")
+    endpoint.rule = lambda request: filtered if "@" in str(request) else None
+    with pytest.warns(Notice, match="1 of 3 texts got no label.*content filter"):
+        found = label_texts(labeller, FEAR, ["@", "bb", SCARY])
+    assert np.isnan(found[0]) and found[1] < 0 < found[2]
+    with pytest.raises(InputError, match=r"11 texts got no label.*content filter"):
+        label_texts(labeller, FEAR, [f"@{number}" for number in range(50)])
+
+
+def test_the_first_word_of_unfinished_reasoning_is_no_label(endpoint):
+    thought, whole = completion("No, wait. It", "length"), completion("No, wait. It is.</think>Yes")
+    endpoint.rule = lambda request: thought if request["max_tokens"] < 500 else whole
+    assert label_texts(load_labeller("m", endpoint.url), FEAR, [SCARY]) > 0
+    endpoint.rule = lambda request: (
+        thought if request["max_tokens"] < 500 else completion("No, wait. It is not.")
+    )
+    assert label_texts(load_labeller("m", endpoint.url), FEAR, [SCARY]) < 0

@@ -10,13 +10,13 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from causaltext.base.endpoint import Endpoint
+from causaltext.base.endpoint.served_model import ServedModel
 from causaltext.base.errors import InputError
 from causaltext.base.pretrained import Pretrained
 
 SURE = 3.0  # the log-odds that a plain yes stands for
-REPLY_TOKENS = (8, 2000)  # the second for a model that reasons first
-_ANSWER = re.compile(r"(?is)(?:.*</think>)?\W*(?:answer\W+)?(yes|no)\b")
+REPLY_TOKENS = 16
+_ANSWER = re.compile(r"(?i)\W*(?:answer\W+)?(yes|no)\b")
 
 
 def request(statement: str, text: str) -> str:
@@ -31,17 +31,16 @@ class RemoteLabeller:
     batch, window = 1, 8000
 
     def __init__(self, name: str, endpoint: str) -> None:
-        self.name, self.identity, self._endpoint = name, f"{name} {endpoint}", Endpoint(endpoint)
+        self.name, self.identity, self._model = name, f"{name} {endpoint}", ServedModel(name, endpoint)
 
     def log_odds(self, statement: str, texts: Sequence[str]) -> list[float]:
         """NaN where the reply is neither yes nor no."""
         return [self._answer(request(statement, text)) for text in texts]
 
     def _answer(self, asked: str) -> float:
-        for tokens in REPLY_TOKENS:
-            [reply] = self._endpoint.replies(self.name, asked, 1, temperature=0, tokens=tokens, seed=0)
-            if answer := _ANSWER.match(reply.text):
-                return SURE if answer[1].lower() == "yes" else -SURE
+        [reply] = self._model.replies(asked, 1, temperature=0, tokens=REPLY_TOKENS, seed=0)
+        if answer := _ANSWER.match(reply.text):
+            return SURE if answer[1].lower() == "yes" else -SURE
         return math.nan
 
 

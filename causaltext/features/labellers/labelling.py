@@ -2,13 +2,15 @@
 
 import math
 import textwrap
+import warnings
 from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 
 from causaltext.base.arrays import Vector
-from causaltext.base.errors import InputError
+from causaltext.base.endpoint.failures import Unanswered
+from causaltext.base.errors import InputError, Notice
 from causaltext.base.pretrained import Pretrained
 from causaltext.features.labellers.cache import LabelCache
 
@@ -24,7 +26,7 @@ class Labeller(Protocol):
     window: int  # characters that it reads at once
 
     def log_odds(self, statement: str, texts: Sequence[str]) -> list[float]:
-        """That the statement is true of each text."""
+        """That the statement is true of each text. It may raise `Unanswered`."""
 
 
 def load_labeller(name: str, endpoint: str | None = None) -> Labeller:
@@ -50,19 +52,28 @@ def label_texts(
     parts = {text: _parts(text, labeller.window) for text in texts}
     wanted = {part for some in parts.values() for part in some}
     with LabelCache(f"{labeller.identity}\0{statement}", on_disk=keep) as cache:
-        known, unanswered = cache.recall(wanted), 0
+        known, unanswered, failures = cache.recall(wanted), 0, list[str]()
         new = sorted(wanted - known.keys(), key=lambda part: (len(part), part))
         batches = [new[start : start + labeller.batch] for start in range(0, len(new), labeller.batch)]
         for batch in tracked(batches, "Labelling", total=len(batches), show=progress and bool(new)):
-            found = dict(zip(batch, labeller.log_odds(statement, batch), strict=True))
+            try:
+                found = dict(zip(batch, labeller.log_odds(statement, batch), strict=True))
+            except Unanswered as failure:
+                found = dict.fromkeys(batch, math.nan)
+                failures += [str(failure)] * len(batch)
             cache.store({part: value for part, value in found.items() if not math.isnan(value)})
             known |= found
             unanswered += sum(map(math.isnan, found.values()))
             if unanswered > max(MOST_UNANSWERED * len(wanted), FEW_UNANSWERED):
+                if 2 * len(failures) > unanswered:
+                    raise InputError(f"{unanswered} texts got no label. {failures[-1]}")
                 raise InputError(
                     f"{labeller.name!r} answered neither yes nor no for {unanswered} texts. Pass --labeller "
                     "a model that follows instructions."
                 )
+    if failures:
+        message = f"{len(failures):,} of {len(wanted):,} texts got no label. {failures[-1]}"
+        warnings.warn(message, Notice, stacklevel=2)
     return np.array([np.fmax.reduce([known[part] for part in parts[text]]) for text in texts])
 
 

@@ -6,10 +6,11 @@ import time
 from pathlib import Path
 
 import pytest
+from chat_mock import completion, free_port
 from tiny import prompt
 
 from causaltext import InputError
-from causaltext.base import endpoint as client
+from causaltext.base.errors import Notice
 from causaltext_generators import Model, train
 from causaltext_generators.adapters.chat.adapter import ChatModel
 from causaltext_generators.data.instructions import Instructions
@@ -24,11 +25,6 @@ def ask(url, count=3, model="any"):
     return chat.sample([prompt()] * count)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as own:
-        return own.getsockname()[1]
-
-
 def test_a_server_that_ignores_n_is_asked_until_there_are_enough(endpoint):
     endpoint.replies, endpoint.most = ["One", "Two", "Three"], 1
     assert [each.text for each in ask(endpoint.url)] == endpoint.replies
@@ -38,47 +34,41 @@ def test_a_server_that_ignores_n_is_asked_until_there_are_enough(endpoint):
 def test_an_empty_or_cut_off_reply_is_unfinished(endpoint):
     endpoint.replies = [None, ("A wok th", "length"), "A wok"]
     assert [each.finished for each in ask(endpoint.url)] == [False, False, True]
-    endpoint.most = 0
-    assert [each.finished for each in ask(endpoint.url)] == [False] * 3
 
 
-@pytest.mark.parametrize("status", [400, 429, 503])
-def test_a_passing_failure_is_tried_again(endpoint, status):
-    endpoint.statuses = [status]
-    assert [each.text for each in ask(endpoint.url)] == ["A reply"] * 3
+def test_a_refusal_stops_a_model_that_has_written_nothing_and_later_only_warns(endpoint):
+    (chat := ChatModel("m", SAY)).connect(endpoint.url)
+    refusing, answering = lambda _: completion(None, refusal="Not that."), endpoint.rule
+    endpoint.rule = refusing
+    with pytest.raises(InputError, match="refused to answer"):
+        chat.sample([prompt()])
+    endpoint.rule = answering
+    assert chat.sample([prompt()])[0].finished
+    endpoint.rule = refusing
+    with pytest.warns(Notice, match="refused to answer"):
+        assert not chat.sample([prompt()])[0].finished
 
 
-@pytest.mark.parametrize(
-    ("status", "remedy"),
-    [(401, "OPENAI_API_KEY"), (404, "model's name"), (429, "rate limit"), (307, "redirects")],
-)
-def test_a_lasting_failure_names_its_remedy_and_never_the_key(endpoint, monkeypatch, status, remedy):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    endpoint.statuses = [status] * 9
-    with pytest.raises(InputError, match=remedy) as raised:
-        ask(endpoint.url)
-    assert KEY in endpoint.keys[0] and KEY not in str(raised.value) and raised.value.__context__ is None
-    assert len(endpoint.requests) == (3 if status == 429 else 1)
+def test_a_model_that_never_stops_is_named_as_the_cause(endpoint):
+    endpoint.replies = [("A wok and a", "length")]
+    with pytest.warns(Notice, match="'any' ran past 92 tokens"):
+        assert [each.text for each in ask(endpoint.url)] == ["A wok and a"] * 3
 
 
-def test_a_slow_dead_or_malformed_endpoint_is_named(endpoint, monkeypatch):
-    monkeypatch.setattr(client, "SECONDS", 0.2)
-    monkeypatch.setattr(client, "RETRIES", 0)
-    endpoint.stalls = True
-    for url, message in (
-        (endpoint.url, "did not answer in time"),
-        (f"http://127.0.0.1:{free_port()}/v1", "cannot be reached"),
-        (endpoint.url.replace("//", "//me:secret@"), "plain address"),
-        ("localhost", "plain address"),
-    ):
-        with pytest.raises(InputError, match=message):
-            ask(url)
+def test_a_command_prints_what_the_endpoint_refused_as_its_own_warning(cli, meaning_run, endpoint):
+    endpoint.rule = lambda request: (400, "Unknown field: seed") if "seed" in request else None
+    story = "A study of 40 banks found that mortgages have become far more expensive this year."
+    shown = cli("write", meaning_run, "--story", story, "--model", "m", "--endpoint", endpoint.url)
+    assert (
+        shown.err.splitlines().count("Warning: 'm' refuses the seed, so a repeat may give other replies.")
+        == 1
+    )
 
 
 def test_a_saved_model_holds_no_key_or_address_and_contacts_only_a_named_endpoint(
     endpoint, files, tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("CAUSALTEXT_API_KEY", KEY)
     train(
         "chat", files / "lines.csv", spec=files / "spec.json", out=tmp_path, base="m", endpoint=endpoint.url
     )
@@ -119,7 +109,7 @@ def test_the_text_is_found_in_whatever_a_model_puts_around_it():
 
 
 def test_a_real_server_answers(tiny_instruct, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("CAUSALTEXT_API_KEY", raising=False)
     command = [Path(sys.executable).with_name("transformers"), "serve", "--host", "127.0.0.1"]
     with subprocess.Popen([*command, "--port", str(port := free_port())]) as server:
         try:

@@ -1,5 +1,6 @@
 """A generator that learns nothing: it sends an endpoint the findings and examples of the class asked for."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import Literal, Self
 
 import torch
 
-from causaltext.base.endpoint import Endpoint
-from causaltext.base.errors import InputError
+from causaltext.base.endpoint.failures import Unanswered
+from causaltext.base.endpoint.served_model import Reply, ServedModel
+from causaltext.base.errors import InputError, Notice
 from causaltext.base.records import Record, load_record
 from causaltext_generators.adapter import Sample, Setup, Writer
 from causaltext_generators.data.instructions import Instructions
@@ -29,7 +31,8 @@ class ChatModel(Writer):
 
     def __init__(self, model: str, instructions: Instructions) -> None:
         self._model, self._instructions = model, instructions
-        self._endpoint: Endpoint | None = None
+        self._served: ServedModel | None = None
+        self._has_written = False
 
     @classmethod
     def build(cls, setup: Setup) -> Self:
@@ -53,25 +56,38 @@ class ChatModel(Writer):
         return cls(stored.model, stored.instructions)
 
     def connect(self, endpoint: str) -> None:
-        self._endpoint = Endpoint(endpoint)
+        self._served = ServedModel(self._model, endpoint)
 
     def sample(self, prompts: Sequence[Prompt], *, temperature: float = 1.0) -> list[Sample]:
-        if self._endpoint is None:
+        """An unanswered request is an error until the model has written a text, and then a warning."""
+        if self._served is None:
             raise InputError(
                 "A chat model stores no address, and contacts only one that you name. Add --endpoint."
             )
         say, rows, found = self._instructions, defaultdict[Prompt, list[int]](list), {}
         for row, prompt in enumerate(prompts):
             rows[prompt].append(row)
+        tokens, failures = SPARE_TOKENS + TOKENS_PER_WORD * say.words, []
         for prompt, own in rows.items():
-            replies = self._endpoint.replies(
-                self._model,
-                say.request(prompt),
-                len(own),
-                temperature=temperature,
-                tokens=SPARE_TOKENS + TOKENS_PER_WORD * say.words,
-                seed=int(torch.randint(2**30, ())),
-            )
+            seed = int(torch.randint(2**30, ()))
+            try:
+                replies = self._served.replies(
+                    say.request(prompt), len(own), temperature=temperature, tokens=tokens, seed=seed
+                )
+                self._has_written = True
+            except Unanswered as failure:
+                replies = [Reply("", finished=False)] * len(own)
+                failures.append(failure)
             for row, reply in zip(own, replies, strict=True):
                 found[row] = Sample(say.text_in(reply.text), None, reply.finished)
+        if failures and not self._has_written:
+            raise failures[0]
+        if failures:
+            warnings.warn(f"Some texts are missing. {failures[0]}", Notice, stacklevel=2)
+        elif found and not any(each.finished for each in found.values()):
+            message = (
+                f"{self._model!r} ran past {tokens} tokens in every reply. Use a model that keeps to a "
+                "length, or if this one thinks, turn that off at the server."
+            )
+            warnings.warn(message, Notice, stacklevel=2)
         return [found[row] for row in range(len(prompts))]
