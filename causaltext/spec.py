@@ -211,10 +211,24 @@ def differences(spec: Spec, document: Document) -> list[str]:
     """Clauses that say how a draft is unlike the analysed texts."""
     if not spec.profile:
         return []
-    found, languages = list(spec.profile.differences(document)), spec.languages
-    if languages and not spec.profile.is_familiar(document) and (other := languages.stranger(document.text)):
-        return [f"it seems to be in {other}, but {languages}", *found]
-    return found
+    return list(filter(None, [_other_language(spec, document), *spec.profile.differences(document)]))
+
+
+def implausibilities(spec: Spec, documents: Sequence[Document]) -> list[str | None]:
+    """For each draft, a clause that says why it is no plausible one of the analysed texts, if it is none."""
+    if not spec.profile:
+        return [None] * len(documents)
+    faults = spec.profile.faults(documents)
+    return [
+        _other_language(spec, document) or fault for document, fault in zip(documents, faults, strict=True)
+    ]
+
+
+def _other_language(spec: Spec, document: Document) -> str | None:
+    if not (spec.profile and spec.languages) or spec.profile.is_familiar(document):
+        return None
+    other = spec.languages.stranger(document.text)
+    return other and f"it seems to be in {other}, but {spec.languages}"
 
 
 def measure_documents(

@@ -38,7 +38,9 @@ def build_spec(prepared: Prepared, findings: list[Finding]) -> Spec:
         selection=selection,
         features=(),
         index=fit_index(prepared.design, (), seed=seed),
-        profile=prepared.profile,
+        profile=prepared.profile.with_models(
+            [prose.text for prose in corpus.prose], is_english=prepared.language.code == "en", seed=seed
+        ),
         provenance=Provenance(
             data_hash=corpus.data_hash, rows=len(corpus.outcome), seed=seed, package_version=__version__
         ),

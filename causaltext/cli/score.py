@@ -45,7 +45,7 @@ def rank(
     as_json: options.Json = False,
     **reading: Any,
 ) -> None:
-    """Forecast which draft will do best. It needs an analysis with --meaning."""
+    """Put drafts in order: by the forecast of an analysis with --meaning, or else by effects and bets."""
     _check_column(text, file)
     found = causaltext.rank(run, texts or None, file=file, text=text, progress=file is not None, **reading)
     warn(Console(stderr=True), found.warnings if as_json else ())

@@ -1,7 +1,7 @@
 """`score`: drafts in, one record for each out."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from causaltext.base.arguments import keywords_of
-from causaltext.base.arrays import Matrix
+from causaltext.base.arrays import Mask, Matrix
 from causaltext.base.errors import InputError
 from causaltext.corpus.columns import column_of
 from causaltext.corpus.options import ReadOptions
@@ -20,15 +20,24 @@ from causaltext.drafts.reasons import Reasons, explain, gaps, scaled
 from causaltext.drafts.scored import ScoredDrafts
 from causaltext.features.document import Document
 from causaltext.features.subtitle import presence_name
-from causaltext.spec import HasSpec, Spec, as_spec, degrees_of, differences, measure_documents, read_texts
+from causaltext.spec import (
+    HasSpec,
+    Spec,
+    as_spec,
+    degrees_of,
+    differences,
+    implausibilities,
+    measure_documents,
+    read_texts,
+)
 
 
 @dataclass(frozen=True)
 class Drafts:
     texts: list[str]
     documents: list[Document]
-    table: pd.DataFrame  # the file that they are from; empty for drafts given as such
-    source: str
+    table: pd.DataFrame = field(default_factory=pd.DataFrame)  # the file that they are from, if any
+    source: str = ""
 
 
 @keywords_of(ReadOptions)
@@ -59,7 +68,7 @@ def score(
         given[feature.name] = values = column.numbers()
         if values.isna().any():
             raise InputError(f"{column.place(values.isna())}. Give every draft a number there.")
-    return ScoredDrafts(spec, score_records(spec, drafts, given))
+    return ScoredDrafts(spec, score_records(spec, drafts, given, implausibilities(spec, drafts.documents)))
 
 
 def second_texts(spec: Spec, drafts: Drafts) -> dict[str, ArrayLike]:
@@ -118,7 +127,10 @@ def _check_drafts(documents: list[Document], places: list[str], source: str) -> 
         )
 
 
-def score_records(spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike]) -> list[dict[str, Any]]:
+def score_records(
+    spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike], faults: Sequence[str | None]
+) -> list[dict[str, Any]]:
+    """A draft with a fault is implausible. It keeps its index, but nothing is expected of it."""
     values = measure_documents(spec, drafts.documents, given)
     degrees, features = degrees_of(spec, values), [Reasons(spec, each) for each in range(len(spec.features))]
     scores = degrees @ np.array(spec.index.weights) + 0.0
@@ -128,7 +140,8 @@ def score_records(spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike]) ->
         drafts.documents,
         scores.tolist(),
         changes,
-        _standings(spec, degrees),
+        _standings(spec, degrees, np.array([fault is None for fault in faults])),
+        faults,
         values.to_numpy().tolist(),
         degrees.tolist(),
         strict=True,
@@ -137,16 +150,28 @@ def score_records(spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike]) ->
         {
             "text": draft,
             "score": index,
-            **change,
+            **(dict.fromkeys(change) if fault else change),
             **standing,
-            **explain(features, document, own_values, own_degrees, spec.outcome.sign),
+            **(
+                {"helps": [], "hurts": [], "edits": []}
+                if fault
+                else explain(features, document, own_values, own_degrees, spec.outcome.sign)
+            ),
             "unlike": differences(spec, document) if spec.profile else None,
+            "implausible": fault,
         }
-        for draft, document, index, change, standing, own_values, own_degrees in rows
+        for draft, document, index, change, standing, fault, own_values, own_degrees in rows
     ]
 
 
-def _standings(spec: Spec, degrees: Matrix) -> list[dict[str, Any]]:
+def _standings(spec: Spec, degrees: Matrix, plausible: Mask) -> list[dict[str, Any]]:
+    """Implausible drafts share the last place."""
+    rivals = iter(_among_rivals(spec, degrees[plausible]) if plausible.any() else ())
+    last = {"rank": int(plausible.sum()) + 1, "behind_leader": None, "too_close_to_call": False}
+    return [next(rivals) if is_plausible else last for is_plausible in plausible]
+
+
+def _among_rivals(spec: Spec, degrees: Matrix) -> list[dict[str, Any]]:
     """The leader was picked by the same estimates, so the intervals allow for every rival that differs."""
     patterns, pattern_of = np.unique(np.c_[degrees, np.zeros(len(degrees))], axis=0, return_inverse=True)
     scores = spec.outcome.sign * (patterns[:, :-1] @ np.array(spec.index.weights))[pattern_of.ravel()]

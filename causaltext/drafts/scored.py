@@ -13,9 +13,9 @@ from causaltext.spec import Spec
 
 Record = Mapping[str, Any]
 
-MOST_SHOWN, EXCERPT = 10, 300
+MOST_SHOWN, MOST_NAMED, EXCERPT = 10, 6, 300
 
-WIDE = ("Chance", "For", "Against", "Effects", "Unlike")  # the kinds of line in a ranking
+WIDE = ("Chance", "Tie", "For", "Against", "Effects", "Bets", "Unlike")  # the kinds of line in a ranking
 
 
 class Wording:
@@ -31,6 +31,8 @@ class Wording:
         return readable(self.units.level(change), signed=True, like=self._like)
 
     def estimate(self, gap: Record) -> str:
+        if gap.get("implausible"):
+            return refusal("No estimate", gap["implausible"])
         if not self.spec.features:
             return ""
         if gap["ci_low"] is None:
@@ -78,7 +80,7 @@ class Wording:
                 yield kind, f"{self.amount(each['change'])} {each['label']}{words}"
         for each in record["edits"]:
             yield "Edit", f"{each['advice']}: {self.estimate(each)}"
-        if record["unlike"]:
+        if record["unlike"] and not record.get("implausible"):
             yield (
                 "Warning",
                 f"Unlike the analysed texts, so its score may not hold: {'; '.join(record['unlike'])}.",
@@ -86,22 +88,22 @@ class Wording:
 
     def verdict(self, records: Sequence[Record]) -> str | None:
         """Drafts are numbered as they were given."""
-        if len(records) < 2 or not self.spec.features:
+        order = [row for row in in_order(records) if not records[row]["implausible"]]
+        if len(order) < 2 or not self.spec.features:
             return None
-        first, second, *_ = order = sorted(range(len(records)), key=lambda row: records[row]["rank"])
+        first, second, *_ = order
         if not records[first]["too_close_to_call"]:
             lead = scaled(records[second]["behind_leader"], -1)
             return f"Draft {first + 1} leads, by {self.estimate(lead)} over draft {second + 1}."
-        close = sorted(row + 1 for row in order if records[row]["too_close_to_call"])
-        named = f"drafts {', '.join(map(str, close[:-1]))} and {close[-1]}"
-        if len(close) > 6:
-            named = f"{len(close):,} drafts"
-        same = all(records[row - 1]["rank"] == 1 for row in close)
-        why = "have the same features" if same else "differ by less than the estimates' uncertainty"
-        return f"Too close to call: {named} at the top {why}."
+        close = sorted(row for row in order if records[row]["too_close_to_call"])
+        if all(records[row]["rank"] == 1 for row in close):
+            return f"A tie: {numbered(close)} at the top have the same features."
+        return (
+            f"Too close to call: {numbered(close)} at the top differ by less than the estimates' uncertainty."
+        )
 
     def cautions(self, records: Sequence[Record]) -> Iterator[str]:
-        if not self.spec.features:
+        if not self.spec.features or all(record["implausible"] for record in records):
             return
         if any(feature.is_as_read for feature in self.spec.features):
             yield "Concepts count as a model reads them. Its mistakes are not in the intervals."
@@ -155,6 +157,7 @@ class ScoredDrafts:
             | {
                 "edits": "; ".join(one["advice"] for one in each["edits"]),
                 "unlike": "; ".join(each["unlike"] or ()),
+                "implausible": each["implausible"] or "",
             }
             for each in self.records
         )
@@ -168,21 +171,50 @@ class ScoredDrafts:
     def _view(self) -> dict[str, Any]:
         """The best drafts first."""
         say, records = self._wording, self.records
-        order = sorted(range(len(records)), key=lambda row: records[row]["rank"])
         drafts = [
-            (
-                f"{f'Draft {row + 1}: ' if len(records) > 1 else ''}{excerpt(records[row]['text'])}",
-                say.estimate(records[row]),
-                list(say.details(records[row])),
-            )
-            for row in order[:MOST_SHOWN]
+            (title_of(records, row), say.estimate(records[row]), list(say.details(records[row])))
+            for row in in_order(records)[:MOST_SHOWN]
         ]
         more = (
             len(records) > MOST_SHOWN
             and f"These are the best {MOST_SHOWN} of {len(records):,}; --out saves all."
         )
-        closing = [more, say.verdict(records), *say.cautions(records)]
+        closing = [more, say.verdict(records), *say.cautions(records), plausibility_note(say.spec, records)]
         return {"heading": say.heading(), "drafts": drafts, "closing": list(filter(None, closing))}
+
+
+def in_order(records: Sequence[Record]) -> list[int]:
+    """Their rows, the best first."""
+    return sorted(range(len(records)), key=lambda row: records[row]["rank"])
+
+
+def title_of(records: Sequence[Record], row: int) -> str:
+    return f"{f'Draft {row + 1}: ' if len(records) > 1 else ''}{excerpt(records[row]['text'])}"
+
+
+def numbered(rows: Sequence[int]) -> str:
+    """Drafts are numbered as they were given."""
+    if len(rows) > MOST_NAMED:
+        return f"{len(rows):,} drafts"
+    *others, last = (str(row + 1) for row in rows)
+    return f"drafts {', '.join(others)} and {last}" if others else f"draft {last}"
+
+
+def refusal(lacking: str, fault: str) -> str:
+    return f"{lacking}: {fault}."
+
+
+def plausibility_note(spec: Spec, records: Sequence[Record]) -> str | None:
+    if refused := [row for row, record in enumerate(records) if record["implausible"]]:
+        return (
+            f"The analysed texts say nothing of {numbered(refused) if records[1:] else 'this draft'}, as "
+            "hardly any is written that way. The check can be wrong: if a draft reads well to you, reword it "
+            "a little, or put it to a test."
+        )
+    if spec.profile and not spec.profile.word_order:
+        why = "Too few texts were varied enough" if spec.profile.spelling else "This analysis is too old"
+        return f"{why} to tell a jumble of words from a real draft, so that is not checked."
+    return None
 
 
 def excerpt(text: str) -> str:

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from causaltext.base.arrays import Codes, Vector
-from causaltext.corpus.clean import Cleaner
+from causaltext.base.arrays import Codes, Mask, Vector
+from causaltext.drafts.reading import Reader
 from causaltext.experiments.habits import Habit, pooled_habits, settled_leads
 from causaltext.experiments.log_forecast import LogForecast, are_drafts, learn_forecast
 from causaltext.experiments.numerics.fit_prior import fit_prior
@@ -71,14 +71,21 @@ class Experience:
     def forecast(self, texts: Sequence[str], rate: float) -> Vector | None:
         """In log odds: the mean of the run's and the log's, of those that have shown skill.
 
-        Until the log has a forecast of its own, the habits that it has settled serve as one.
+        Until the log has a forecast of its own, the habits that it has settled serve as one. An
+        implausible draft gets the least of the others'.
         """
         found = self._run_forecast(texts, rate) if are_drafts(texts) else []
         if are_drafts(texts) and self._learned:
             found.append(self._learned(texts))
         elif (leads := settled_leads(self.habits, texts, self.run)) is not None:
             found.append(leads)
-        return np.mean(found, axis=0) - np.mean(found) if found else None
+        if not found:
+            return None
+        leads, plausible = np.mean(found, axis=0), self._plausible(texts)
+        if not plausible.any():
+            return None
+        leads = np.where(plausible, leads, leads[plausible].min())
+        return leads - leads.mean()
 
     def prior_beside(self, forecast: Vector | None, rate: float) -> VariantPrior:
         """As wide as the counts are noisy, so that a call weighs the two as the plan did."""
@@ -102,12 +109,15 @@ class Experience:
             folded(self.run.spec.columns.outcome),
         )
 
+    def _plausible(self, texts: Sequence[str]) -> Mask:
+        faults = Reader(self.run).faults(texts) if self.run else [None] * len(texts)
+        return np.array([fault is None for fault in faults])
+
     def _run_forecast(self, texts: Sequence[str], rate: float) -> list[Vector]:
         run, fit = self.run, self.run and self.run.forecasting
         if not (run and fit and fit.has_skill and fit.is_log and self._is_about_run and run.ranker):
             return []
-        cleaned = [Cleaner(run.spec.strip)(text).text for text in texts]
-        logs = run.ranker.forecast(cleaned, fit.encoder.load().encode(cleaned))
+        logs = run.spec.outcome.sign * Reader(run).merits(texts)
         assert fit.all_pairs
         shown = (fit.all_pairs.ci_low - 0.5) / (fit.all_pairs.share - 0.5)  # the skill that is beyond doubt
         return [logs * shown * (1 if run.has_rivals else AMONG_STORIES) / max(1 - rate, 0.2)]

@@ -11,11 +11,14 @@ from pydantic import Field
 from causaltext.base.arrays import Codes
 from causaltext.base.records import Record, added
 from causaltext.features.document import Document
+from causaltext.features.spelling import Spelling
+from causaltext.features.word_order import WordOrder
 
 COMMON_WORDS, MIN_TEXTS = 2000, 5
 TAIL = 0.005  # the share of the analysed texts beyond each limit
 
 MIN_REPEATED = 0.4  # share of words; any text may repeat a few
+FEWEST_TO_REPEAT = 5  # words; "Run, Forrest, run, run" is no stuffing
 
 
 class Profile(Record):
@@ -24,6 +27,8 @@ class Profile(Record):
     common_words: str = Field(description="The words that the most texts have, separated by spaces.")
     least_common_share: float = Field(description="Nearly every text has this share of common words.")
     most_repeated_share: float = added(0.75, "Hardly any text repeats a larger share of its words.")
+    spelling: Spelling | None = added(None, "To recognize gibberish.")
+    word_order: WordOrder | None = added(None, "To recognize shuffled and stuffed texts.")
 
     @classmethod
     def of(cls, words: Sequence[Sequence[str]], lengths: Codes) -> Self:
@@ -41,6 +46,34 @@ class Profile(Record):
             least_common_share=np.quantile([_share(each, safe) for each in words], TAIL, method="lower"),
         )
 
+    def with_models(self, texts: Sequence[str], *, is_english: bool, seed: int) -> Self:
+        """Of the cleaned texts' spelling and word order."""
+        spelling = Spelling.fit(texts, is_english=is_english, seed=seed)
+        word_order = WordOrder.fit(texts, is_english=is_english, seed=seed)
+        return self.model_copy(update={"spelling": spelling, "word_order": word_order})
+
+    def faults(self, documents: Sequence[Document]) -> list[str | None]:
+        """For each text, a clause that says why it is no plausible one of those analysed, if it is none."""
+        texts = [document.text for document in documents]
+        orders = self.word_order.faults(texts) if self.word_order else [None] * len(texts)
+        return list(map(self._fault, documents, orders))
+
+    def _fault(self, document: Document, of_order: str | None) -> str | None:
+        tokens = [token.word for token in document.tokens]
+        if not tokens:
+            return "it has no words" if self.fewest_words else None
+        if self.spelling and self.spelling.is_gibberish(document.text):
+            return "its letters do not seem to spell words"
+        if len(tokens) >= FEWEST_TO_REPEAT and (repeats := self._repeats(tokens)):
+            return repeats
+        # The cut was set on texts of the usual vocabulary, and says nothing of the order of other words.
+        return of_order if _share(tokens, self._common) >= self.least_common_share else None
+
+    def _repeats(self, tokens: Sequence[str]) -> str | None:
+        if (repeats := _repeated(tokens)) > max(self.most_repeated_share, MIN_REPEATED):
+            return f"{repeats:.0%} of its words repeat an earlier one"
+        return None
+
     def differences(self, document: Document) -> Iterator[str]:
         """Clauses that say how the text is unlike those analysed."""
         if not self.fewest_words <= (words := len(document.words)) <= self.most_words:
@@ -49,8 +82,8 @@ class Profile(Record):
                 f"{self.fewest_words:,} to {self.most_words:,}"
             )
         tokens = [token.word for token in document.tokens]
-        if (repeats := _repeated(tokens)) > max(self.most_repeated_share, MIN_REPEATED):
-            yield f"{repeats:.0%} of its words repeat an earlier one"
+        if repeats := self._repeats(tokens):
+            yield repeats
         if (share := _share(tokens, self._common)) < self.least_common_share:
             yield (
                 f"{share:.0%} of its words are common in them, where nearly all have "

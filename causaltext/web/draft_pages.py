@@ -9,6 +9,7 @@ from pydantic import Field
 import causaltext
 from causaltext.base.errors import InputError
 from causaltext.base.records import Record
+from causaltext.drafts.scored import in_order
 from causaltext.web.jobs import Order
 from causaltext.web.site import Here
 
@@ -68,23 +69,14 @@ def rank(site: Here, id: str, form: Drafts) -> Response:
     if not lines:
         return site.render("ranked.html", view=None)
     with site.encoder_lock:
-        if stored.run.forecasting:
-            ranking = causaltext.rank(stored.run, lines)
-            name, view, records = (
-                "rank",
-                ranking._view(),
-                sorted(ranking.records, key=lambda each: -each["forecast"]),
-            )
-        else:
-            scores = causaltext.score(stored.run.spec, lines)
-            name, view, records = (
-                "score",
-                scores._view(),
-                sorted(scores.records, key=lambda each: each["rank"]),
-            )
-    command = ["causaltext", name, "--", stored.name, *lines]
+        ranking = causaltext.rank(stored.run, lines)
     return site.render(
-        "ranked.html", view=view, records=records, lines=lines, is_forecast=name == "rank", command=command
+        "ranked.html",
+        view=ranking._view(),
+        records=[ranking.records[row] for row in in_order(ranking.records)],
+        lines=lines,
+        is_forecast=stored.run.forecasting is not None,
+        command=["causaltext", "rank", "--", stored.name, *lines],
     )
 
 

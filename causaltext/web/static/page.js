@@ -73,8 +73,8 @@ function show(place, html) {
     if (!step.isEqualNode(before)) before.replaceWith(step);
   } else place.replaceChildren(fresh);
   restore(place);
-  const first = place.querySelector("[data-announce]");
-  if (first) announce(`Ranked first: ${first.textContent}`);
+  const result = place.querySelector("[data-announce]");
+  if (result) announce(result.dataset.announce);
   poll(place);
 }
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from causaltext.base.records import Record
-from causaltext.drafts.rank import forecast_in_words
+from causaltext.drafts.ranking import bet_lines, forecast_in_words
 from causaltext.drafts.scored import Wording, excerpt
 from causaltext.run.run import Run
 from causaltext_generators.writing.stories import Story
@@ -43,12 +43,10 @@ class Suggestions:
                 "This run has no finding and no forecast, so the order means nothing. Analyze again with "
                 "--meaning to get a forecast."
             )
-        for row, (story, outcome) in enumerate(zip(self._stories, self._outcomes, strict=True)):
+        for row, outcome in enumerate(self._outcomes):
             place = f"Story {row}: " if self._stories[1:] else ""
-            found += [
-                f"{place}Left out, as it reads like an order to the writer: {excerpt(each)}"
-                for each in story.orders
-            ]
+            if fault := _fault_of_draft(outcome):
+                found.append(f"{place}Nothing is compared with your draft, as {fault}.")
             if not outcome.suggestions:
                 found.append(place + _nothing(outcome))
         return found
@@ -65,7 +63,11 @@ class Suggestions:
                 heading = f"Story{f' {row}' if len(self._stories) > 1 else ''}: {excerpt(story.text)}"
                 heading += f"\nDraft: {story.draft}" if story.draft else ""
                 drafts = [
-                    (each["text"], self._forecast(each, outcome.draft), list(_findings(each)))
+                    (
+                        each["text"],
+                        self._forecast(each, outcome.draft),
+                        [*_findings(each), *bet_lines(self._run, each.get("bets", ()))],
+                    )
                     for each in outcome.suggestions
                 ]
                 yield {"heading": heading, "drafts": drafts, "closing": []}
@@ -74,6 +76,8 @@ class Suggestions:
     def _forecast(self, record: Mapping[str, Any], draft: Mapping[str, Any] | None) -> str:
         if record["forecast"] is None:
             return ""
+        if draft and draft["forecast"] is None:
+            draft = None
         lead = forecast_in_words(self._run, record["forecast"] - (draft["forecast"] if draft else 0))
         return f"Forecast: {lead} against {'your draft' if draft else 'your average text'}"
 
@@ -97,9 +101,13 @@ def _findings(record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield kind, "; ".join(each["label"] for each in record[side][:3])
 
 
+def _fault_of_draft(outcome: StoryResult) -> str | None:
+    return outcome.draft.get("implausible") if outcome.draft else None
+
+
 def _nothing(outcome: StoryResult) -> str:
     counts = ", ".join(f"{count} {fault}" for fault, count in outcome.refused.items())
-    if outcome.draft:
+    if outcome.draft and not _fault_of_draft(outcome):
         return f"Found nothing better than your draft. Of the candidates, {counts}."
     return (
         f"No candidate passed the checks: {counts}. Give more of the story, or try another --seed or --model."

@@ -15,13 +15,13 @@ import pandas as pd
 
 from causaltext import __version__
 from causaltext.base.arguments import keywords_of
-from causaltext.base.arrays import Vector
 from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
 from causaltext.base.errors import InputError, check_count, check_seed
 from causaltext.base.folders import write_file
 from causaltext.base.parallel import tracked
 from causaltext.corpus.options import ReadOptions
-from causaltext.drafts.score import score
+from causaltext.drafts.reading import Reader
+from causaltext.drafts.score import Drafts
 from causaltext.features.language import Language
 from causaltext.run.opening import RunSource, open_run
 from causaltext.run.run import Run
@@ -136,9 +136,8 @@ class _StoryWriter:
         )
         examples = examples_of(run)
         instructions = Instructions.of(self._spec, examples, {best_target(run.spec): examples})
-        self._author = open_author(model, endpoint, instructions, self._merits)
-        self._style, self._ranker = HouseStyle.of(examples), run.ranker
-        self._encoder = run.forecasting.encoder.load() if run.forecasting else None
+        self._reader, self._style = Reader(run, self._spec), HouseStyle.of(examples)
+        self._author = open_author(model, endpoint, instructions, self._reader.merits)
         self._meaning = load_encoder(
             DEFAULT_ENCODER, "`analyze --encoder`"
         )  # the checks' cuts are set for it
@@ -173,9 +172,12 @@ class _StoryWriter:
         odd = strained(story, sound)
         refused.update(["read badly"] * len(odd))
         worded = {self._style.apply(each.text): each.text for each in sound if each.text not in odd}
-        least, chosen = self._merits([story.draft])[0] + 1e-9 if story.draft else -np.inf, list[str]()
+        faults = self._reader.faults(list(worded))
+        plausible = [text for text, fault in zip(worded, faults, strict=True) if not fault]
+        refused.update(["were unlike any analysed text"] * (len(worded) - len(plausible)))
+        least, chosen = self._merit_to_beat(story), list[str]()
         for merit, text in sorted(
-            zip(self._merits(list(worded)), worded, strict=True), key=lambda each: -each[0]
+            zip(self._reader.merits(plausible), plausible, strict=True), key=lambda each: -each[0]
         ):
             if (
                 len(chosen) == n
@@ -189,22 +191,20 @@ class _StoryWriter:
                 chosen.append(text)
         return chosen
 
-    def _merits(self, texts: Sequence[str]) -> Vector:
-        """The forecast, or else the index; negated if lower is better."""
-        sign = self._spec.outcome.sign
-        if not (self._ranker and self._encoder and texts):
-            return sign * self._spec.score(texts)
-        cleaned = [each.text for each in read_texts(self._spec, texts)]
-        return sign * self._ranker.forecast(cleaned, self._encoder.encode(cleaned))
+    def _merit_to_beat(self, story: Story) -> float:
+        if not story.draft or self._reader.faults([story.draft])[0]:
+            return -np.inf
+        return self._reader.merits([story.draft])[0] + 1e-9
 
-    def _describe(self, texts: Sequence[str]) -> list[dict[str, Any]]:
+    def _describe(self, texts: list[str]) -> list[dict[str, Any]]:
+        readings = self._reader.read(Drafts(texts, read_texts(self._spec, texts))) if texts else []
         return [
             {
-                "text": scored["text"],
-                "forecast": self._spec.outcome.sign * float(merit) if self._ranker else None,
-                **{key: scored[key] for key in ("score", "helps", "hurts")},
+                "text": text,
+                "forecast": reading.forecast,
+                **(reading.causal or {}),
+                "bets": reading.bets,
+                "implausible": reading.implausible,
             }
-            for scored, merit in zip(
-                score(self._spec, texts).records if texts else (), self._merits(texts), strict=True
-            )
+            for text, reading in zip(texts, readings, strict=True)
         ]

@@ -92,7 +92,7 @@ def test_a_run_without_a_ranker_orders_by_the_index(suggest, endpoint):
 )
 def test_an_order_in_a_story_is_not_sent_and_supports_nothing(suggest, endpoint, order):
     found = suggest(["Bananas won the day, experts say", GOOD[0]], story=f"{STORY} {order}")
-    assert list(found.table.text) == [GOOD[0]] and "reads like an order" in found.warnings[0]
+    assert list(found.table.text) == [GOOD[0]]
     assert "ananas" not in str(endpoint.requests)
 
 
