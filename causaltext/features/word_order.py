@@ -15,6 +15,7 @@ from causaltext.features.word_pairs import EVIDENCE, WordPairs, bare
 FEWEST_WORDS = 4  # the order of fewer says too little
 END_WORDS = 12  # of a long text, this many are read at each end
 FEWEST_TEXTS, MOST_PAIRS, MOST_SEEN = 100, 400_000, 10_000
+FORMULAIC = 300  # texts; if so many are nearly all alike, new ones will be too
 FOLDS, FOLDS_IF_FEW, FEW_TEXTS = 4, 8, 600
 SPOILED, STUFFING_WORDS = 600, 300
 TAIL = 0.0125  # the share of held-out texts beyond the cut
@@ -40,8 +41,13 @@ class WordOrder(Record):
         from sklearn.linear_model import LogisticRegression  # using a spec has no need of it
 
         draw = random.Random(seed)
-        if len(sample := _varied_sample(texts, draw)) < FEWEST_TEXTS:
-            return None
+        distinct = sorted(set(map(_capitalized, texts)))
+        drawn = map(str.split, draw.sample(distinct, min(len(distinct), MOST_SEEN)))
+        candidates = [_ends(words) for words in drawn if len(words) >= FEWEST_WORDS]
+        if len(sample := _varied_sample(candidates)) < FEWEST_TEXTS:
+            if len(candidates) < FORMULAIC:
+                return None
+            sample = candidates[:FORMULAIC]
         blocks: list[list[Matrix]] = [[] for _ in range(1 + len(FAULTS))]
         folds = FOLDS_IF_FEW if len(sample) < FEW_TEXTS else FOLDS
         for fold in range(folds):
@@ -103,15 +109,13 @@ def _ends(words: list[str]) -> list[str]:
     return words if len(words) <= 2 * END_WORDS else words[:END_WORDS] + words[-END_WORDS:]
 
 
-def _varied_sample(texts: Iterable[str], draw: random.Random) -> list[list[str]]:
+def _varied_sample(texts: Iterable[list[str]]) -> list[list[str]]:
     """Without near copies, such as rival headlines: one that is held out must be as new as a draft is."""
-    distinct = sorted(set(map(_capitalized, texts)))
     sample, seen, pairs = [], set[tuple[str, ...]](), 0
-    for text in draw.sample(distinct, min(len(distinct), MOST_SEEN)):
-        words = _ends(text.split())
+    for words in texts:
         plain = list(map(bare, words))
         triples = set(zip(plain, plain[1:], plain[2:], strict=False))
-        if len(words) >= FEWEST_WORDS and 2 * len(triples & seen) <= len(triples):
+        if 2 * len(triples & seen) <= len(triples):
             sample.append(words)
             seen |= triples
             if (pairs := pairs + len(words) * (len(words) + 1)) > MOST_PAIRS:

@@ -27,6 +27,7 @@ TEMPLATES = (
 )  # fmt: skip
 EVIDENCE = 11  # columns
 EDGE = ("^",) * len(VIEWS)  # before the first word and after the last
+JOINING = frozenset(("joining", "DT", "IN", "TO", "CC", "PR", "WP", "WR", "WD", "MD"))  # classes
 MOST_WORDS, FEWEST_TEXTS, MOST_WEIGHTS = 1000, 2, 5000
 ROUNDS, STEP, PSEUDO_COUNT = 2, 0.6, 2.0
 STRETCH = slice(3, 9)  # the pairs that a heap of words at one end of a text spans
@@ -205,6 +206,8 @@ def _views(written: str, known: Set[str], is_english: bool) -> tuple[tuple[str, 
         is_joining = is_short and word in known
         first = last = word if is_joining else f"~{word[-2:]}"
         first_class = last_class = "joining" if is_joining else shape + ("-short" if is_short else "-long")
+    # A capital on such a word opens a sentence, where on another it may mark a name or a German noun.
+    shape += "-joining" if first_class in JOINING else "-known" if word in known else ""
     pause = "." if closing else ""
     return (
         (closing or "_", shape + closing, last_class + pause, last + pause, name + pause),

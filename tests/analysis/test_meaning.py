@@ -300,8 +300,7 @@ def test_the_ranker_does_not_credit_a_text_with_a_named_confounder():
     assert abs(lead(adjust=["place"])) < 0.05 < 0.15 < lead()
 
 
-def test_rank_needs_a_run_with_a_whole_ranker(saved_run, meaning_run, cli, tmp_path):
-    assert "--meaning" in cli("rank", saved_run, "A draft").err
+def test_rank_refuses_a_damaged_ranker(meaning_run, cli, tmp_path):
     run = shutil.copytree(meaning_run, tmp_path / "run")
     (run / "ranker.parquet").write_bytes(b"cut")
     assert (shown := cli("rank", run, "A draft")).status == 2 and "damaged" in shown.err

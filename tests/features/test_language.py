@@ -237,6 +237,7 @@ def test_an_export_that_is_all_german_needs_no_flag(cli, tmp_path, monkeypatch):
     plain, denied, english = causaltext.rank("run", drafts).records
     assert denied["forecast"] > plain["forecast"] and "English" not in str(plain["unlike"])
     assert "in English, but the texts are in German" in english["unlike"][0]
+    assert english["forecast"] is None and english["implausible"] == english["unlike"][0]
     assert "seems to be in English" in cli("score", "run", drafts[2]).out
 
 

@@ -78,6 +78,19 @@ def test_from_an_export_to_a_brief_and_a_question_and_then_away(start, page):
     assert [each.name for each in server.folder.rglob("*") if each.is_file()] == ["notes.txt"]
 
 
+def test_a_tie_is_announced_as_one_and_gibberish_is_told_why(start, page, saved_run):
+    server = start()
+    shutil.copytree(saved_run, server.folder / "past")
+    page.goto(server.url)
+    page.get_by_role("link", name="past", exact=True).click()
+    page.get_by_role("link", name="Work on drafts").click()
+    page.get_by_label("Your drafts").fill("asdf qwer zxcv xkcd\nThe wok is useful.\nThe pan is useful.")
+    expect(page.locator("#said")).to_contain_text("A tie")
+    expect(page.locator(".ranked li").last).to_contain_text("do not seem to spell words")
+    page.get_by_label("Your drafts").fill("The wok is useful.\nIs the pan useful?")
+    expect(page.locator("#said")).to_have_text("Ranked first: Is the pan useful?")
+
+
 def test_drafts_are_ranked_as_typed_suggested_and_tested(
     start, page, meaning_run, endpoint, cli, monkeypatch
 ):

@@ -74,6 +74,14 @@ def test_only_what_is_ahead_of_a_draft_is_offered(suggest):
     assert "Found nothing better than your draft" in repr(suggest(GOOD, draft=best))
 
 
+def test_a_jumble_is_not_offered_and_as_a_draft_sets_no_bar(suggest):
+    jumble = "debt and frightening of savings The mortgages a banks"
+    assert "unlike any analysed text" in suggest([jumble]).warnings[-1]
+    found = suggest(GOOD, draft=jumble)
+    assert len(found.records) == 3 and "Nothing is compared with your draft" in found.warnings[0]
+    assert "against your average text" in repr(found)
+
+
 def test_a_run_without_a_ranker_orders_by_the_index(suggest, endpoint):
     table = one_liners(300).assign(clicks=lambda rows: rows.text.str.contains("3") * 10 + rows.index % 3)
     run = causaltext.analyze(table, text="text", outcome="clicks", features=["number"])
