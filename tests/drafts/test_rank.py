@@ -97,22 +97,21 @@ def test_without_a_forecast_effects_come_first_and_bets_break_their_ties(analysi
     plain = "The wok is useful for dinner. We compared the pan with several others."
     drafts = [plain, plain.replace("others.", "others!"), plain.replace("others.", "others?")]
 
-    def with_chance(chance):
+    def with_bet(is_bet):
+        likely = next(finding.shrunk for finding in analysis.run.findings if finding.verdict == "raises")
         findings = [
-            finding.model_copy(
-                update={"shrunk": finding.shrunk.model_copy(update={"chance": chance, "estimate": 99})}
-            )
+            finding.model_copy(update={"shrunk": likely if is_bet else None})
             if finding.definition.name == "exclamation"
             else finding
             for finding in analysis.run.findings
         ]
         return analysis.run.model_copy(update={"findings": tuple(findings)})
 
-    found = rank(with_chance(0.95), drafts)
+    found = rank(with_bet(True), drafts)
     assert found.table["rank"].tolist() == [3, 2, 1] and found.table.forecast.isna().all()
     assert "may help (not proven)" in repr(found) and "--meaning" in found.warnings[0]
-    assert "first only on a bet" in repr(rank(with_chance(0.95), drafts[:2]))
-    assert "A tie" in repr(rank(with_chance(0.5), drafts[:2]))
+    assert "first only on a bet" in repr(rank(with_bet(True), drafts[:2]))
+    assert "A tie" in repr(rank(with_bet(False), drafts[:2]))
 
 
 def test_too_few_texts_give_a_tie_and_say_what_is_not_checked():

@@ -75,7 +75,7 @@ def test_only_what_is_ahead_of_a_draft_is_offered(suggest):
 
 
 def test_a_jumble_is_not_offered_and_as_a_draft_sets_no_bar(suggest):
-    jumble = "debt and frightening of savings The mortgages a banks"
+    jumble = "frightening debt savings mortgages banks and report"
     assert "unlike any analysed text" in suggest([jumble]).warnings[-1]
     found = suggest(GOOD, draft=jumble)
     assert len(found.records) == 3 and "Nothing is compared with your draft" in found.warnings[0]
