@@ -66,8 +66,9 @@ class Profile(Record):
             return "its letters do not seem to spell words"
         if len(tokens) >= FEWEST_TO_REPEAT and (repeats := self._repeats(tokens)):
             return repeats
-        # The cut was set on texts of the usual vocabulary, and says nothing of the order of other words.
-        return of_order if _share(tokens, self._common) >= self.least_common_share else None
+        # The cut was set on the analysed texts, so it does not hold for other words or for far fewer.
+        has_usual_words = _share(tokens, self._common) >= self.least_common_share
+        return of_order if has_usual_words and 2 * len(tokens) >= self.fewest_words else None
 
     def _repeats(self, tokens: Sequence[str]) -> str | None:
         if (repeats := _repeated(tokens)) > max(self.most_repeated_share, MIN_REPEATED):

@@ -50,6 +50,11 @@ def test_a_draft_need_not_follow_the_formula_of_formulaic_texts(meaning_run):
     assert refused(Spec.load(meaning_run), drafts) == 0
 
 
+def test_the_order_of_a_far_shorter_draft_is_not_judged(analysis, posts):
+    assert refused(analysis.spec, ["The wok is useful.", "Is the wok useful?"]) == 0
+    assert refused(analysis.spec, shuffled(posts.text[:50])) > 0.9
+
+
 @pytest.mark.parametrize("better", ["higher", "lower"])
 def test_an_implausible_draft_has_no_forecast_and_comes_last_whichever_way_is_better(meaning_run, better):
     run = open_run(meaning_run)
