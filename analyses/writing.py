@@ -20,19 +20,14 @@ from analyses.performance import measure
 from analyses.study import CACHE, ROOT, UPWORTHY_KEYWORDS, cached, cached_together, load, publish
 from causaltext.base.arrays import Vector
 from causaltext.effects.groups import link
-from causaltext.spec import Spec
 from causaltext_generators import intervals, write
 from causaltext_generators.data.casing import HouseStyle
-from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.evaluation.report import shown
-from causaltext_generators.nn.sampling import seeded
-from causaltext_generators.writing.candidates import open_author
-from causaltext_generators.writing.stories import Story
 
 PARTS = {"run": 0.5, "judge": 0.35, "development": 0.05, "test": 0.1}
 
 TRIED = 100  # stories of the test part that served development too, and are passed over
-STORIES, SAMPLES, TIMED, PAGE = 100, 8, 3, "writing.md"
+STORIES, UNDRAFTED, SAMPLES, TIMED, PAGE = 100, 50, 6, 8, "writing.md"
 
 
 @cache
@@ -71,28 +66,34 @@ def judge(texts: Sequence[str]) -> Vector:
     return outside_judge.score(cached("writing judge", lambda: outside_judge.fit(parts()["judge"])), texts)
 
 
-def suggested(story: str) -> pd.DataFrame:
-    """One row. The plain text is the same model's first, with no examples, findings, checks or choice."""
-    say = Instructions(kind="headline", words=16, helps=(), hurts=(), examples={})
-    author = open_author(None, None, say, Spec.load(run()).score)
+def middling(part: str) -> pd.Series:
+    """By test, the real headline with the median click rate."""
+    tests = parts()[part].drop_duplicates(["test", "headline"])
+    ordered = tests.assign(rate=tests.clicks / tests.impressions).sort_values("rate", kind="stable")
+    return ordered.groupby("test").headline.agg(lambda own: own.iloc[len(own) // 2])
+
+
+def suggested(story: str, draft: str | None) -> pd.DataFrame:
+    """One row, of the first suggestion."""
     try:
-        texts = list(write(run(), story).table.text)
+        records = write(run(), story, draft=draft).records
     except causaltext.InputError:  # a story that is refused counts as a failure
-        texts = []
-    with seeded(0):
-        (plain,) = author.draw_plainly(Story(story, ""), 1)
-    return pd.DataFrame([{"texts": texts, "plain": plain.text}])
+        records = []
+    first = records[0] if records else {"text": "", "standing": None}
+    return pd.DataFrame([{"text": first["text"], "standing": first["standing"] or "", "count": len(records)}])
 
 
-def written() -> pd.DataFrame:
+def written(chosen: pd.DataFrame, part: str, *, with_drafts: bool) -> pd.DataFrame:
     run()  # here, or each process would make it
-    chosen = stories("test")[TRIED : TRIED + STORIES]
-    rows = pd.concat(
-        cached_together(
-            {f"writing {each.test}": partial(suggested, each.story) for each in chosen.itertuples()}
-        )
-    )
-    return rows.assign(test=chosen.test.to_numpy(), story=chosen.story.to_numpy()).reset_index(drop=True)
+    real = chosen.test.map(middling(part)).to_numpy()
+    jobs = {
+        f"writing {test} {with_drafts}": partial(suggested, story, draft if with_drafts else None)
+        for test, story, draft in zip(chosen.test, chosen.story, real, strict=True)
+    }
+    found = pd.concat(cached_together(jobs)).reset_index(drop=True)
+    found = found.assign(story=chosen.story.to_numpy(), real=real, draft=real if with_drafts else "")
+    is_new = (found.text != "") & (found.standing != "draft")
+    return found.assign(is_new=is_new, lead=is_new * (judge(list(found.text)) - judge(list(real))))
 
 
 def labelled(items: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -118,78 +119,77 @@ def cell(text: str) -> str:
 
 
 def timing() -> pd.DataFrame:
-    """On an idle machine."""
-    some, taken = list(stories("development").story[: TIMED + 1]), []
-    seconds, peak = measure(["write", str(run()), "--story", some[0]])
-    for story in some:
-        start = time.perf_counter()
-        write(run(), story)
-        taken.append(time.perf_counter() - start)
-    row = {"A story, models loaded": f"{np.median(taken[1:]):.0f} s", "The whole command": f"{seconds:.0f} s"}
-    return pd.DataFrame([row | {"Peak memory": f"{peak / 1e9:.1f} GB"}])
+    """On an idle machine, once the models have been used before."""
+    some, rows = stories("development")[: TIMED + 1], []
+    for name, drafts in (
+        ("With a draft", some.test.map(middling("development"))),
+        ("Without", [""] * len(some)),
+    ):
+        runs = [
+            measure(["write", str(run()), "--story", story, *(["--draft", draft] if draft else [])])
+            for story, draft in zip(some.story[:3], drafts, strict=False)
+        ]
+        taken = []
+        for story, draft in zip(some.story, drafts, strict=True):
+            start = time.perf_counter()
+            write(run(), story, draft=draft or None)
+            taken.append(time.perf_counter() - start)
+        seconds, peaks = zip(*runs, strict=True)
+        rows.append(
+            {
+                "Story": name,
+                "Models loaded": f"{np.mean(taken[1:]):.1f} s",
+                "The whole command": f"{np.mean(seconds):.0f} s",
+                "Peak memory": f"{max(peaks) / 1e9:.1f} GB",
+            }
+        )
+    return pd.DataFrame(rows)
 
 
 def main() -> None:
-    found, tests = written(), parts()["test"].drop_duplicates(["test", "headline"])
-    tests = tests.assign(score=judge(list(tests.headline)), rate=tests.clicks / tests.impressions)
-    by_test = tests.sort_values("rate", kind="stable").groupby("test")
-    found["first"] = [each[0] if len(each) else "" for each in found.texts]
-    found["real"] = found.test.map(by_test.headline.agg(lambda each: each.iloc[len(each) // 2]))
-    ours, real = (
-        each
-        for _, each in labelled(
-            pd.concat(
-                pd.DataFrame({"story": found.story, "text": found[kind], "kind": kind})
-                for kind in ("first", "real")
-            ),
-            "suggestions",
-        ).groupby("kind")
+    chosen = stories("test")[TRIED : TRIED + STORIES]
+    sides = {"With a draft": written(chosen, "test", with_drafts=True)}
+    sides["Without"] = written(chosen[:UNDRAFTED], "test", with_drafts=False)
+    drafted = sides["With a draft"]
+    items = pd.concat(
+        [
+            *(found.assign(kind=name) for name, found in sides.items()),
+            drafted.assign(kind="Real headline", text=drafted.real, draft=""),
+        ]
     )
-    if ours.sense.isna().sum() > (ours.text == "").sum() or real.sense.isna().any():
+    # A draft that stays first is a real headline, and has that one's label for sense.
+    told = items.story + np.where(
+        (items.draft != "") & (items.standing != "draft"), "\nDraft: " + items.draft, ""
+    )
+    items = labelled(items.assign(story=told), "suggestions")
+    if (items.sense.isna() & (items.text != "")).any():
         sys.exit(f"Label the texts in {CACHE / 'suggestions.jsonl'}, and add them to writing_labels.csv.")
-    has, scores = (found["first"] != "").to_numpy(), judge(list(found["first"]))
-    pairs = load("upworthy_pairs.parquet")
-    rows = {
-        "Has a suggestion": (has, None),
-        "Grammatical, makes sense and fits the story": (ours.sense == 1, real.sense == 1),
-        "States something that the story does not support, or is missing": (
-            ours.unsupported != 0,
-            real.unsupported == 1,
-        ),
-        "The judge prefers it to the same model's plain headline": (
-            has & (scores > judge(list(found.plain))),
-            None,
-        ),
-        "The judge prefers it to the real headline with the median click rate": (
-            has & (scores > judge(list(found.real))),
-            None,
-        ),
-        "The judge scores it above the median of the story's real headlines": (
-            has & (scores > found.test.map(by_test.score.median())),
-            None,
-        ),
-        f"The judge picks the winner of {len(pairs)} real pairs": (
-            None,
-            judge(list(pairs.winner)) > judge(list(pairs.loser)),
-        ),
-    }
-    table = [
-        {
-            "Measure": name,
-            **{
-                side: "" if each is None else rate(each)
-                for side, each in zip(("First suggestion", "Real headline"), both, strict=True)
-            },
+    columns = {}
+    for name, found in items.groupby("kind", sort=False):
+        is_real, is_kept = name == "Real headline", found.standing == "draft"
+        columns[name] = {
+            "A new line comes first": "" if is_real else rate(found.is_new),
+            "The judge prefers it to the real headline": "" if is_real else rate(found.lead > 0),
+            "The same, where a new line comes first": "" if is_real else rate(found.lead[found.is_new] > 0),
+            "The judge's mean gain": "" if is_real else f"{np.expm1(found.lead.mean()):+.1%}",
+            "Grammatical, makes sense and fits the story": rate(found.sense == 1),
+            "States what story and draft do not": rate((found.unsupported == 1) & (is_real | ~is_kept)),
         }
-        for name, both in rows.items()
-    ]
-    publish("suggestions", table, PAGE)
-    columns = {"Story": "story", "First suggestion": "first", "Plain": "plain", "Real": "real"}
     publish(
-        "samples",
-        [{title: cell(row[key]) for title, key in columns.items()} for _, row in found[:SAMPLES].iterrows()],
-        PAGE,
+        "suggestions", pd.DataFrame(columns).reset_index(names="First suggestion").to_dict("records"), PAGE
     )
+    pairs = load("upworthy_pairs.parquet")
+    picks = rate(judge(list(pairs.winner)) > judge(list(pairs.loser)))
+    publish("judge", [{"Real pairs with a clear winner": str(len(pairs)), "The judge picks it": picks}], PAGE)
+    samples = [
+        {
+            "Story": cell(row.story),
+            "Draft": cell(row.draft),
+            "First": cell(row.text) if row.is_new else "The draft",
+        }
+        for row in drafted[:SAMPLES].itertuples()
+    ]
+    publish("samples", samples, PAGE)
     publish("timing", cached("writing timing", timing).to_dict("records"), PAGE)
 
 

@@ -65,6 +65,7 @@ def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading |
     spec = build_spec(prepared, findings)
     with threadpool_limits(1):
         overview = build_overview(prepared)
+    totals = corpus.rows.column(corpus.columns.per).numbers().to_numpy() if corpus.columns.per else None
     return Run(
         format_version=FORMAT_VERSION,
         source=corpus.source,
@@ -81,7 +82,7 @@ def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading |
         spec=spec,
         by=corpus.by.column if corpus.by else None,
         discovery_rows=prepared.discovery_rows,
-        best_texts=best_texts(corpus.prose, design, sign=spec.outcome.sign),
+        best_texts=best_texts(corpus.prose, design, totals, sign=spec.outcome.sign),
         history=history_of(corpus, design.rivals),
         overview=overview,
     )

@@ -9,10 +9,11 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from causaltext.analysis.prepare import Prepared
-from causaltext.base.arrays import Codes, Mask
+from causaltext.base.arrays import Codes, Mask, Vector
 from causaltext.base.markup import Prose
 from causaltext.corpus.repeats import repeated_texts
-from causaltext.effects.groups import demean
+from causaltext.effects.groups import demean, group_means, group_sizes
+from causaltext.effects.precision import reliabilities
 from causaltext.features.lexicon import Span
 from causaltext.features.measure import Measured
 from causaltext.run.design import Design
@@ -32,11 +33,20 @@ OTHER_FEATURE = 0.02  # of similarity, lost for each other feature in which a pa
 BEST_SHARE, MOST_BEST, LONGEST_BEST = 0.3, 400, 300  # the last in characters
 
 
-def best_texts(prose: Sequence[Prose], design: Design, *, sign: int) -> tuple[str, ...]:
-    """Given groups, those furthest ahead of their rivals. A text that was sent again counts once."""
-    merit = (
-        sign * demean(design.outcome, design.peers) * (1 if design.precision is None else design.precision)
-    )
+def best_texts(
+    prose: Sequence[Prose], design: Design, totals: Vector | None, *, sign: int
+) -> tuple[str, ...]:
+    """Those furthest ahead of their peers, once each rate is shrunk by how few its `totals` were.
+
+    A text that was sent again counts once.
+    """
+    if totals is None:
+        merit = sign * demean(design.outcome, design.peers)
+    else:
+        weights = reliabilities(design.outcome, totals, design.peers)
+        peers = np.zeros(len(totals), dtype=np.int64) if design.peers is None else design.peers
+        usual = group_means(weights * design.outcome, peers) / group_means(weights, peers)
+        merit = sign * weights * (design.outcome - usual) * (group_sizes(peers) > 1)
     count = min(round(BEST_SHARE * np.count_nonzero(merit)), 5 * MOST_BEST)
     texts = (" ".join(prose[row].text.split()) for row in np.argsort(-merit, kind="stable")[:count])
     short = [text for text in texts if len(text) <= LONGEST_BEST]

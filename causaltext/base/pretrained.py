@@ -13,6 +13,14 @@ from causaltext.base.errors import InputError
 # None is torch's own attention. Left unsaid, a model's config could name a kernel to download and run.
 GUARDS = {"use_safetensors": True, "attn_implementation": None, "dtype": "float32"}
 
+# The default models, as they were measured. A later upload under one of these names changes nothing.
+REVISIONS = {
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+    "cross-encoder/nli-deberta-v3-base": "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
+
 
 @contextmanager
 def quietly() -> Iterator[None]:
@@ -78,7 +86,7 @@ class Pretrained:
 
         with self._failing_clearly():
             encoder = SentenceTransformer(
-                str(self.name), revision=self.revision, trust_remote_code=False, model_kwargs=dict(GUARDS)
+                str(self.name), revision=self._wanted, trust_remote_code=False, model_kwargs=dict(GUARDS)
             )
         if (inner := encoder.transformers_model) is not None:  # that library overlooks missing weights
             Pretrained(str(inner.name_or_path), self.option, self.revision).model(type(inner))
@@ -89,7 +97,7 @@ class Pretrained:
         from transformers.utils import cached_file
 
         with self._failing_clearly():
-            return Path(str(cached_file(self.name, "config.json", revision=self.revision))).parent.name
+            return Path(str(cached_file(self.name, "config.json", revision=self._wanted))).parent.name
 
     def pinned(self) -> tuple[str, str | None]:
         """The name and the commit that will find it again from any folder."""
@@ -101,10 +109,13 @@ class Pretrained:
         """When a model in a folder last was."""
         return max(path.stat().st_mtime for path in Path(self.name).iterdir())
 
+    @property
+    def _wanted(self) -> str:
+        return self.revision or REVISIONS.get(str(self.name), "main")
+
     def _load(self, kind: Any, **options: Any) -> Any:
         with self._failing_clearly():
-            revision = self.revision or "main"
-            return kind.from_pretrained(self.name, revision=revision, trust_remote_code=False, **options)
+            return kind.from_pretrained(self.name, revision=self._wanted, trust_remote_code=False, **options)
 
     @contextmanager
     def _failing_clearly(self) -> Iterator[None]:

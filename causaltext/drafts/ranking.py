@@ -19,6 +19,7 @@ from causaltext.drafts.scored import (
 from causaltext.report.meaning import accuracy_sentence
 from causaltext.report.units import OutcomeUnits, percent, readable
 from causaltext.run.run import Run
+from causaltext.spec import Spec
 
 MOST_CHANCE = 0.99
 
@@ -31,10 +32,10 @@ def forecast_in_words(run: Run, change: float) -> str:
     return f"{readable(units.factor * change, signed=True)} {units.name}"
 
 
-def bet_lines(run: Run, bets: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
+def bet_lines(spec: Spec, bets: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
     sides = [
         f"{' and '.join(labels[:2])} may {verb}"
-        for verb, way in (("help", run.spec.outcome.sign), ("hurt", -run.spec.outcome.sign))
+        for verb, way in (("help", spec.outcome.sign), ("hurt", -spec.outcome.sign))
         if (labels := [bet["label"] for bet in bets if way * bet["change"] > 0])
     ]
     if sides:
@@ -119,7 +120,7 @@ class Ranking:
             return
         if reading.forecast is None:
             yield from self._wording.details(reading.effects) if reading.effects else ()
-            yield from bet_lines(self._run, reading.bets)
+            yield from bet_lines(self._run.spec, reading.bets)
             return
         yield from self._against_next(record, following + 1)
         for side in ("for", "against"):
@@ -132,7 +133,7 @@ class Ranking:
             if effects.get(side)
         ]:
             yield "Effects", "; ".join(sides)
-        yield from bet_lines(self._run, reading.bets)
+        yield from bet_lines(self._run.spec, reading.bets)
         if reading.unlike:
             yield "Unlike", "; ".join(reading.unlike)
 

@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
-from causaltext.base.arrays import Vector
+from causaltext.base.arrays import Mask, Vector
+from causaltext.drafts.reasons import gaps
 from causaltext.drafts.score import Drafts, score_records, second_texts
 from causaltext.features.document import Document
 from causaltext.report.brief_lines import bets_of
 from causaltext.run.run import Run
-from causaltext.spec import Spec, differences, implausibilities, read_texts
+from causaltext.spec import Spec, as_spec, degrees_of, differences, implausibilities, read_texts
+
+CLEAR_CHANCE = 0.58  # of a higher count in a test. Counts are noisy, so that of being truly better is larger
+TIE_BREAK = 1e-3  # of a bet, beside effects
 
 
 @dataclass(frozen=True)
@@ -31,18 +36,24 @@ class Reading:
 
 
 class Reader:
-    """`spec` stands in for the run's own, as when that has features which text cannot give."""
+    """`spec` stands in for the run's own, as when that has features which text cannot give.
 
-    def __init__(self, run: Run, spec: Spec | None = None, *, progress: bool = False) -> None:
-        self._run, self._spec, self._progress = run, spec or run.spec, progress
+    With a spec and no run, there are only effects.
+    """
+
+    def __init__(self, run: Run | None, spec: Spec | None = None, *, progress: bool = False) -> None:
+        self.spec = spec or as_spec(run)
+        self._run, self._progress = run, progress
+        self._forecasting = run.forecasting if run else None
+        self.can_forecast = bool(self._forecasting and self._forecasting.has_skill)
 
     def read(self, drafts: Drafts) -> list[Reading]:
-        spec, documents = self._spec, drafts.documents
+        spec, documents = self.spec, drafts.documents
         faults, given = implausibilities(spec, documents), second_texts(spec, drafts)
         can_score = all(feature.from_text or feature.name in given for feature in spec.features)
         effects = score_records(spec, drafts, given, faults) if can_score else [None] * len(documents)
         texts = [document.text for document in documents]
-        forecasts = self.raw_forecasts(texts).tolist() if self._run.forecasting else [None] * len(texts)
+        forecasts = self.raw_forecasts(texts).tolist() if self._forecasting else [None] * len(texts)
         return [
             Reading(
                 implausible=fault,
@@ -58,27 +69,45 @@ class Reader:
 
     def faults(self, texts: Sequence[str]) -> list[str | None]:
         """Why each is implausible, if it is."""
-        return implausibilities(self._spec, read_texts(self._spec, texts))
+        return implausibilities(self.spec, read_texts(self.spec, texts))
 
     def merits(self, texts: Sequence[str]) -> Vector:
-        """The forecast, or else the index; negated if lower is better.
+        """A forecast that has skill, or else the index and then the bets; negated if lower is better.
 
         It takes the texts as plausible, so it suits unfinished ones. Ask for the `faults` of any others.
         """
-        if not (self._run.forecasting and texts):
-            return self._spec.outcome.sign * self._spec.score(texts)
-        cleaned = [document.text for document in read_texts(self._spec, texts)]
-        return self._spec.outcome.sign * self.raw_forecasts(cleaned)
+        documents, sign = read_texts(self.spec, texts), self.spec.outcome.sign
+        if not texts:
+            return np.zeros(0)
+        if self.can_forecast:
+            return sign * self.raw_forecasts([document.text for document in documents])
+        bets = np.array([sum(bet["change"] for bet in own) for own in self._bets(documents)])
+        return sign * (self.spec.score(texts) + TIE_BREAK * bets)
+
+    def clearly_ahead(self, draft: str, rivals: Sequence[str]) -> Mask:
+        """Ahead by effects beyond their uncertainty, or by a clear forecast that they do not contradict.
+
+        Word lists and themes are left to the forecast: a search among many texts would only game them.
+        """
+        spec, sign = self.spec, self.spec.outcome.sign
+        degrees = degrees_of(spec, spec.measure([draft, *rivals]))
+        moved = (degrees[1:] - degrees[0]) * np.array([not feature.ramp for feature in spec.features])
+        ends = sign * np.reshape([(gap["ci_low"], gap["ci_high"]) for gap in gaps(spec, moved)], (-1, 2))
+        is_ahead = ends.min(axis=1) > 0
+        if self.can_forecast and self._forecasting and self._forecasting.all_pairs:
+            chances = expit(self._forecasting.all_pairs.slope * (self.merits(rivals) - self.merits([draft])))
+            is_ahead |= (chances >= CLEAR_CHANCE) & (ends.max(axis=1) >= 0)
+        return is_ahead
 
     def raw_forecasts(self, cleaned: Sequence[str]) -> Vector:
         """What the ranker says of cleaned texts, plausible or not."""
-        ranker, forecasting = self._run.ranker, self._run.forecasting
-        assert ranker and forecasting
-        return ranker.forecast(cleaned, forecasting.encoder.load().encode(cleaned, progress=self._progress))
+        assert self._run and self._run.ranker and self._forecasting
+        vectors = self._forecasting.encoder.load().encode(cleaned, progress=self._progress)
+        return self._run.ranker.forecast(cleaned, vectors)
 
     def _bets(self, documents: Sequence[Document]) -> list[list[dict[str, Any]]]:
         found: list[list[dict[str, Any]]] = [[] for _ in documents]
-        for bet in bets_of(self._run):
+        for bet in bets_of(self._run) if self._run else ():
             definition = bet.definition
             if feature := definition.feature():
                 values = np.array([feature.measure(document) for document in documents])

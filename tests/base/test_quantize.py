@@ -26,6 +26,20 @@ def test_a_huge_activation_spoils_the_others_only_without_the_rotation(monkeypat
     assert error_beside_a_huge_activation() > 0.3
 
 
+def test_weights_are_kept_by_commit_and_a_damaged_file_is_made_again(monkeypatch, tmp_path):
+    monkeypatch.setattr(quantize.constants, "HF_ASSETS_CACHE", str(tmp_path))
+    first, other, inputs = nn.Linear(64, 5, bias=False), nn.Linear(64, 5, bias=False), torch.randn(2, 64)
+
+    def output(layer, commit):
+        return quantize.compact(lambda: nn.Sequential(layer), commit)(inputs)
+
+    wanted = output(first, "a")
+    (file,) = tmp_path.rglob("*.safetensors")
+    assert torch.equal(output(other, "a"), wanted) and not torch.equal(output(other, "b"), wanted)
+    file.write_bytes(b"cut")
+    assert torch.equal(output(first, "a"), wanted)
+
+
 @pytest.mark.parametrize("width", [256, 96, 7])
 def test_a_tokens_output_does_not_depend_on_its_batch(width):
     torch.manual_seed(0)

@@ -64,7 +64,7 @@ class LocalLabeller:
         self.name, revision = source.pinned()
         self.identity = f"{self.name} {revision or source.changed()}"
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._model = compact(partial(source.language_model, dtype="auto"))
+        self._model = compact(partial(source.language_model, dtype="auto"), revision)
         speed_up(self._model)
         self._model.to(self._device)
         turn = self._tokenizer.apply_chat_template(

@@ -24,6 +24,9 @@ def write(
         str | None, options.option("COL", "Its column of stories. Default: story.", "--text")
     ] = None,
     draft: Annotated[str | None, options.option("TEXT", "Your own text, to improve on.")] = None,
+    vary: Annotated[
+        str | None, options.option("FEATURE", "Give the draft with and without this habit, for a test.")
+    ] = None,
     n: Annotated[int, options.option("N", "At most this many for a story. Default: 5.", "-n")] = 5,
     model: Annotated[
         str | None,
@@ -37,11 +40,36 @@ def write(
 ) -> None:
     """Suggest headlines for a story, in your style and by your findings."""
     chosen = given(
-        file=file, text=text, draft=draft, model=model, endpoint=endpoint, checker=checker, seed=seed
+        file=file,
+        text=text,
+        draft=draft,
+        vary=vary,
+        model=model,
+        endpoint=endpoint,
+        checker=checker,
+        seed=seed,
     )
-    found = causaltext_generators.write(run, story, n=n, progress=file is not None, **chosen, **reading)
-    if not as_json:
-        return say(Console(), repr(found))
-    warn(Console(stderr=True), found.warnings)
-    for each in found.records:
-        typer.echo(json.dumps(each))
+    shown = 0
+
+    def show(printed: str) -> None:
+        """What is new in it."""
+        nonlocal shown
+        if new := printed[shown:].removeprefix("\n"):
+            typer.echo(new) if as_json else say(Console(), new)
+        shown = len(printed)
+
+    def as_lines(records: list[dict[str, Any]]) -> str:
+        return "\n".join(map(json.dumps, records))
+
+    found = causaltext_generators.write(
+        run,
+        story,
+        n=n,
+        progress=file is not None,
+        on_suggestion=lambda so_far: show(as_lines(so_far.records) if as_json else so_far.listing()),
+        **chosen,
+        **reading,
+    )
+    show(as_lines(found.records) if as_json else repr(found))
+    if as_json:
+        warn(Console(stderr=True), found.warnings)

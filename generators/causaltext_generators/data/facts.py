@@ -1,4 +1,4 @@
-"""Changes of fact that a sentence encoder overlooks: names, numbers, people, negations and quotations."""
+"""New facts that a sentence encoder overlooks: names, numbers, people and quotations."""
 
 import re
 from collections import Counter
@@ -6,7 +6,6 @@ from collections.abc import Container
 
 from causaltext.features.builtin import find_quotations
 from causaltext.features.document import Document
-from causaltext.features.lexicon import NEGATIONS
 from causaltext.features.tagging import may_be_name
 from causaltext_generators.data.words import FUNCTION_WORDS
 from causaltext_generators.data.words import document as read
@@ -34,29 +33,12 @@ PEOPLE = {
     "she her hers herself": WOMEN,
     "i me my mine myself": "",
 }
-PERSONAL = {*" ".join(PEOPLE).split(), "you", "your"}
 
 # Words that point or join, and claim nothing. They may come and go.
 FILLERS = frozenset(
     "a an the this these that those it is are was were am here what why how and so really very actually "
     "of at about like you your he him his she her i me my watch look see check out".split()
 )
-
-
-def changed_fact(draft: Document, version: Document) -> str | None:
-    """The kind of fact that the version adds or loses, if any."""
-    before, after = (Counter(token.word for token in each.tokens) for each in (draft, version))
-    if numbers(draft) != numbers(version):
-        return "a number"
-    if _names(version, before) or _names(draft, after, certain=True):
-        return "a name"
-    if after.keys() & absent_people(set(before)) or PERSONAL & (before - after).keys():
-        return "a person"
-    if any(_mentions(before, nouns) != _mentions(after, nouns) for nouns in (MEN, WOMEN)):
-        return "a person"
-    if len({sum(token.word in NEGATIONS for token in each.tokens) for each in (draft, version)}) > 1:
-        return "a negation"
-    return None if _quotations(version) <= _quotations(draft) else "a quotation"
 
 
 def invented_fact(source: Document, text: Document) -> str | None:
@@ -108,7 +90,7 @@ def is_title_case(document: Document) -> bool:
     return sum(map(str.isupper, initials)) > 0.7 * len(initials)
 
 
-def _names(document: Document, known: Container[str], *, certain: bool = False) -> list[str]:
+def _names(document: Document, known: Container[str]) -> list[str]:
     """Those outside `known`. In Title Case, capitals say nothing, so there a word is judged by itself."""
     text, title_case, found = document.text, is_title_case(document), []
     for word, start, end in document.tokens:
@@ -118,7 +100,7 @@ def _names(document: Document, known: Container[str], *, certain: bool = False) 
         opens = not re.search(r"[\w,]\s+$", text[max(start - 3, 0) : start])
         is_acronym = text[start:end].isupper() and end - start > 1 and not text.isupper()
         is_marked = is_acronym or (is_capital and not title_case and not opens and word != "i")
-        if is_marked or (word not in FUNCTION_WORDS and may_be_name(word, certain=certain or not is_capital)):
+        if is_marked or (word not in FUNCTION_WORDS and may_be_name(word, certain=not is_capital)):
             found.append(word)
     return found
 

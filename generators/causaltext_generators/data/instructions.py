@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from causaltext.base.endpoint.choices import without_reasoning
 from causaltext.base.records import Record
 from causaltext.features.definition import AUTOMATIC_NAME
 from causaltext.features.habits import FACTUAL
@@ -54,7 +55,7 @@ class Instructions(Record):
 
     def request(self, prompt: Prompt) -> str:
         """For a model that has not been tuned on the user's texts."""
-        examples = self.example_lines(prompt)
+        examples = "\n".join(f"- {inert(in_sentence_case(each))}" for each in self._examples_for(prompt))
         task = "Rewrite the draft as a better" if prompt.source else "Write one"
         parts = [
             examples and f"Our earlier {self.kind}s, on other stories, show our style:\n{examples}",
@@ -66,16 +67,13 @@ class Instructions(Record):
         ]
         return "\n\n".join(each for each in parts if each)
 
-    def example_lines(self, prompt: Prompt) -> str:
-        return "\n".join(f"- {inert(in_sentence_case(each))}" for each in self._examples_for(prompt))
-
     def advice(self, prompt: Prompt) -> list[str]:
         """The findings, less any that the story has no facts for: a model would make some up."""
         use, avoid = {"high": (self.helps, self.hurts), "low": (self.hurts, self.helps)}.get(
             prompt.target or "", ((), ())
         )
         if prompt.story:
-            use = tuple(each for each in use if not _needs_invention(each, f"{prompt.story} {prompt.source}"))
+            use = tuple(each for each in use if not needs_invention(each, f"{prompt.story} {prompt.source}"))
         said = (("Where it is true to the story, use", use), ("Avoid", avoid))
         return [f"{opening}: {'; '.join(labels)}." for opening, labels in said if labels]
 
@@ -87,8 +85,10 @@ class Instructions(Record):
 
     def lent_words(self, prompt: Prompt) -> set[str]:
         """Those that the examples in its request have, and hardly any other text: facts, not style."""
-        shown = {word for each in self._examples_for(prompt) for word in self._words[each]}
-        return {word for word in shown if self._counts[word] <= RARE}
+        return self.rare_words(self._examples_for(prompt))
+
+    def rare_words(self, examples: Sequence[str]) -> set[str]:
+        return {word for text in examples for word in self._words[text] if self._counts[word] <= RARE}
 
     def tuned_request(self, prompt: Prompt) -> str:
         """A tuned model has learned the style. The target comes last, so that targets share the rest."""
@@ -97,7 +97,7 @@ class Instructions(Record):
 
     def text_in(self, reply: str) -> str:
         """Without the reasoning, label, quotation marks and comments that models put around it."""
-        reply = re.sub(r"<think>.*?(?:</think>|$)", "", reply, flags=re.DOTALL).strip()
+        reply = without_reasoning(reply).strip()
         if not self.is_short:
             return reply
         lines = (each.strip() for each in reply.splitlines())
@@ -134,7 +134,7 @@ def _in_words(feature: SpecFeature) -> str:
     return feature.label.removesuffix(AUTOMATIC_NAME)
 
 
-def _needs_invention(label: str, story: str) -> bool:
+def needs_invention(label: str, story: str) -> bool:
     read, quoted = document(story), {each.lower() for each in re.findall("“(.+?)”", label)}
     if label in FACTS:
         return not FACTS[label].measure(read)

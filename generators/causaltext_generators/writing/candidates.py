@@ -1,10 +1,10 @@
 """Where candidates come from: an instruction model as it is, an endpoint, or a trained generator."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,29 +12,35 @@ import numpy as np
 import torch
 
 from causaltext.base.arrays import Vector
+from causaltext.base.endpoint.served_model import ServedModel
 from causaltext.base.errors import InputError
 from causaltext.run.run import Run
 from causaltext_generators.adapter import Sample
 from causaltext_generators.adapters.chat.adapter import ChatModel
 from causaltext_generators.adapters.hf.language_model import DEFAULT_MODEL, LanguageModel, load_untuned
 from causaltext_generators.data.casing import in_sentence_case
+from causaltext_generators.data.claims import FRAMING
 from causaltext_generators.data.facts import FILLERS, invented_fact
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.instructions import Instructions
-from causaltext_generators.data.words import FUNCTION_WORDS, document
+from causaltext_generators.data.words import FUNCTION_WORDS, content_words, document
 from causaltext_generators.model.storage import CARD, CHECKPOINT
 from causaltext_generators.model.trained import Model, as_model
 from causaltext_generators.nn.guidance import Guide
 from causaltext_generators.writing.checks import foreshadows_fault
 from causaltext_generators.writing.stories import Story
-from causaltext_generators.writing.style_sheet import WORKED_SUBJECTS, style_sheet
+from causaltext_generators.writing.style_sheet import lent_words, preamble, style_sheet
 
 Merits: TypeAlias = Callable[[Sequence[str]], Vector]
 
 TEMPERATURE = 0.7
-STRAINED = 0.4  # of the candidates that are worded well
-MOST_OPENINGS, OPENING_WORDS = 12, 2
-FREE = 2  # texts that the model begins itself, at least, for each round of the openings
+STRAINED = 0.35  # of the finished texts
+LOCAL_ROUNDS, LOCAL_DRAWS, OTHER_DRAWS, PER_SUGGESTION = 3, 16, 28, 3
+MOST_OPENINGS, OPENING_WORDS = 40, 3
+FREE = 2  # texts that the model begins itself, at least, in each round
+EDIT_DRAWS = 8  # of each token, since a model would sooner copy the draft than edit it
+SPARE_TOKENS = 12  # in an edit, beyond the line above it
+MOST_TOKENS = 200  # of an edit from an endpoint
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,11 @@ class Candidate(Sample):
 
 @dataclass(frozen=True)
 class Author:
-    draw: Callable[[Story, int], list[Sample]]
-    draw_plainly: Callable[[Story, int], list[Sample]]  # closer to the story, where the author can be
+    # For a story and the suggestions wanted, batches of candidates. A later one is drawn only if needed.
+    rounds: Callable[[Story, int], Iterator[list[Sample]]]
+    # For a document that lacks its last line, and a count, that line; a local model leans toward the merits.
+    # A trained generator cannot give it.
+    complete: Callable[[str, int, Merits], list[Sample]] | None = None
     seen: Sequence[Seen] = ()  # what it has read in training
 
 
@@ -56,18 +65,56 @@ def open_author(
         model and any((Path(model) / each).is_file() for each in (CARD, CHECKPOINT))
     ):
         trained = as_model(model, endpoint)
-        return Author(draw := partial(_from_trained, trained), draw, [trained._contents.seen])
+        return Author(partial(_twice, partial(_from_trained, trained)), seen=[trained._contents.seen])
     if endpoint is None:
         untuned = _load(model or DEFAULT_MODEL)
-        return Author(partial(_guided, untuned, instructions, merits), partial(_plain, untuned, instructions))
+        return Author(partial(_local_rounds, untuned, instructions, merits), partial(_continued, untuned))
     if not model:
         raise InputError("--endpoint needs --model, the model's name at that endpoint.")
     (chat := ChatModel(model, instructions)).connect(endpoint)
-    return Author(draw := partial(_from_endpoint, chat), draw)
+    return Author(
+        partial(_twice, lambda story, count: chat.sample([story.prompt] * count, temperature=TEMPERATURE)),
+        partial(_completed, ServedModel(model, endpoint), instructions),
+    )
 
 
-def _from_endpoint(chat: ChatModel, story: Story, count: int) -> list[Sample]:
-    return chat.sample([story.prompt] * count, temperature=TEMPERATURE)
+def _twice(draw: Callable[[Story, int], list[Sample]], story: Story, n: int) -> Iterator[list[Sample]]:
+    yield draw(story, count := max(OTHER_DRAWS, PER_SUGGESTION * n))
+    yield draw(story, count // 2)
+
+
+def _local_rounds(
+    model: LanguageModel, instructions: Instructions, merits: Merits, story: Story, n: int
+) -> Iterator[list[Sample]]:
+    """A small model heeds little advice, so most texts are begun for it, like the best texts or the draft."""
+    count, words = max(LOCAL_DRAWS, PER_SUGGESTION * n), in_sentence_case(story.draft, story.text).split()
+    known = _openings(instructions, story.told, merits)
+    for number in range(LOCAL_ROUNDS):
+        kept = [" ".join(words[: len(words) * (number + 1) // (LOCAL_ROUNDS + 2)])] if words else []
+        room = count - FREE - len(kept)
+        openings = [*kept, *islice(cycle(known), number * room, number * room + min(room, 2 * len(known)))]
+        samples = _guided(model, instructions, merits, story, openings + [""] * (count - len(openings)))
+        odd = strained(story, [sample for sample in samples if sample.finished])
+        yield [sample for sample in samples if sample.text not in odd]
+    if not story.draft:
+        yield _plain(model, instructions, story, count // 2)
+
+
+def _continued(model: LanguageModel, sheet: str, count: int, merits: Merits) -> list[Sample]:
+    limit = len(model.encode(sheet.splitlines()[-2])) + SPARE_TOKENS
+    guide = Guide(lambda some: merits([model.decode(tokens).strip() for _, tokens in some]), EDIT_DRAWS)
+    requests = [model.continuation(sheet, room=limit)] * count
+    samples = model.sample(requests, limit=limit, one_line=True, temperature=1, guide=guide)
+    return [replace(sample, text=sample.text.partition("\n")[0].strip()) for sample in samples]
+
+
+def _completed(
+    served: ServedModel, instructions: Instructions, sheet: str, count: int, _: Merits
+) -> list[Sample]:
+    request = f"{sheet}\n\nReply with the missing last line alone, without its label."
+    seed = int(torch.randint(2**30, ()))
+    replies = served.replies(request, count, temperature=TEMPERATURE, tokens=MOST_TOKENS, seed=seed)
+    return [Sample(instructions.text_in(reply.text), None, reply.finished) for reply in replies]
 
 
 def strained(story: Story, samples: Sequence[Sample]) -> set[str]:
@@ -108,15 +155,11 @@ def _from_trained(model: Model, story: Story, count: int) -> list[Sample]:
 
 
 def _guided(
-    model: LanguageModel, instructions: Instructions, merits: Merits, story: Story, count: int
+    model: LanguageModel, instructions: Instructions, merits: Merits, story: Story, openings: Sequence[str]
 ) -> list[Sample]:
-    """A small model heeds little advice, so most texts are begun for it, and all lean toward merit."""
-    known = _openings(instructions, story.told)
-    openings = list(islice(cycle([*known, *[""] * (MOST_OPENINGS + FREE - len(known))]), count))
+    """One text for each opening, whose tokens lean toward merit."""
     begun, limit = list(map(model.encode, openings)), _limit(instructions)
-    is_doomed = partial(
-        foreshadows_fault, story.told, instructions.lent_words(story.prompt) | WORKED_SUBJECTS
-    )
+    is_doomed = partial(foreshadows_fault, story.told, lent_words(instructions, story.target))
 
     def merit(some: Sequence[tuple[int, list[int]]]) -> Vector:
         texts = [model.decode(begun[row] + tokens).strip() for row, tokens in some]
@@ -124,7 +167,10 @@ def _guided(
 
     sheet, guide = style_sheet(instructions, story), Guide(merit)
     requests = [model.continuation(f"{sheet} {each}".rstrip(), room=limit) for each in openings]
-    samples = model.sample(requests, limit=limit, one_line=True, temperature=TEMPERATURE, guide=guide)
+    start = model.continuation(preamble(instructions, story.target, with_drafts=bool(story.draft)), room=0)
+    samples = model.sample(
+        requests, limit=limit, one_line=True, temperature=TEMPERATURE, guide=guide, preamble=start
+    )
     lines = (
         model.decode(own + each.trace).partition("\n")[0] for own, each in zip(begun, samples, strict=True)
     )
@@ -150,17 +196,24 @@ def _limit(instructions: Instructions) -> int:
     return round(1.5 * instructions.words) + 8
 
 
-def _openings(instructions: Instructions, story: Story) -> list[str]:
-    """The commonest first words of the user's best texts, of those that claim nothing."""
+def _openings(instructions: Instructions, story: Story, merits: Merits) -> list[str]:
+    """The first words of the user's best texts, of those that claim nothing: the common and the promising."""
     source, counts = document(story.material), Counter[str]()
-    free = (FILLERS | FUNCTION_WORDS) - {"i", "they"}  # with those, the model invents who is meant
+    # With a person for its subject, the model invents who is meant.
+    free = (FILLERS | FUNCTION_WORDS | FRAMING) - set("they he his she her people".split())
     for text in instructions.examples[story.target]:
         words = in_sentence_case(text).split()
         for size in range(1, OPENING_WORDS + 1):
             opening = " ".join(words[:size])
-            if opening.replace("'", "").replace(" ", "").isalpha() and all(
-                token.word in free for token in document(opening).tokens
-            ):
+            is_plain = opening.replace("'", "").replace(" ", "").isalpha()
+            if is_plain and words[0] != "I" and all(token.word in free for token in document(opening).tokens):
                 counts[opening] += 1
-    usable = (each for each, _ in counts.most_common() if not invented_fact(source, document(f"{each} it")))
-    return list(islice(usable, MOST_OPENINGS))
+    usable = [
+        opening
+        for opening, _ in counts.most_common(MOST_OPENINGS)
+        if not invented_fact(source, document(f"{opening} it"))
+    ]
+    subject = " ".join(content_words(story.draft or story.text)[:6])
+    promise = dict(zip(usable, merits([f"{opening} {subject}" for opening in usable]), strict=True))
+    ranked = sorted(usable, key=lambda opening: -promise[opening])
+    return list(dict.fromkeys(chain.from_iterable(zip(ranked, usable, strict=True))))

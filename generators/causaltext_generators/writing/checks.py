@@ -3,25 +3,28 @@ come before any ranking."""
 
 import re
 from collections.abc import Sequence, Set
+from functools import lru_cache
 
-from causaltext.base.encoder import Encoder
+from causaltext.base.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 from causaltext.features.tagging import is_known_word
-from causaltext.run.run import Run
+from causaltext.spec import Spec
 from causaltext_generators.adapter import Sample
+from causaltext_generators.data.claims import FRAMING, adds_to_a_claim, names_nobody, new_words
 from causaltext_generators.data.facts import invented_fact
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.slips import has_stock_phrase, stems, stumbles
-from causaltext_generators.data.words import content_words, document
+from causaltext_generators.data.words import document
 from causaltext_generators.writing.stories import Story
 from causaltext_generators.writing.style_sheet import WORKED_SUBJECTS
-from causaltext_generators.writing.support import Checker
+from causaltext_generators.writing.support import DEFAULT_CHECKER, Checker, load_checker
 
 FEWEST_WORDS, MOST_WORDS = 3, 30  # for a run that does not know its texts' lengths
 ON_STORY = 0.35  # cosine
-
-LEEWAY = 5  # words around the typical length that are allowed, however uniform the texts are
-ENTAILED, CONTRADICTED = 0.75, 0.1
+LEEWAY = 5  # words around the typical length, or the draft's, that are allowed
+ENTAILED, CONTRADICTED = 0.9, 0.1
+MOST_NEW_WORDS = 3  # in an unfinished text; hardly any with more is borne out in the end
+UNFINISHED, REPEATED, PADDED = "came empty or cut off", "repeated the draft", "added a stock phrase"
 ABOUT_THE_TASK = re.compile(
     r"\b(?:headlines?|subject lines?|drafts?|keywords?|as an ai|language model)\b", re.I
 )
@@ -29,49 +32,84 @@ MARKUP = re.compile(r'[<>{}\[\]*`|\\\ufffd]|""|https?:|www\.|\w\.(?:com|org|net)
 
 
 class Checks:
+    """Faults are in words that follow "3 of them". No candidate is blamed for one that the draft has too."""
+
     def __init__(
-        self, run: Run, instructions: Instructions, seen: Sequence[Seen], encoder: Encoder, checker: Checker
+        self,
+        spec: Spec,
+        seen: Sequence[Seen],
+        *,
+        instructions: Instructions | None = None,
+        checker: str = DEFAULT_CHECKER,
+        keeps_all: bool = False,
     ) -> None:
-        self._instructions = instructions
-        self._seen, self._encoder, self._checker, profile = seen, encoder, checker, run.spec.profile
-        fewest, most = (profile.fewest_words, profile.most_words) if profile else (FEWEST_WORDS, MOST_WORDS)
-        self._lengths = min(fewest, instructions.words - LEEWAY), max(most, instructions.words + LEEWAY)
+        """`instructions` are what the author was told. With `keeps_all`, no fact of the draft may go."""
+        self._seen, self._instructions, self._checker = seen, instructions, checker
+        self._keeps_all, profile = keeps_all, spec.profile
+        self._lengths = [profile.fewest_words, profile.most_words] if profile else [FEWEST_WORDS, MOST_WORDS]
+        if instructions:
+            self._lengths += [instructions.words - LEEWAY, instructions.words + LEEWAY]
         self._usual = frozenset(profile.common_words.split() if profile else ())
 
     def fault_of_wording(self, story: Story, sample: Sample) -> str | None:
-        """In words that follow "3 of them"."""
-        source, read = document(story.material), document(sample.text)
-        fewest, most = self._lengths
+        source, draft, read = document(story.material), document(story.draft), document(sample.text)
         if not (sample.finished and read.tokens):
-            return "came empty or cut off"
-        if not max(fewest, FEWEST_WORDS) <= len(read.words) <= most:
+            return UNFINISHED
+        if not self._has_usual_length(len(read.words), len(draft.words)):
             return "had an unusual length"
         odd = {each.lower() for pattern in (ABOUT_THE_TASK, MARKUP) for each in pattern.findall(sample.text)}
-        if any(each not in source.text.lower() for each in odd) or not sample.text.isprintable():
+        if any(each not in source.text.lower() for each in odd) or _hidden(sample.text) - _hidden(
+            story.draft
+        ):
             return "read badly"
-        if stumbles(read):
+        if stumbles(read, draft):
             return "read badly"
-        if [each.word for each in read.tokens] == [each.word for each in document(story.draft).tokens]:
-            return "repeated the draft"
-        if any(each.is_copy([sample.text])[0] or each.borrows([sample.text])[0] for each in self._seen):
+        if sample.text.lower().rstrip(".") == story.draft.lower().rstrip("."):
+            return REPEATED
+        if self._copies(sample.text) and not self._copies(story.draft):
             return "copied an earlier text"
         if fact := invented_fact(source, read):
             return f"invented {fact}"
-        new = _new_words(story, sample.text)
-        if new & self._instructions.lent_words(story.prompt):
+        if self._keeps_all and (fact := invented_fact(read, draft)):
+            return f"lost {fact}"
+        new = new_words(story.material, sample.text)
+        if self._instructions and new & self._instructions.lent_words(story.prompt):
             return "copied an earlier text"
         if any(word not in story.material.lower() for word in new & WORKED_SUBJECTS):
             return "left the story"
         if any(word.isalpha() and not _is_word(word) for word in new - self._usual):
             return "read badly"
-        if has_stock_phrase(source, read):
-            return "added a stock phrase"
-        return None if stems(sample.text) & stems(source.text) else "left the story"
+        if names_nobody(read) and not names_nobody(draft):
+            return "did not say who is meant"
+        if adds_to_a_claim(story.material, sample.text):
+            return "said more than the story"
+        if not stems(sample.text) & stems(source.text):
+            return "left the story"
+        return PADDED if has_stock_phrase(source, read) else None
 
     def fault_of_meaning(self, story: Story, text: str) -> str | None:
-        return lack_of_support(story, text, self._encoder, self._checker)
+        encoder = load_encoder(DEFAULT_ENCODER, "`analyze --encoder`")  # the cut is set for this one
+        checker = load_checker(self._checker)
+        if fault := lack_of_support(story, text, encoder, checker):
+            return fault
+        if self._keeps_all and checker.chances(text, story.draft)[0] < ENTAILED:
+            return "said less than the draft"
+        return None
+
+    def fault_of_edit(self, story: Story, text: str) -> str | None:
+        """Of a light edit that is wanted whether or not it is better."""
+        fault = self.fault_of_wording(story, Sample(text, None, True))
+        return self.fault_of_meaning(story, text) if fault in (None, REPEATED, PADDED) else fault
+
+    def _has_usual_length(self, words: int, of_draft: int) -> bool:
+        lengths = [*self._lengths, of_draft + LEEWAY, of_draft] if of_draft else self._lengths
+        return max(min(lengths), min(FEWEST_WORDS, of_draft or FEWEST_WORDS)) <= words <= max(lengths)
+
+    def _copies(self, text: str) -> bool:
+        return any(seen.is_copy([text])[0] or seen.borrows([text])[0] for seen in self._seen)
 
 
+@lru_cache(maxsize=256)
 def lack_of_support(story: Story, text: str, encoder: Encoder, checker: Checker) -> str | None:
     """Some evidence must bear the text out, before any that is likelier to bear on it contradicts it."""
     fault = "left the story"
@@ -89,16 +127,18 @@ def lack_of_support(story: Story, text: str, encoder: Encoder, checker: Checker)
 
 
 def foreshadows_fault(story: Story, lent: Set[str], begun: str) -> bool:
-    """Whether an unfinished text has invented a fact already, or taken one of the `lent` words."""
+    """Whether an unfinished text has strayed or invented a fact already, or taken one of the `lent` words."""
     last = re.search(r"[\w$€£][\w.,:]*$", begun)
     if last and re.search(rf"(?<!\w){re.escape(last[0])}", story.material):
         begun = begun[: last.start()]  # a name or number of the story's may take several tokens
-    return bool(lent & _new_words(story, begun) or invented_fact(document(story.material), document(begun)))
+    new = new_words(story.material, begun)
+    if lent & new or len(new - FRAMING) > MOST_NEW_WORDS:
+        return True
+    return bool(invented_fact(document(story.material), document(begun)))
 
 
-def _new_words(story: Story, text: str) -> set[str]:
-    known = stems(story.material)
-    return {word for word in content_words(text) if not stems(word) <= known}
+def _hidden(text: str) -> set[str]:
+    return {character for character in text if not character.isprintable()}
 
 
 def _is_word(word: str) -> bool:

@@ -6,109 +6,147 @@ from typing import Any
 import pandas as pd
 
 from causaltext.base.records import Record
-from causaltext.drafts.ranking import bet_lines, forecast_in_words
+from causaltext.drafts.ranking import bet_lines
+from causaltext.drafts.reading import Reader
 from causaltext.drafts.scored import Wording, excerpt
-from causaltext.run.run import Run
+from causaltext_generators.writing.checks import UNFINISHED
 from causaltext_generators.writing.stories import Story
+
+STANDINGS = {
+    None: "",
+    "ahead": "Likely to beat your draft",
+    "draft": "Your draft. Keep it: nothing that we wrote is clearly ahead",
+    "level": "Too close to your draft to call",
+}
+MOST_EDITS = 2  # beyond that, a text is easier read whole
+COLUMNS = ("story", "text", "standing", "forecast", "score")
 
 
 class StoryResult(Record):
     """Of one story."""
 
     suggestions: list[dict[str, Any]]
-    draft: dict[str, Any] | None
     refused: dict[str, int]  # candidates, by fault
+    failure: str | None = None  # why the model gave none
 
 
 class Suggestions:
-    """What `write` found. `records` holds what `--json` prints: for each story, the best first."""
+    """What `write` or `rewrite` found. `records` holds what `--json` prints, each story's best first."""
 
-    def __init__(self, run: Run, stories: Sequence[Story], outcomes: Sequence[StoryResult]) -> None:
-        self._run, self._stories, self._outcomes = run, stories, outcomes
+    def __init__(
+        self,
+        reader: Reader,
+        stories: Sequence[Story],
+        outcomes: Sequence[StoryResult],
+        columns: Sequence[str] = COLUMNS,
+    ) -> None:
+        self._reader, self._stories, self._outcomes, self._columns = reader, stories, outcomes, columns
         self.records = [
-            {"story": row, **each} for row, own in enumerate(outcomes) for each in own.suggestions
+            {"story": row, **record} for row, outcome in enumerate(outcomes) for record in outcome.suggestions
         ]
 
     @property
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self.records, columns=["story", "text", "forecast", "score"])
+        return pd.DataFrame(self.records, columns=list(self._columns))
 
     @property
     def warnings(self) -> list[str]:
-        found, run = [], self._run
-        if run.forecasting and not run.forecasting.has_skill:
-            found.append("On these data the forecast is no better than chance, so do not rely on the order.")
-        if not (run.forecasting or run.spec.features):
+        found = []
+        if self.records and not (self._reader.can_forecast or self._reader.spec.features):
             found.append(
-                "This run has no finding and no forecast, so the order means nothing. Analyze again with "
-                "--meaning to get a forecast."
+                "Your past texts do not yet show what works, so the order says little. Pick the two that you "
+                "like best, and test them with `causaltext plan`."
             )
-        for row, outcome in enumerate(self._outcomes):
+        for row, (story, outcome) in enumerate(zip(self._stories, self._outcomes, strict=True)):
             place = f"Story {row}: " if self._stories[1:] else ""
-            if fault := _fault_of_draft(outcome):
+            fault = story.draft and self._reader.faults([story.draft])[0]
+            if fault:
                 found.append(f"{place}Nothing is compared with your draft, as {fault}.")
-            if not outcome.suggestions:
-                found.append(place + _nothing(outcome))
+            if all(record["standing"] == "draft" for record in outcome.suggestions):
+                found.append(place + _nothing(outcome, has_draft=bool(story.draft and not fault)))
         return found
 
+    def listing(self) -> str:
+        """The start of what is printed. With more suggestions it only grows."""
+        return "\n\n".join(map(Wording.as_text, self._lists()))
+
     def __repr__(self) -> str:
-        return "\n\n".join(map(Wording.as_text, self._views()))
+        return "\n\n".join(filter(None, [self.listing(), Wording.as_text(self._ending())]))
 
     def _repr_html_(self) -> str:
-        return "".join(map(Wording.as_html, self._views()))
+        return "".join(map(Wording.as_html, [*self._lists(), self._ending()]))
 
-    def _views(self) -> Iterator[dict[str, Any]]:
+    def _lists(self) -> Iterator[dict[str, Any]]:
         for row, (story, outcome) in enumerate(zip(self._stories, self._outcomes, strict=True)):
-            if outcome.suggestions:
-                heading = f"Story{f' {row}' if len(self._stories) > 1 else ''}: {excerpt(story.text)}"
-                heading += f"\nDraft: {story.draft}" if story.draft else ""
-                drafts = [
-                    (
-                        each["text"],
-                        self._forecast(each, outcome.draft),
-                        [*_findings(each), *bet_lines(self._run, each.get("bets", ()))],
-                    )
-                    for each in outcome.suggestions
-                ]
-                yield {"heading": heading, "drafts": drafts, "closing": []}
-        yield {"heading": "\n".join(self.warnings), "drafts": [], "closing": list(self._closing())}
+            heading = []
+            if story.text != story.draft:
+                heading.append(f"Story{f' {row}' if self._stories[1:] else ''}: {excerpt(story.text)}")
+            if story.draft:
+                heading.append(f"Draft: {story.draft}")
+            drafts = [
+                (record["text"], STANDINGS[record["standing"]], list(self._details(record)))
+                for record in outcome.suggestions
+            ]
+            if drafts:
+                yield {"heading": "\n".join(heading), "drafts": drafts, "closing": []}
 
-    def _forecast(self, record: Mapping[str, Any], draft: Mapping[str, Any] | None) -> str:
-        if record["forecast"] is None:
-            return ""
-        if draft and draft["forecast"] is None:
-            draft = None
-        lead = forecast_in_words(self._run, record["forecast"] - (draft["forecast"] if draft else 0))
-        return f"Forecast: {lead} against {'your draft' if draft else 'your average text'}"
+    def _details(self, record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+        """Every text leans toward a theme or a word list by some degree, which tells an editor nothing."""
+        spec = self._reader.spec
+        plain = {feature.name for feature in spec.features if not feature.ramp}
+        if record["standing"] in ("ahead", "level"):
+            if len(record["changes"]) <= MOST_EDITS and all(map(_is_small, record["changes"])):
+                yield "Edit", edits_in_words(record["changes"])
+            reasons = [
+                (f"{'gains' if moved['gained'] else 'loses'} {moved['label']}", moved["change"])
+                for moved in record["features"]
+                if moved["feature"] in plain
+            ]
+        else:
+            found = (*record["helps"], *record["hurts"])
+            reasons = [(reason["label"], reason["change"]) for reason in found if reason["feature"] in plain]
+            yield from bet_lines(spec, record["bets"])
+        for kind, way in (("Helps", spec.outcome.sign), ("Hurts", -spec.outcome.sign)):
+            if labels := [label for label, change in reasons if way * change > 0]:
+                yield kind, "; ".join(labels[:3])
 
-    def _closing(self) -> Iterator[str]:
-        if not self.records:
-            return
-        if self._run.forecasting:
-            yield (
-                "The order is a forecast from how texts like these did, not a measured result. These were "
-                "picked for a good forecast, so expect much less than it says. Only the Helps and Hurts "
-                "lines rest on causal findings."
-            )
-        elif self._run.spec.features:
-            yield "The order is what the findings lead us to expect, not a measured result."
-        yield "The checks miss some errors, so read each against the story before you publish it."
+    def _ending(self) -> dict[str, Any]:
+        closing = []
+        if any(record["standing"] != "draft" for record in self.records):
+            if self._reader.can_forecast:
+                closing.append(
+                    "The order is a forecast from how texts like these did, not a measured result. To learn "
+                    "what one gains, test it with `causaltext plan`."
+                )
+            elif self._reader.spec.features:
+                closing.append("The order is what the findings lead us to expect, not a measured result.")
+            closing.append("The checks miss some errors, so read each before you publish it.")
+        return {"heading": "\n".join(self.warnings), "drafts": [], "closing": closing}
 
 
-def _findings(record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    for kind, side in (("Helps", "helps"), ("Hurts", "hurts")):
-        if record[side]:
-            yield kind, "; ".join(each["label"] for each in record[side][:3])
+def edits_in_words(changes: Sequence[Mapping[str, str]]) -> str:
+    def edit(old: str, new: str) -> str:
+        return f"“{old}” → “{new}”" if old and new else f"added “{new}”" if new else f"cut “{old}”"
+
+    return "; ".join(edit(change["from"], change["to"]) for change in changes)
 
 
-def _fault_of_draft(outcome: StoryResult) -> str | None:
-    return outcome.draft.get("implausible") if outcome.draft else None
+def faults_in_words(refused: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {fault}" for fault, count in refused.items())
 
 
-def _nothing(outcome: StoryResult) -> str:
-    counts = ", ".join(f"{count} {fault}" for fault, count in outcome.refused.items())
-    if outcome.draft and not _fault_of_draft(outcome):
-        return f"Found nothing better than your draft. Of the candidates, {counts}."
+def _is_small(change: Mapping[str, str]) -> bool:
+    return all(len(side.split()) <= 3 for side in change.values())
+
+
+def _nothing(outcome: StoryResult, *, has_draft: bool) -> str:
+    counts = faults_in_words(outcome.refused)
+    if outcome.failure:
+        return outcome.failure
+    if outcome.refused.keys() == {UNFINISHED}:
+        return "The model gave no finished text. Try another --model."
+    if has_draft:
+        return "Found nothing better than your draft." + (f" Of the candidates, {counts}." if counts else "")
     return (
         f"No candidate passed the checks: {counts}. Give more of the story, or try another --seed or --model."
     )

@@ -3,13 +3,13 @@
 from functools import lru_cache
 
 import torch
-from transformers import AutoModelForSequenceClassification
 
 from causaltext.base.errors import InputError
 from causaltext.base.matmul import speed_up
 from causaltext.base.pretrained import Pretrained
+from causaltext.base.quantize import compact
 
-DEFAULT_CHECKER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+DEFAULT_CHECKER = "cross-encoder/nli-deberta-v3-base"
 LABELS = ("entailment", "contradiction")
 MOST_TOKENS = 512
 
@@ -24,9 +24,10 @@ class Checker:
                 f"{DEFAULT_CHECKER}."
             )
         self._columns, self._tokenizer = [labels[each] for each in LABELS], source.tokenizer()
-        self._model = source.model(AutoModelForSequenceClassification)
+        self._model = compact(source.classifier, source.pinned()[1])
         speed_up(self._model)
-        self._model.to("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._model.to(self._device)
 
     @torch.no_grad()
     def chances(self, story: str, text: str) -> list[float]:
@@ -39,7 +40,7 @@ class Checker:
             split_special_tokens=True,
             return_tensors="pt",
         )
-        return self._model(**pair.to(self._model.device)).logits[0].softmax(dim=0)[self._columns].tolist()
+        return self._model(**pair.to(self._device)).logits[0].softmax(dim=0)[self._columns].tolist()
 
 
 load_checker = lru_cache(maxsize=1)(Checker)

@@ -3,29 +3,28 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from causaltext import __version__
 from causaltext.base.arguments import keywords_of
-from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
+from causaltext.base.endpoint.failures import Unanswered
 from causaltext.base.errors import InputError, check_count, check_seed
 from causaltext.base.folders import write_file
 from causaltext.base.parallel import tracked
 from causaltext.corpus.options import ReadOptions
 from causaltext.drafts.reading import Reader
-from causaltext.drafts.score import Drafts
 from causaltext.features.language import Language
 from causaltext.run.opening import RunSource, open_run
 from causaltext.run.run import Run
-from causaltext.spec import read_texts
 from causaltext_generators.adapter import Sample
 from causaltext_generators.data.casing import HouseStyle, in_sentence_case
 from causaltext_generators.data.fingerprints import Seen
@@ -34,15 +33,16 @@ from causaltext_generators.data.prompts import best_target
 from causaltext_generators.data.writable_features import without_features
 from causaltext_generators.model.trained import Model
 from causaltext_generators.nn.sampling import seeded
-from causaltext_generators.writing.candidates import examples_of, open_author, strained
+from causaltext_generators.writing.candidates import Author, examples_of, open_author
 from causaltext_generators.writing.checks import Checks
+from causaltext_generators.writing.edits import rule_edits
+from causaltext_generators.writing.pipeline import Pipeline
 from causaltext_generators.writing.stories import Story, read_stories
 from causaltext_generators.writing.suggestions import StoryResult, Suggestions
-from causaltext_generators.writing.support import DEFAULT_CHECKER, load_checker
+from causaltext_generators.writing.support import DEFAULT_CHECKER
+from causaltext_generators.writing.vary import Pair, vary_habit
 
 MOST_SUGGESTIONS = 20
-CANDIDATES, PER_SUGGESTION = 28, 5
-ALIKE = 0.92  # cosine
 KEPT = "suggestions"  # the folder, in the run's, from which a file of stories resumes
 
 
@@ -54,63 +54,85 @@ def write(
     file: pd.DataFrame | str | PathLike[str] | None = None,
     text: str | None = None,
     draft: str | None = None,
+    vary: str | None = None,
     n: int = 5,
     model: Model | str | PathLike[str] | None = None,
     endpoint: str | None = None,
     checker: str | PathLike[str] = DEFAULT_CHECKER,
     seed: int = 0,
     progress: bool = False,
+    on_suggestion: Callable[[Suggestions], object] | None = None,
     **reading: Any,
-) -> Suggestions:
+) -> Suggestions | Pair:
     """Up to `n` texts for `story`, or for each in the column `text` of `file`, the best first.
 
-    With a `draft`, only those that are ahead of it. Nothing is sent anywhere but to an `endpoint`.
+    A `draft` competes with them, and stays first unless one is clearly ahead. With `vary`, the result is the
+    draft and a version that differs in that feature. For one story, `on_suggestion` gets those found so far
+    whenever one passes. Nothing is sent anywhere but to an `endpoint`.
     """
     check_count("n", n)
     check_seed(seed)
     if n > MOST_SUGGESTIONS:
         raise InputError(f"n can be {MOST_SUGGESTIONS} at most, not {n}. For more, change --seed.")
+    if vary is not None and draft is None:
+        raise InputError("--vary needs --draft, the text to make a pair of.")
     stories = read_stories(story, file, text, draft, ReadOptions(**reading))
     found = open_run(run)
     stories = [replace(story, target=best_target(found.spec)) for story in stories]
-    if found.spec.profile and found.spec.profile.fewest_words + found.spec.profile.most_words > 10 * SHORT:
+    _check_can_write(found, stories)
+    source = model if model is None or isinstance(model, Model) else str(model)
+    writer = _StoryWriter(found, source, endpoint, str(checker))
+    if vary is not None:
+        with seeded(seed):
+            checks = Checks(found.spec, [], checker=str(checker))
+            return vary_habit(found, stories[0], vary, checks, lambda: writer.author)
+    if file is None:
+        for outcome in writer.write(stories[0], n, seed):
+            if on_suggestion:
+                on_suggestion(Suggestions(writer.reader, stories, [outcome]))
+        return Suggestions(writer.reader, stories, [outcome])
+
+    folder = Path(run) / KEPT if isinstance(run, str | PathLike) else None
+    findings = hashlib.sha256(found.to_json() + found.spec.to_json()).hexdigest()
+    job, outcomes = [__version__, findings, _label(source), endpoint, str(checker), n, seed], []
+    for told in tracked(stories, "Writing", total=len(stories), show=progress):
+        name = hashlib.sha256(repr([*job, told]).encode()).hexdigest()[:32] + ".json"
+        outcomes.append(
+            _kept(folder, name) or _write_and_keep(writer, told, n, seed, folder and folder / name)
+        )
+    return Suggestions(writer.reader, stories, outcomes)
+
+
+def _check_can_write(run: Run, stories: list[Story]) -> None:
+    if run.spec.profile and run.spec.profile.fewest_words + run.spec.profile.most_words > 10 * SHORT:
         raise InputError(
             "`write` makes headlines and other short texts, and this run analysed long ones. Analyze their "
             "titles, or use `causaltext train` and `generate`."
         )
-    for each in stories:
-        if language := Language().stranger(each.text):
+    for story in stories:
+        if language := Language().stranger(story.text):
             raise InputError(
-                f"The story {each.text[:60]!r} is in {language}, and `write` can check facts only in "
-                f"English. "
-                "Write the drafts yourself, and choose among them with `causaltext rank`."
+                f"The story {story.text[:60]!r} is in {language}, and `write` can check facts only in "
+                "English. Write the drafts yourself, and choose among them with `causaltext rank`."
             )
-    if found.spec.language not in (None, "en"):
+    if run.spec.language not in (None, "en"):
         raise InputError(
-            f"`write` works only in English, and in this run {found.spec.languages}. Use `causaltext rank`."
+            f"`write` works only in English, and in this run {run.spec.languages}. Use `causaltext rank`."
         )
-    author = model if model is None or isinstance(model, Model) else str(model)
-    folder = Path(run) / KEPT if file is not None and isinstance(run, str | PathLike) else None
-    job = [
-        __version__,
-        hashlib.sha256(found.to_json() + found.spec.to_json()).hexdigest(),
-        _label(author),
-        endpoint,
-        str(checker),
-        n,
-        seed,
-    ]
-    writer, outcomes = None, []
-    for each in tracked(stories, "Writing", total=len(stories), show=progress):
-        name = hashlib.sha256(repr([*job, each]).encode()).hexdigest()[:32] + ".json"
-        if not (outcome := _kept(folder, name)):
-            writer = writer or _StoryWriter(found, author, endpoint, str(checker))
-            outcome = writer.write(each, n, seed)
-            if folder and outcome.suggestions:
-                with suppress(PermissionError):  # a run that is read-only cannot resume, but can write
-                    write_file(folder / name, outcome.to_json())
-        outcomes.append(outcome)
-    return Suggestions(found, stories, outcomes)
+
+
+def _write_and_keep(
+    writer: "_StoryWriter", story: Story, n: int, seed: int, file: Path | None
+) -> StoryResult:
+    """A story that the model declines costs none of the others."""
+    try:
+        *_, outcome = writer.write(story, n, seed)
+    except Unanswered as failure:
+        return StoryResult(suggestions=[], refused={}, failure=str(failure))
+    if file and outcome.suggestions:
+        with suppress(PermissionError):  # a run that is read-only cannot resume, but can write
+            write_file(file, outcome.to_json())
+    return outcome
 
 
 def _label(model: Model | str | None) -> object:
@@ -128,83 +150,43 @@ def _kept(folder: Path | None, name: str) -> StoryResult | None:
 
 
 class _StoryWriter:
-    """The models, loaded once for all stories."""
+    """The models, loaded on first use and once for all stories."""
 
     def __init__(self, run: Run, model: Model | str | None, endpoint: str | None, checker: str) -> None:
-        self._spec = without_features(
-            run.spec, [each.name for each in run.spec.features if not each.from_text]
-        )
-        examples = examples_of(run)
-        instructions = Instructions.of(self._spec, examples, {best_target(run.spec): examples})
-        self._reader, self._style = Reader(run, self._spec), HouseStyle.of(examples)
-        self._author = open_author(model, endpoint, instructions, self._reader.merits)
-        self._meaning = load_encoder(
-            DEFAULT_ENCODER, "`analyze --encoder`"
-        )  # the checks' cuts are set for it
-        self._checks = Checks(
-            run,
-            instructions,
-            [Seen.of_texts(examples), *self._author.seen],
-            self._meaning,
-            load_checker(checker),
-        )
+        spec = without_features(run.spec, [each.name for each in run.spec.features if not each.from_text])
+        self.reader, self._examples = Reader(run, spec), examples_of(run)
+        self._instructions = Instructions.of(spec, self._examples, {best_target(spec): self._examples})
+        self._model, self._endpoint, self._checker = model, endpoint, checker
 
-    def write(self, story: Story, n: int, seed: int) -> StoryResult:
-        refused, count = Counter[str](), max(CANDIDATES, PER_SUGGESTION * n)
+    @cached_property
+    def author(self) -> Author:
+        return open_author(self._model, self._endpoint, self._instructions, self.reader.merits)
+
+    def write(self, story: Story, n: int, seed: int) -> Iterator[StoryResult]:
+        """The result so far, whenever a suggestion passes and at the end."""
         with seeded(seed):
-            best = self._choose(story, self._author.draw(story, count), n, refused)
-            best = best or self._choose(story, self._author.draw_plainly(story, count // 2), n, refused)
-        described = self._describe([*best, *filter(None, [story.draft])])
-        return StoryResult(
-            suggestions=described[: len(best)],
-            draft=described[-1] if story.draft else None,
-            refused=dict(refused.most_common()),
-        )
+            passing, refused = self._search(story, n)
+        records = []
+        for record in passing:
+            records.append(record)
+            yield StoryResult(suggestions=records, refused={})
+        yield StoryResult(suggestions=records, refused=dict(refused.most_common()))
 
-    def _choose(self, story: Story, samples: Sequence[Sample], n: int, refused: Counter[str]) -> list[str]:
-        """Candidates are taken in order of merit, so that the slow checks can stop early."""
-        sound = []
-        for sample in (replace(each, text=in_sentence_case(each.text, story.text)) for each in samples):
-            if fault := self._checks.fault_of_wording(story, sample):
-                refused[fault] += 1
-            else:
-                sound.append(sample)
-        odd = strained(story, sound)
-        refused.update(["read badly"] * len(odd))
-        worded = {self._style.apply(each.text): each.text for each in sound if each.text not in odd}
-        faults = self._reader.faults(list(worded))
-        plausible = [text for text, fault in zip(worded, faults, strict=True) if not fault]
-        refused.update(["were unlike any analysed text"] * (len(worded) - len(plausible)))
-        least, chosen = self._merit_to_beat(story), list[str]()
-        for merit, text in sorted(
-            zip(self._reader.merits(plausible), plausible, strict=True), key=lambda each: -each[0]
-        ):
-            if (
-                len(chosen) == n
-                or (self._meaning.encode(chosen) @ self._meaning.encode([text])[0] > ALIKE).any()
-            ):
-                continue
-            behind = "were not ahead of the draft" if merit < least else None
-            if fault := behind or self._checks.fault_of_meaning(story, worded[text]):
-                refused[fault] += 1
-            else:
-                chosen.append(text)
-        return chosen
+    def _search(self, story: Story, n: int) -> tuple[Iterator[dict[str, Any]], Counter[str]]:
+        """Draws more while nothing passes, or while the draft leads although it could be beaten."""
+        can_be_beaten = self.reader.can_forecast or bool(self.reader.spec.features)
+        samples = [Sample(text, None, True) for text in rule_edits(story.draft)] if story.draft else []
+        for batch in self.author.rounds(story, n):
+            samples += batch
+            cased = [replace(sample, text=in_sentence_case(sample.text, story.text)) for sample in samples]
+            passing = self._pipeline.choose(story, cased, n, refused := Counter[str]())
+            first = list(islice(passing, 1 if can_be_beaten else 2))
+            if any(record["standing"] != "draft" for record in first):
+                break
+        return chain(first, passing), refused
 
-    def _merit_to_beat(self, story: Story) -> float:
-        if not story.draft or self._reader.faults([story.draft])[0]:
-            return -np.inf
-        return self._reader.merits([story.draft])[0] + 1e-9
-
-    def _describe(self, texts: list[str]) -> list[dict[str, Any]]:
-        readings = self._reader.read(Drafts(texts, read_texts(self._spec, texts))) if texts else []
-        return [
-            {
-                "text": text,
-                "forecast": reading.forecast,
-                **(reading.causal or {}),
-                "bets": reading.bets,
-                "implausible": reading.implausible,
-            }
-            for text, reading in zip(texts, readings, strict=True)
-        ]
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        seen = [Seen.of_texts(self._examples), *self.author.seen]
+        checks = Checks(self.reader.spec, seen, instructions=self._instructions, checker=self._checker)
+        return Pipeline(self.reader, checks, HouseStyle.of(self._examples))

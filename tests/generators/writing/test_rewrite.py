@@ -5,6 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 import torch
+from causaltext_generators.writing.same_meaning import load_meanings, says_the_same
 from tiny import BRIEF, prompt
 
 from causaltext import InputError
@@ -17,7 +18,6 @@ from causaltext_generators.data.facts import changed_fact
 from causaltext_generators.data.prompter import with_sources
 from causaltext_generators.data.simulated_spec import true_spec
 from causaltext_generators.data.words import document
-from causaltext_generators.writing.same_meaning import load_meanings, says_the_same
 
 DRAFT = "A teacher gave three kids the homework that Obama hated"
 

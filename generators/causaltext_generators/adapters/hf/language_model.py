@@ -1,14 +1,14 @@
 """An instruction model with its tokenizer: requests in words in, replies or their probabilities out."""
 
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import AutoModelForCausalLM
 
 from causaltext.base.errors import InputError
 from causaltext.base.matmul import speed_up
@@ -28,15 +28,17 @@ NO_DATE = "{% macro strftime_now(format) %}{% endmacro %}"
 
 def load_base(name: str | Path, revision: str | None) -> tuple[Any, Any, Base]:
     source = Pretrained(name, "`train --base`", revision)
-    tokenizer, host = _chat_tokenizer(source), source.model(AutoModelForCausalLM)
+    tokenizer, host = _chat_tokenizer(source), source.language_model()
     return host, tokenizer, identify(source, host)
 
 
 def load_untuned(name: str) -> "LanguageModel":
     """It can write, but not learn."""
     source = Pretrained(name, "--model")
-    tokenizer, load = _chat_tokenizer(source), partial(source.model, AutoModelForCausalLM, dtype="auto")
-    return LanguageModel(compact(load), tokenizer).to("cuda" if torch.cuda.is_available() else "cpu")
+    tokenizer, load = _chat_tokenizer(source), partial(source.language_model, dtype="auto")
+    return LanguageModel(compact(load, source.pinned()[1]), tokenizer).to(
+        "cuda" if torch.cuda.is_available() else "cpu"
+    )
 
 
 def _chat_tokenizer(source: Pretrained) -> Any:
@@ -95,9 +97,14 @@ class LanguageModel(nn.Module):
         one_line: bool,
         temperature: float,
         guide: Guide | None = None,
+        preamble: Request | None = None,
     ) -> list[Sample]:
-        ends = self._ends | (self._line_ends if one_line else set())
-        traces = self.network.sample(requests, limit=limit, ends=ends, temperature=temperature, guide=guide)
+        """A `preamble` that begins these requests and later ones is read only once."""
+        ends = _Ends(self._ends, self.decode if one_line else None)
+        known = preamble.prompt[:-1] if preamble else ()  # its last token may join what follows
+        traces = self.network.sample(
+            requests, limit=limit, ends=ends, temperature=temperature, guide=guide, preamble=known
+        )
         return [Sample(self.decode(trace), trace, finished=trace[-1] in ends) for trace in traces]
 
     def log_probs(self, requests: Sequence[Request], texts: Sequence[Sequence[int]]) -> list[Tensor]:
@@ -111,6 +118,13 @@ class LanguageModel(nn.Module):
             )
         return Request(tuple(tokens), CLASSES.index(target))
 
-    @cached_property
-    def _line_ends(self) -> set[int]:
-        return {token for token in range(len(self._tokenizer)) if "\n" in self.decode([token])}
+
+@dataclass(frozen=True)
+class _Ends:
+    """The tokens that end a text."""
+
+    own: set[int]
+    decode: Callable[[list[int]], str] | None  # if a line break is one too
+
+    def __contains__(self, token: Any) -> bool:
+        return token in self.own or bool(self.decode and "\n" in self.decode([token]))

@@ -5,7 +5,8 @@ is padded, and the cache holds one copy of a prompt however many texts continue 
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from inspect import signature
@@ -43,6 +44,7 @@ class Network(nn.Module):
         self.host, head = host, host.get_output_embeddings()
         self.steering = nn.Parameter(torch.zeros(classes, head.in_features))
         self._wanted: tuple[Tensor, Tensor] | None = None
+        self._known: tuple[tuple[int, ...], Any] = (), None
         head.register_forward_pre_hook(self._steered)
         self.packs = self._can_pack()
 
@@ -66,15 +68,21 @@ class Network(nn.Module):
         requests: Sequence[Request],
         *,
         limit: int,
-        ends: Collection[int],
+        ends: Container[int],
         temperature: float,
         guide: Guide | None = None,
+        preamble: tuple[int, ...] = (),
     ) -> list[list[int]]:
-        """Tokens up to and including one of the `ends`, or `limit` of them."""
+        """Tokens up to and including one of the `ends`, or `limit` of them, or until the guide gives up.
+
+        What was read of a `preamble` is kept for the next call, so it suits only weights that stay fixed.
+        """
+        if not self.packs or any(each.prompt[: len(preamble)] != preamble for each in requests):
+            preamble = ()
         texts: list[list[int]] = [[] for _ in requests]
         for rows in self._batches(requests, [limit // 3] * len(requests)):
-            tree, cache = _Tree(), DynamicCache() if self.packs else None
-            tips = {row: tree.grow(ROOT, requests[row].prompt)[-1] for row in rows}
+            tree, start, cache = self._after(preamble)
+            tips = {row: tree.grow(start, requests[row].prompt[len(preamble) :])[-1] for row in rows}
             while tips:
                 logits, cache = self._read(
                     tree, [*tips.values()], [requests[row].steer for row in tips], cache
@@ -87,7 +95,7 @@ class Network(nn.Module):
                     tokens = draw(logits, temperature).tolist()
                 for row, token in zip(list(tips), tokens, strict=True):
                     texts[row].append(token)
-                    if token in ends or len(texts[row]) == limit:
+                    if token in ends or len(texts[row]) == limit or (guide and guide.has_given_up(row)):
                         del tips[row]
                     else:
                         (tips[row],) = tree.grow(tips[row], [token])
@@ -103,6 +111,18 @@ class Network(nn.Module):
         sums = torch.stack([(rows[self._ids(text)] - usual).sum(dim=0) for text in texts]).cpu().numpy()
         fit = Ridge(alpha=SHRINKAGE * sums.var(axis=0).mean()).fit(sums, np.column_stack([*gains.values()]))
         self.steering[list(gains)] += self.steering.new_tensor(fit.coef_).view(len(gains), -1)
+
+    def _after(self, preamble: tuple[int, ...]) -> tuple["_Tree", int, Any]:
+        """A tree that holds it, the place of its last token, and the cache of having read it."""
+        tree = _Tree()
+        if not preamble:
+            return tree, ROOT, DynamicCache() if self.packs else None
+        last = tree.grow(ROOT, preamble)[-1]
+        if self._known[0] == preamble:
+            tree.take_new()
+        else:
+            self._known = preamble, self._read(tree, [last], [0], DynamicCache())[1]
+        return tree, last, deepcopy(self._known[1])
 
     def _batches(self, requests: Sequence[Request], lengths: Sequence[int]) -> Iterator[list[int]]:
         rows, size = list[int](), 0

@@ -1,0 +1,74 @@
+"""Edits that a rule can make, without a model."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from causaltext.features.builtin import BUILT_IN
+from causaltext.features.tagging import is_ordinary_word, tag_of
+from causaltext_generators.adapters.gpt2.grammar import is_known_edit
+from causaltext_generators.data.facts import is_title_case
+from causaltext_generators.data.words import document
+
+DETACHABLE = ("emoji", "hashtag", "brackets")
+POINTING = {
+    "a": ("this",),
+    "an": ("this",),
+    "the": ("this", "these"),
+    "those": ("these",),
+    "here's": ("this is",),
+}
+
+
+def rule_edits(draft: str) -> list[str]:
+    """Versions that each put in or take out one habit."""
+    tidy = (re.sub(r" +(?=[.,!?:](?:\s|$))", "", " ".join(text.split())) for text in _edits(draft))
+    return [text for text in dict.fromkeys(tidy) if text and text != draft]
+
+
+def _edits(draft: str) -> Iterator[str]:
+    for name in DETACHABLE:
+        yield _replaced(draft, dict.fromkeys(_spans(name, draft), ""))
+    yield _replaced(draft, {span: draft[slice(*span)][1:-1] for span in _spans("quotation", draft)})
+    quiet = str.capitalize if is_title_case(document(draft)) else str.lower
+    loud = {span: draft[slice(*span)] for span in _spans("capitals", draft)}
+    yield _replaced(
+        draft, {span: (quiet if span[0] else str.capitalize)(word) for span, word in loud.items()}
+    )
+    if "!" in draft:
+        yield re.sub(r"(?<!\?)!+(?=\s)", ".", draft).replace("!", "")
+    elif draft[-1].isalnum() or draft[-1] == ".":
+        yield draft.rstrip(".") + "!"
+    yield from _pointing(draft)
+
+
+def _pointing(draft: str) -> Iterator[str]:
+    """With a "this" or "these" more, or with none before a noun."""
+    tokens, plain = document(draft).tokens, {}
+    for (word, start, end), following in pairwise(tokens):
+        written = str.capitalize if draft[start].isupper() else str.lower
+        for other in POINTING.get(word, ()):
+            words = (
+                other.title() if is_title_case(document(draft)) and not other.isalpha() else written(other)
+            )
+            if is_known_edit(draft, version := _replaced(draft, {(start, end): words})):
+                yield version
+        is_noun_phrase = tag_of(following.word)[:2] in ("NN", "JJ", "CD") and (
+            word == "these" or tag_of(following.word) != "NNS"
+        )
+        if word in ("this", "these") and is_noun_phrase and is_ordinary_word(following.word):
+            article = "an" if following.word[0] in "aeiou" else "a"
+            plain[start, end] = written(article if word == "this" and not start else "the")
+    yield _replaced(draft, plain)
+
+
+def _spans(name: str, text: str) -> list[tuple[int, int]]:
+    find = BUILT_IN[name].find
+    assert find
+    return find(document(text))
+
+
+def _replaced(text: str, parts: dict[tuple[int, int], str]) -> str:
+    for (start, end), part in sorted(parts.items(), reverse=True):
+        text = text[:start] + part + text[end:]
+    return text
