@@ -8,10 +8,10 @@ import pandas as pd
 from analyses.study import cached, data_folder, publish
 from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
 from causaltext_generators.writing.checks import lack_of_support
-from causaltext_generators.writing.stories import FOR_CHECKER, Story
+from causaltext_generators.writing.stories import Story
 from causaltext_generators.writing.support import DEFAULT_CHECKER, load_checker
 
-ARTICLES, LENGTH = 40, 50_000
+ARTICLES, OPENING, LENGTH = 40, 1500, 50_000
 
 
 def news() -> list[tuple[str, str]]:
@@ -32,7 +32,7 @@ def passed() -> pd.DataFrame:
     others = " ".join(article for _, article in pieces[ARTICLES:])[:LENGTH]
 
     def stories(article: str) -> Iterator[tuple[str, str]]:
-        yield "The opening of its article", article[:FOR_CHECKER]
+        yield "The opening of its article", article[:OPENING]
         yield "Its whole article", article
         yield "Its article, after 50,000 characters of other news", f"{others}. {article}"
         yield "The other news alone", others

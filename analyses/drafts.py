@@ -5,12 +5,12 @@ import tempfile
 from pathlib import Path
 
 from analyses.performance import measure
-from analyses.rewriting import trained
 from analyses.scale import joined_headlines
-from analyses.study import publish, upworthy_run
+from analyses.study import CACHE, data_folder, publish, upworthy_run
 from causaltext import Analysis
 from causaltext.run.index import fit_index
 from causaltext.run.selection import spec_feature
+from causaltext_generators import train
 
 DRAFT = "Are You Rolling In The Dough? No? Then Here's A Graph That Might Make You Pretty Angry."
 
@@ -22,6 +22,15 @@ def save_spec_with_nouns(path: Path) -> None:
     features = (*analysis.spec.features, spec_feature(nouns))
     index = fit_index(analysis.run.design, features, seed=0)
     analysis.spec.model_copy(update={"features": features, "index": index}).save(path)
+
+
+def trained() -> Path:
+    if not ((folder := CACHE / "rewriting") / "model.json").exists():
+        train(
+            "gpt2", data_folder() / "upworthy.csv", out=folder, spec=upworthy_run(),
+            base="distilbert/distilgpt2", pairs="test", settings={"epochs": 0.5, "feedback_steps": 0},
+        )  # fmt: skip
+    return folder
 
 
 def main() -> None:

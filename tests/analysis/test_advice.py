@@ -187,3 +187,16 @@ def test_a_part_that_only_goes_with_a_cause_gets_no_weight_of_its_own():
     )
     assert min(feature.effect for feature in found.spec.features) > 50
     assert weights == pytest.approx({"question": 105, "twice": 0}, abs=12)
+
+
+def test_the_best_texts_are_no_flukes_of_tiny_audiences():
+    rng, table = np.random.default_rng(0), counted(2, 20, "clicks")
+    is_tiny = rng.random(len(table)) < 0.4
+    sent, rates = np.where(is_tiny, 30, 20_000), 0.03 * np.exp(rng.normal(0, 0.3, len(table)))
+    table = table.assign(sent=sent, clicks=rng.binomial(sent, rates))
+    table["text"] = [
+        f"{text} {'tiny' if tiny else 'large'}" for text, tiny in zip(table.text, is_tiny, strict=True)
+    ]
+    best = analyze(table, per="sent").run.best_texts[:10]
+    unshrunk = table.text[(table.clicks / table.sent).nlargest(10).index]
+    assert sum("tiny" in text for text in best) == 0 and unshrunk.str.contains("tiny").sum() >= 8

@@ -23,12 +23,14 @@ PERSONS = frozenset(
     "millionaire billionaire hero candidate grader somebody someone uncle aunt girlfriend boyfriend bride "
     "celebrity dog cat".split()
 )
+_PLURALS = {"man": "men", "woman": "women", "child": "children", "baby": "babies"}
 _TRADE = re.compile(r"\w{2,}(?:ist|ian|man)|.*-year-old")
 _PRONOUNS = frozenset("he him his she her hers".split())
 _REPORTED = re.compile(
     r"\b(?:sa(?:ys?|id)|claim(?:s|ed)?|warn(?:s|ed)?|admit(?:s|ted)?|believe[sd]|thinks|argue[sd]|insist(?:s|ed)"
     r"|call(?:s|ed))\b(?! (?:by|about)\b)([^.!?:]*)"
 )
+_PROMISE = re.compile(r"\bwhat happens (?:when|if) you\b")  # of a result, which fits any story and is in none
 _CIRCUMSTANCE = re.compile(r"\b(?:when|after|before|because|until|while|since) (?!you\b)([^.!?:,]*)")
 
 
@@ -38,6 +40,13 @@ def names_nobody(text: Document) -> bool:
     has_name = find_people(text) or re.search(r"[a-z,] [A-Z][a-z]+ [A-Z][a-z]", text.text)
     has_person = any(word in PERSONS or _TRADE.fullmatch(word) for word in words)
     return not (_PRONOUNS.isdisjoint(words) or has_name or has_person)
+
+
+def miscounts_people(source: Document, text: Document) -> bool:
+    """Whether it makes one person of the source's several, or several of its one."""
+    known, own = ({token.word.removesuffix("'s") for token in each.tokens} for each in (source, text))
+    forms = [{person, _PLURALS.get(person, f"{person}s")} for person in PERSONS]
+    return any(both & known and both & own - known for both in forms)
 
 
 def new_words(source: str, text: str) -> set[str]:
@@ -51,6 +60,8 @@ def adds_to_a_claim(source: str, text: str) -> bool:
     "What she said is moving" reports no speech, so there the rest is free.
     """
     text = text.lower()
+    if _PROMISE.search(text) and not _PROMISE.search(source.lower()):
+        return True
     reported = (
         match[1]
         for match in _REPORTED.finditer(text)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import chain, cycle, islice
+from itertools import cycle, islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -19,11 +19,10 @@ from causaltext_generators.adapter import Sample
 from causaltext_generators.adapters.chat.adapter import ChatModel
 from causaltext_generators.adapters.hf.language_model import DEFAULT_MODEL, LanguageModel, load_untuned
 from causaltext_generators.data.casing import in_sentence_case
-from causaltext_generators.data.claims import FRAMING
 from causaltext_generators.data.facts import FILLERS, invented_fact
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.instructions import Instructions
-from causaltext_generators.data.words import FUNCTION_WORDS, content_words, document
+from causaltext_generators.data.words import FUNCTION_WORDS, document
 from causaltext_generators.model.storage import CARD, CHECKPOINT
 from causaltext_generators.model.trained import Model, as_model
 from causaltext_generators.nn.guidance import Guide
@@ -36,7 +35,7 @@ Merits: TypeAlias = Callable[[Sequence[str]], Vector]
 TEMPERATURE = 0.7
 STRAINED = 0.35  # of the finished texts
 LOCAL_ROUNDS, LOCAL_DRAWS, OTHER_DRAWS, PER_SUGGESTION = 3, 16, 28, 3
-MOST_OPENINGS, OPENING_WORDS = 40, 3
+MOST_OPENINGS, OPENING_WORDS = 13, 2
 FREE = 2  # texts that the model begins itself, at least, in each round
 EDIT_DRAWS = 8  # of each token, since a model would sooner copy the draft than edit it
 SPARE_TOKENS = 12  # in an edit, beyond the line above it
@@ -56,6 +55,7 @@ class Author:
     # A trained generator cannot give it.
     complete: Callable[[str, int, Merits], list[Sample]] | None = None
     seen: Sequence[Seen] = ()  # what it has read in training
+    is_local: bool = True  # and so small, which garbles more
 
 
 def open_author(
@@ -65,7 +65,11 @@ def open_author(
         model and any((Path(model) / each).is_file() for each in (CARD, CHECKPOINT))
     ):
         trained = as_model(model, endpoint)
-        return Author(partial(_twice, partial(_from_trained, trained)), seen=[trained._contents.seen])
+        return Author(
+            partial(_twice, partial(_from_trained, trained)),
+            seen=[trained._contents.seen],
+            is_local=endpoint is None,
+        )
     if endpoint is None:
         untuned = _load(model or DEFAULT_MODEL)
         return Author(partial(_local_rounds, untuned, instructions, merits), partial(_continued, untuned))
@@ -75,6 +79,7 @@ def open_author(
     return Author(
         partial(_twice, lambda story, count: chat.sample([story.prompt] * count, temperature=TEMPERATURE)),
         partial(_completed, ServedModel(model, endpoint), instructions),
+        is_local=False,
     )
 
 
@@ -88,11 +93,10 @@ def _local_rounds(
 ) -> Iterator[list[Sample]]:
     """A small model heeds little advice, so most texts are begun for it, like the best texts or the draft."""
     count, words = max(LOCAL_DRAWS, PER_SUGGESTION * n), in_sentence_case(story.draft, story.text).split()
-    known = _openings(instructions, story.told, merits)
+    known = _openings(instructions, story.told)
     for number in range(LOCAL_ROUNDS):
         kept = [" ".join(words[: len(words) * (number + 1) // (LOCAL_ROUNDS + 2)])] if words else []
-        room = count - FREE - len(kept)
-        openings = [*kept, *islice(cycle(known), number * room, number * room + min(room, 2 * len(known)))]
+        openings = [*kept, *islice(cycle(known), count - FREE - len(kept))]
         samples = _guided(model, instructions, merits, story, openings + [""] * (count - len(openings)))
         odd = strained(story, [sample for sample in samples if sample.finished])
         yield [sample for sample in samples if sample.text not in odd]
@@ -196,11 +200,10 @@ def _limit(instructions: Instructions) -> int:
     return round(1.5 * instructions.words) + 8
 
 
-def _openings(instructions: Instructions, story: Story, merits: Merits) -> list[str]:
-    """The first words of the user's best texts, of those that claim nothing: the common and the promising."""
+def _openings(instructions: Instructions, story: Story) -> list[str]:
+    """The commonest first words of the user's best texts, of those that claim nothing."""
     source, counts = document(story.material), Counter[str]()
-    # With a person for its subject, the model invents who is meant.
-    free = (FILLERS | FUNCTION_WORDS | FRAMING) - set("they he his she her people".split())
+    free = (FILLERS | FUNCTION_WORDS) - {"they", "he", "his", "she", "her"}  # the model invents who is meant
     for text in instructions.examples[story.target]:
         words = in_sentence_case(text).split()
         for size in range(1, OPENING_WORDS + 1):
@@ -208,12 +211,5 @@ def _openings(instructions: Instructions, story: Story, merits: Merits) -> list[
             is_plain = opening.replace("'", "").replace(" ", "").isalpha()
             if is_plain and words[0] != "I" and all(token.word in free for token in document(opening).tokens):
                 counts[opening] += 1
-    usable = [
-        opening
-        for opening, _ in counts.most_common(MOST_OPENINGS)
-        if not invented_fact(source, document(f"{opening} it"))
-    ]
-    subject = " ".join(content_words(story.draft or story.text)[:6])
-    promise = dict(zip(usable, merits([f"{opening} {subject}" for opening in usable]), strict=True))
-    ranked = sorted(usable, key=lambda opening: -promise[opening])
-    return list(dict.fromkeys(chain.from_iterable(zip(ranked, usable, strict=True))))
+    usable = (each for each, _ in counts.most_common() if not invented_fact(source, document(f"{each} it")))
+    return list(islice(usable, MOST_OPENINGS))

@@ -9,7 +9,13 @@ from causaltext.base.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 from causaltext.features.tagging import is_known_word
 from causaltext.spec import Spec
 from causaltext_generators.adapter import Sample
-from causaltext_generators.data.claims import FRAMING, adds_to_a_claim, names_nobody, new_words
+from causaltext_generators.data.claims import (
+    FRAMING,
+    adds_to_a_claim,
+    miscounts_people,
+    names_nobody,
+    new_words,
+)
 from causaltext_generators.data.facts import invented_fact
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.instructions import Instructions
@@ -23,6 +29,7 @@ FEWEST_WORDS, MOST_WORDS = 3, 30  # for a run that does not know its texts' leng
 ON_STORY = 0.35  # cosine
 LEEWAY = 5  # words around the typical length, or the draft's, that are allowed
 ENTAILED, CONTRADICTED = 0.9, 0.1
+SURE = 0.99  # set for the default checker
 MOST_NEW_WORDS = 3  # in an unfinished text; hardly any with more is borne out in the end
 UNFINISHED, REPEATED, PADDED = "came empty or cut off", "repeated the draft", "added a stock phrase"
 ABOUT_THE_TASK = re.compile(
@@ -42,10 +49,11 @@ class Checks:
         instructions: Instructions | None = None,
         checker: str = DEFAULT_CHECKER,
         keeps_all: bool = False,
+        doubts_author: bool = False,
     ) -> None:
         """`instructions` are what the author was told. With `keeps_all`, no fact of the draft may go."""
         self._seen, self._instructions, self._checker = seen, instructions, checker
-        self._keeps_all, profile = keeps_all, spec.profile
+        self._keeps_all, self._doubts_author, profile = keeps_all, doubts_author, spec.profile
         self._lengths = [profile.fewest_words, profile.most_words] if profile else [FEWEST_WORDS, MOST_WORDS]
         if instructions:
             self._lengths += [instructions.words - LEEWAY, instructions.words + LEEWAY]
@@ -81,6 +89,8 @@ class Checks:
             return "read badly"
         if names_nobody(read) and not names_nobody(draft):
             return "did not say who is meant"
+        if miscounts_people(source, read):
+            return "invented a person"
         if adds_to_a_claim(story.material, sample.text):
             return "said more than the story"
         if not stems(sample.text) & stems(source.text):
@@ -88,21 +98,21 @@ class Checks:
         return PADDED if has_stock_phrase(source, read) else None
 
     def fault_of_meaning(self, story: Story, text: str) -> str | None:
-        encoder = load_encoder(DEFAULT_ENCODER, "`analyze --encoder`")  # the cut is set for this one
-        checker = load_checker(self._checker)
-        if fault := lack_of_support(story, text, encoder, checker):
-            return fault
-        if self._keeps_all and checker.chances(text, story.draft)[0] < ENTAILED:
-            return "said less than the draft"
-        return None
+        """To take the place of a draft, which is safe, a doubted author's line must be borne out surely."""
+        must_be_sure = story.draft and self._doubts_author and self._checker == DEFAULT_CHECKER
+        return self._lack_of_support(story, text, SURE if must_be_sure else ENTAILED)
 
     def fault_of_edit(self, story: Story, text: str) -> str | None:
         """Of a light edit that is wanted whether or not it is better."""
         fault = self.fault_of_wording(story, Sample(text, None, True))
-        return self.fault_of_meaning(story, text) if fault in (None, REPEATED, PADDED) else fault
+        return self._lack_of_support(story, text, ENTAILED) if fault in (None, REPEATED, PADDED) else fault
+
+    def _lack_of_support(self, story: Story, text: str, least: float) -> str | None:
+        encoder = load_encoder(DEFAULT_ENCODER, "`analyze --encoder`")  # the cut is set for this one
+        return lack_of_support(story, text, encoder, load_checker(self._checker), least)
 
     def _has_usual_length(self, words: int, of_draft: int) -> bool:
-        lengths = [*self._lengths, of_draft + LEEWAY, of_draft] if of_draft else self._lengths
+        lengths = [*self._lengths, of_draft - LEEWAY, of_draft + LEEWAY] if of_draft else self._lengths
         return max(min(lengths), min(FEWEST_WORDS, of_draft or FEWEST_WORDS)) <= words <= max(lengths)
 
     def _copies(self, text: str) -> bool:
@@ -110,7 +120,9 @@ class Checks:
 
 
 @lru_cache(maxsize=256)
-def lack_of_support(story: Story, text: str, encoder: Encoder, checker: Checker) -> str | None:
+def lack_of_support(
+    story: Story, text: str, encoder: Encoder, checker: Checker, least: float = ENTAILED
+) -> str | None:
     """Some evidence must bear the text out, before any that is likelier to bear on it contradicts it."""
     fault = "left the story"
     for evidence in story.evidence_for(text):
@@ -120,7 +132,7 @@ def lack_of_support(story: Story, text: str, encoder: Encoder, checker: Checker)
         entailed, contradicted = checker.chances(evidence, text)
         if contradicted > CONTRADICTED:
             return "contradicted the story"
-        if entailed >= ENTAILED:
+        if entailed >= least:
             return None
         fault = "said more than the story"
     return fault

@@ -24,10 +24,11 @@ def sentences_of(text: str) -> list[str]:
     ]
 
 
-def bearing_on(sentences: Sequence[str], text: str) -> Iterator[set[int]]:
+def bearing_on(sentences: Sequence[str], text: str) -> Iterator[list[int]]:
     """Passages as places: that with the most and the rarest words of `text`, then each that adds most.
 
-    Each has the sentence before, which may say who "she" is, and the one after, which may take it back.
+    Each is a sentence, then the one before, which may say who "she" is, and the one after, which may
+    take it back.
     """
     wanted = _terms(text)
     shared = [_terms(sentence) & wanted for sentence in sentences]
@@ -36,8 +37,8 @@ def bearing_on(sentences: Sequence[str], text: str) -> Iterator[set[int]]:
     chosen: set[int] = set()
     while left := [place for place, own in enumerate(shared) if own and place not in chosen]:
         best = max(left, key=lambda place: sum(worth[term] for term in sorted(shared[place])))
-        yield (passage := set(range(max(best - 1, 0), min(best + 2, len(sentences)))))
-        chosen |= passage
+        yield (passage := [place for place in (best, best - 1, best + 1) if 0 <= place < len(sentences)])
+        chosen.update(passage)
         worth |= {term: FADING * worth[term] for term in shared[best]}
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from os import PathLike
 
 import pandas as pd
@@ -19,7 +19,7 @@ from causaltext_generators.writing.passages import bearing_on, joined, sentences
 
 MOST_CHARACTERS, MOST_STORED = 100_000, 1_000_000  # of a story's prose, and of the same with its markup
 MOST_DRAFT = 400
-FOR_WRITER, FOR_CHECKER = 2500, 1500  # characters of a story that each reads at a time
+FOR_WRITER, FOR_CHECKER = 2500, 600  # characters of a story that each reads at a time
 MOST_PASSAGES = 3
 
 # A sentence that tells the writer what to say reports nothing, so it bears no text out.
@@ -48,9 +48,7 @@ class Story:
     def told(self) -> "Story":
         """As the writer gets it: of a long one, the opening and what bears on the draft."""
         sentences = self._sentences
-        near = [
-            place for passage in islice(bearing_on(sentences, self.draft), 1) for place in sorted(passage)
-        ]
+        near = next(bearing_on(sentences, self.draft), [])
         return Story(
             joined(sentences, [0, *near, *range(len(sentences))], FOR_WRITER), self.draft, self.target
         )
@@ -62,16 +60,16 @@ class Story:
     def evidence_for(self, text: str) -> list[str]:
         """What could bear `text` out or contradict it, the likeliest first.
 
-        A short story is its own evidence. A long one gives its best passage, its best few, and its opening.
+        A short story is its own evidence. A long one gives its best passage, its best sentences, and its
+        opening. Each has the draft too, but the last: a draft that says less can distract the checker.
         """
         reports = [sentence for sentence in self._sentences if not _ORDER.search(sentence)]
         choices: list[Sequence[int]] = [range(len(reports))]
         if len(" ".join(reports)) > FOR_CHECKER:
-            best = [sorted(passage) for passage in islice(bearing_on(reports, text), MOST_PASSAGES)]
-            choices = [*best[:1], *filter(None, [list(chain(*best))]), *choices]
-        return list(
-            dict.fromkeys(self._with_draft(joined(reports, places, FOR_CHECKER)) for places in choices)
-        )
+            best = list(islice(bearing_on(reports, text), MOST_PASSAGES))
+            choices = [*best[:1], *filter(None, [[passage[0] for passage in best]]), *choices]
+        parts = [joined(reports, places, FOR_CHECKER) for places in choices]
+        return list(dict.fromkeys(filter(None, [*map(self._with_draft, parts), parts[0]])))
 
     @cached_property
     def _sentences(self) -> list[str]:

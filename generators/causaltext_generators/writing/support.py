@@ -1,5 +1,6 @@
 """Whether a story bears a text out, by a model of entailment."""
 
+import re
 from functools import lru_cache
 
 import torch
@@ -33,14 +34,19 @@ class Checker:
     def chances(self, story: str, text: str) -> list[float]:
         """That the story entails the text, and that it contradicts it."""
         pair = self._tokenizer(
-            story,
-            text,
+            " ".join(map(_as_sentence, story.splitlines())),
+            _as_sentence(text),
             truncation=True,
             max_length=MOST_TOKENS,
             split_special_tokens=True,
             return_tensors="pt",
         )
         return self._model(**pair.to(self._device)).logits[0].softmax(dim=0)[self._columns].tolist()
+
+
+def _as_sentence(line: str) -> str:
+    """Such models learned from sentences, and doubt a line for its lack of a full stop."""
+    return line if re.search(r"[.!?][\"')]*$", line) else f"{line}."
 
 
 load_checker = lru_cache(maxsize=1)(Checker)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -175,7 +175,9 @@ class _StoryWriter:
     def _search(self, story: Story, n: int) -> tuple[Iterator[dict[str, Any]], Counter[str]]:
         """Draws more while nothing passes, or while the draft leads although it could be beaten."""
         can_be_beaten = self.reader.can_forecast or bool(self.reader.spec.features)
-        samples = [Sample(text, None, True) for text in rule_edits(story.draft)] if story.draft else []
+        edits = rule_edits(story.draft) if story.draft else []
+        helpful = compress(edits, self.reader.clearly_ahead(story.draft, edits)) if edits else ()
+        samples = [Sample(text, None, True) for text in helpful]
         for batch in self.author.rounds(story, n):
             samples += batch
             cased = [replace(sample, text=in_sentence_case(sample.text, story.text)) for sample in samples]
@@ -188,5 +190,11 @@ class _StoryWriter:
     @cached_property
     def _pipeline(self) -> Pipeline:
         seen = [Seen.of_texts(self._examples), *self.author.seen]
-        checks = Checks(self.reader.spec, seen, instructions=self._instructions, checker=self._checker)
+        checks = Checks(
+            self.reader.spec,
+            seen,
+            instructions=self._instructions,
+            checker=self._checker,
+            doubts_author=self.author.is_local,
+        )
         return Pipeline(self.reader, checks, HouseStyle.of(self._examples))

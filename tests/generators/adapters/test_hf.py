@@ -62,6 +62,23 @@ def test_a_compact_model_gives_nearly_the_same_probabilities_and_still_packs(
     assert all(each.dtype == torch.bfloat16 for each in small.host.parameters() if each.dim() > 1)
 
 
+def test_a_preamble_is_read_once_and_changes_no_text(tiny_instruct):
+    network, read = Network(AutoModelForCausalLM.from_pretrained(tiny_instruct), 1), []
+    network.host.register_forward_pre_hook(
+        lambda _, __, given: read.append(given["input_ids"].shape[1]), with_kwargs=True
+    )
+    preamble = tuple(range(10, 40))
+
+    def drawn(last, **options):
+        requests = [Request((*preamble, last, token), 0) for token in (5, 6)]
+        return network.sample(requests, limit=4, ends=(), temperature=0, **options)
+
+    wanted = [drawn(7), drawn(8)]
+    read.clear()
+    assert [drawn(7, preamble=preamble), drawn(8, preamble=preamble)] == wanted
+    assert sum(count >= len(preamble) for count in read) == 1
+
+
 def test_a_request_does_not_change_with_the_date(tiny_instruct):
     model = load_untuned(str(tiny_instruct))
     plain = model.request("A wok.", prompt(), room=1)

@@ -85,4 +85,4 @@ def test_any_text_is_split_without_loss_and_its_evidence_fits_the_checker():
         text = "".join(rng.choices(pieces, k=rng.randrange(1, 300)))
         sentences = sentences_of(text)
         assert "".join("".join(sentences).split()) == "".join(text.split())
-        assert all(len(evidence) <= 1500 for evidence in Story(text, "").evidence_for("12 boats"))
+        assert all(len(evidence) <= 600 for evidence in Story(text, "").evidence_for("12 boats"))

@@ -13,24 +13,38 @@ from causaltext_generators.writing.style_sheet import WORKED, style_sheet
 HE, NUMBER = "“he”, “she”, “his” or “her”", "a number in digits"
 
 
-def sheet(story, draft="", words=16):
-    say = Instructions(
-        kind="headline", words=words, helps=(HE, NUMBER), hurts=("a question mark",),
-        examples={"high": ("Our own best text",)},
-    )  # fmt: skip
-    return style_sheet(say, Story(story, draft))
+def instructions(words=16, best="Our own best text"):
+    return Instructions(
+        kind="headline",
+        words=words,
+        helps=(HE, NUMBER),
+        hurts=("a question mark",),
+        examples={"high": (best,)},
+    )
 
 
-def test_a_sheet_has_the_users_texts_and_findings_and_ends_where_the_text_belongs():
+def sheet(story, draft="", **options):
+    return style_sheet(instructions(**options), Story(story, draft))
+
+
+def test_a_sheet_has_the_users_texts_and_ends_where_the_text_belongs():
     found = sheet("A woman sold 40 woks.")
-    assert all(each in found for each in ("Our own best text", HE, NUMBER, "Avoid: a question mark"))
-    assert found.endswith("Story: A woman sold 40 woks.\nHeadline:")
+    assert "Our own best text" in found and found.endswith("Story: A woman sold 40 woks.\nHeadline:")
     assert sheet("Woks sell.", "Woks").endswith("Story: Woks sell.\nDraft: Woks\nBetter headline:")
 
 
 def test_a_finding_is_not_asked_for_if_the_story_lacks_its_facts():
-    assert HE not in sheet("We sold 40 woks.") and NUMBER not in sheet("A woman sold woks.")
-    assert NUMBER in sheet("Woks sell.", "Three woks")
+    def asked(story, draft=""):
+        return instructions().request(Story(story, draft).prompt)
+
+    assert all(each in asked("A woman sold 40 woks.") for each in (HE, NUMBER, "Avoid: a question mark"))
+    assert HE not in asked("We sold 40 woks.") and NUMBER not in asked("A woman sold woks.")
+    assert NUMBER in asked("Woks sell.", "Three woks")
+
+
+def test_the_worked_examples_ask_only_if_the_users_texts_do():
+    assert WORKED[0].question in sheet("Woks sell.", best="Do woks rust?")
+    assert WORKED[0].question not in sheet("Woks sell.")
 
 
 def test_the_worked_examples_have_the_users_length():

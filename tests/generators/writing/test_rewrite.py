@@ -5,16 +5,14 @@ import shutil
 import pandas as pd
 import pytest
 import torch
-from causaltext_generators.writing.same_meaning import load_meanings, says_the_same
 from tiny import BRIEF, prompt
 
 from causaltext import InputError
-from causaltext.base.encoder import DEFAULT_ENCODER
 from causaltext_generators import Model, rewrite, train
 from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
 from causaltext_generators.adapters.gpt2.editing import fluent
 from causaltext_generators.adapters.gpt2.grammar import is_known_edit
-from causaltext_generators.data.facts import changed_fact
+from causaltext_generators.data.facts import invented_fact
 from causaltext_generators.data.prompter import with_sources
 from causaltext_generators.data.simulated_spec import true_spec
 from causaltext_generators.data.words import document
@@ -23,51 +21,32 @@ DRAFT = "A teacher gave three kids the homework that Obama hated"
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "kind"),
+    ("old", "new", "is_kept"),
     [
-        ("three", "3", None),
-        ("A teacher", "This teacher", None),
-        ("three", "four", "a number"),
-        ("the homework", "3 homework", "a number"),
-        ("A teacher", "One teacher", "a number"),
-        ("A teacher", "A Texas teacher", "a name"),
-        ("Obama", "they", "a name"),
-        ("the homework", "her homework", "a person"),
-        ("kids", "girls", "a person"),
-        ("gave", "never gave", "a negation"),
-        ("homework", '"homework"', "a quotation"),
+        ("three", "3", True),
+        ("three", "4", False),
+        ("A teacher gave three", "A Texas teacher gave 3", False),
+        ("three kids the homework that Obama hated", "3 kids the homework", False),
+        ("three kids", "3 girls", False),
+        ("gave three", "never gave 3", False),
+        ("gave three", "denied 3", False),
+        ("three kids the homework", '3 kids the "easy homework"', False),
     ],
 )
-def test_a_changed_fact_is_named(old, new, kind):
-    assert changed_fact(document(DRAFT), document(DRAFT.replace(old, new))) == kind
+def test_a_version_that_adds_or_loses_a_fact_is_refused(digits_model, monkeypatch, old, new, is_kept):
+    monkeypatch.setattr(ConditionedGPT2, "propose_rewrites", lambda *_, **__: [DRAFT.replace(old, new)])
+    assert bool(rewrite(digits_model, DRAFT, min_similarity=0).records) == is_kept
 
 
 @pytest.mark.parametrize(("old", "new"), [("5k", "5m"), ("-5", "5"), ("twenties", "thirties"), ("5%", "5")])
 def test_a_sign_a_suffix_or_a_decade_is_part_of_a_number(old, new):
-    assert changed_fact(document(f"It is {old} now"), document(f"It is {new} now")) == "a number"
+    assert invented_fact(document(f"It is {old} now"), document(f"It is {new} now")) == "a number"
 
 
 def test_a_name_is_noticed_in_title_case_too():
     draft = document("A Teacher Gave Homework")
-    assert changed_fact(draft, document("A Chicago Teacher Gave Homework")) == "a name"
-    assert changed_fact(draft, document("This Teacher Gave Homework")) is None
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "same"),
-    [
-        ("hard", "difficult", True),
-        ("kids", "children", True),
-        ("real", "fake", False),
-        ("gave", "lost", False),
-    ],
-)
-def test_synonyms_keep_the_meaning_and_opposites_do_not(old, new, same):
-    draft = "The teacher gave kids a hard but real test"
-    assert (
-        says_the_same(document(draft), document(draft.replace(old, new)), load_meanings(DEFAULT_ENCODER))
-        == same
-    )
+    assert invented_fact(draft, document("A Chicago Teacher Gave Homework")) == "a name"
+    assert invented_fact(draft, document("This Teacher Gave Homework")) is None
 
 
 @pytest.mark.parametrize(
@@ -130,7 +109,9 @@ def test_rewrite_keeps_only_true_and_better_versions_and_shows_the_change(cli, d
     monkeypatch.setattr(ConditionedGPT2, "propose_rewrites", lambda *_, **__: proposals)
     nothing = cli("rewrite", digits_model, draft)
     assert nothing.status == 0 and "Found nothing better" in nothing.out
-    assert "1 scored no higher, 1 changed a fact, 1 strayed in meaning" in " ".join(nothing.out.split())
+    assert all(
+        each in " ".join(nothing.out.split()) for each in ("1 scored no better", "1 strayed in meaning")
+    )
 
     proposals.append("We tried 3 woks for dinner")
     (found,) = map(json.loads, cli("rewrite", digits_model, draft, "--json").out.splitlines())
@@ -140,7 +121,7 @@ def test_rewrite_keeps_only_true_and_better_versions_and_shows_the_change(cli, d
     assert "“three” → “3”" in rewrite(digits_model, draft)._repr_html_()
 
 
-@pytest.mark.parametrize("tail", [" Really?", " Why?", " Watch this?"])
+@pytest.mark.parametrize("tail", [" Really?", " Why?", " See this?"])
 def test_rewrite_refuses_a_stock_tail_although_it_scores_higher(saved_model, monkeypatch, tail):
     draft = "We tried three woks for dinner last night with all of the family."
     assert true_spec().score([draft + tail]) > true_spec().score([draft])

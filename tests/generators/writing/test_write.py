@@ -10,6 +10,7 @@ import causaltext
 from causaltext import InputError
 from causaltext_generators import write
 from causaltext_generators.data.casing import HouseStyle, in_sentence_case
+from causaltext_generators.writing.checks import Checks
 
 STORY = (
     "A study of 40 banks found that mortgages have become far more expensive this year. Experts call the "
@@ -20,6 +21,7 @@ GOOD = [
     "The rise in debt is frightening, experts say",
     "Savings are shrinking, according to experts",
 ]
+CALM = "A new study of the banks came out this year"
 
 
 @pytest.fixture
@@ -31,11 +33,17 @@ def suggest(meaning_run, endpoint):
     return call
 
 
+@pytest.fixture(scope="module")
+def counted_run():
+    table = one_liners(300).assign(clicks=lambda rows: rows.text.str.contains("3") * 10 + rows.index % 3)
+    return causaltext.analyze(table, text="text", outcome="clicks", features=["number"])
+
+
 def test_suggestions_differ_and_come_in_the_order_of_the_forecast(suggest, meaning_run):
     found = suggest([*GOOD, "Mortgages have become much more expensive"])
     assert len(found.records) == 3 and set(GOOD[1:]) < set(found.table.text)
     forecasts = list(causaltext.rank(meaning_run, list(found.table.text)).table.forecast)
-    assert list(found.table.forecast) == pytest.approx(sorted(forecasts, reverse=True), abs=1e-5)
+    assert forecasts == sorted(forecasts, reverse=True)
     assert "fear" in str([each["helps"] for each in found.records]) and "not a measured result" in repr(found)
     assert len(suggest(GOOD, n=2).records) == 2
 
@@ -55,7 +63,6 @@ def test_suggestions_differ_and_come_in_the_order_of_the_forecast(suggest, meani
         ("Here is a headline about mortgages", "read badly"),
         ("A nurse finds mortgages expensive", "left the story"),
         ("Kittens enjoy playing in the garden", "left the story"),
-        (("Mortgages have become far more", "length"), "came empty or cut off"),
     ],
 )
 def test_an_unfaithful_candidate_is_refused_with_its_fault(suggest, reply, fault):
@@ -63,15 +70,78 @@ def test_an_unfaithful_candidate_is_refused_with_its_fault(suggest, reply, fault
     assert found.records == [] and fault in found.warnings[-1] and "No candidate passed" in repr(found)
 
 
+def test_a_model_that_finishes_nothing_is_blamed_and_not_the_story(suggest):
+    with pytest.warns(UserWarning, match="ran past"):
+        found = suggest([("Mortgages have become far more", "length")])
+    assert found.records == [] and "The model gave no finished text" in found.warnings[-1]
+
+
 def test_a_copy_of_the_users_own_text_is_refused_even_if_the_story_has_it(suggest, meaning_run):
     own = causaltext.Analysis.load(meaning_run).run.best_texts[0]
     assert "copied an earlier text" in suggest([own], story=f"{own} {STORY}").warnings[-1]
 
 
-def test_only_what_is_ahead_of_a_draft_is_offered(suggest):
-    best, middle, _ = suggest(GOOD).table.text
-    assert list(suggest(GOOD, draft=middle).table.text) == [best]
-    assert "Found nothing better than your draft" in repr(suggest(GOOD, draft=best))
+def test_a_line_that_was_picked_for_its_forecast_is_given_no_number(suggest):
+    for found in (suggest(GOOD), suggest(GOOD, draft=CALM)):
+        assert found.records[0]["forecast"] is None and not re.search(r"\d%|[+−]\d", repr(found))
+
+
+def test_a_draft_stays_first_unless_a_line_is_clearly_ahead(suggest):
+    best, _, worst = suggest(GOOD).table.text
+    beaten, kept = suggest(GOOD, draft=CALM), suggest(GOOD, draft=best)
+    assert beaten.records[0]["text"] in GOOD and beaten.records[0]["standing"] == "ahead"
+    assert CALM not in list(beaten.table.text)
+    assert (kept.records[0]["text"], kept.records[0]["standing"]) == (best, "draft")
+    assert "Keep it" in repr(kept) and worst not in list(kept.table.text)
+
+
+def test_by_effects_alone_a_line_is_ahead_only_if_it_gains_one(suggest, counted_run):
+    same, more = "Savings are shrinking, experts say", "A study of 40 banks found expensive mortgages"
+    assert list(suggest([same], draft=GOOD[0], run=counted_run).table.standing) == ["draft", "level"]
+    found = suggest([same, more], draft=GOOD[0], run=counted_run)
+    assert list(found.table.standing) == ["ahead", "level"] and "gains a number" in repr(found)
+
+
+def test_the_first_suggestion_is_shown_before_the_others_are_checked(suggest, monkeypatch):
+    events, check = [], Checks.fault_of_meaning
+    monkeypatch.setattr(Checks, "fault_of_meaning", lambda *given: events.append("check") or check(*given))
+    suggest(GOOD, on_suggestion=lambda so_far: events.append(len(so_far.records)))
+    assert events[:4] == ["check", 1, "check", 2]
+
+
+def test_the_command_prints_each_part_once(cli, suggest, meaning_run, endpoint):
+    wanted = repr(suggest(GOOD))
+    shown = cli("write", meaning_run, "--story", STORY, "--model", "m", "--endpoint", endpoint.url)
+    assert shown.out.split() == wanted.split()
+
+
+@pytest.mark.parametrize(
+    ("story", "bad", "good"),
+    [
+        (
+            "An artist aged a man's face by decades in a short film.",
+            "An artist shows a man's face when he was younger",
+            "An artist aged a man's face by decades",
+        ),
+        (
+            "A teacher stopped giving homework. She said that her pupils now read more.",
+            "The teacher who said homework was unnecessary",
+            "The teacher who stopped giving homework",
+        ),
+        (
+            "A scientist warns that the ice is melting. She has measured it for years.",
+            "She warns that the ice is melting",
+            "A scientist warns that the ice is melting",
+        ),
+        (
+            "These kids broke the law in order to survive.",
+            "This kid broke the law to survive",
+            "These kids broke the law to survive",
+        ),
+    ],
+)
+def test_a_line_adds_no_circumstance_or_speech_and_says_who_is_meant(suggest, story, bad, good):
+    assert list(suggest([bad, good], story=story).table.text) == [good]
 
 
 def test_a_jumble_is_not_offered_and_as_a_draft_sets_no_bar(suggest):
@@ -79,13 +149,10 @@ def test_a_jumble_is_not_offered_and_as_a_draft_sets_no_bar(suggest):
     assert "unlike any analysed text" in suggest([jumble]).warnings[-1]
     found = suggest(GOOD, draft=jumble)
     assert len(found.records) == 3 and "Nothing is compared with your draft" in found.warnings[0]
-    assert "against your average text" in repr(found)
 
 
-def test_a_run_without_a_ranker_orders_by_the_index(suggest, endpoint):
-    table = one_liners(300).assign(clicks=lambda rows: rows.text.str.contains("3") * 10 + rows.index % 3)
-    run = causaltext.analyze(table, text="text", outcome="clicks", features=["number"])
-    found = suggest([GOOD[0], "The study covered 40 banks"], run=run)
+def test_a_run_without_a_ranker_orders_by_the_index(suggest, endpoint, counted_run):
+    found = suggest([GOOD[0], "The study covered 40 banks"], run=counted_run)
     assert list(found.table.text) == ["The study covered 40 banks", GOOD[0]]
     assert found.records[0]["forecast"] is None and "use: a number" in str(endpoint.requests[0])
 
@@ -116,7 +183,7 @@ def test_a_file_of_stories_resumes_after_a_failure(cli, meaning_run, endpoint, t
 
 def test_a_local_model_that_writes_nonsense_gets_nothing_through(meaning_run, tiny_instruct):
     found = write(meaning_run, STORY, model=tiny_instruct)
-    assert found.records == [] and "No candidate passed" in found.warnings[-1]
+    assert found.records == [] and re.search("No candidate passed|no finished text", found.warnings[-1])
 
 
 def test_bad_input_is_refused_by_name(meaning_run, tiny_base, tmp_path):
@@ -149,7 +216,6 @@ def test_where_lower_is_better_the_order_and_the_advice_turn(suggest, meaning_ru
     spec.model_copy(update={"outcome": outcome}).save(folder / "spec.json")
     higher, lower = suggest(GOOD), suggest(GOOD, run=folder)
     assert list(lower.table.text) == list(higher.table.text)[::-1]
-    assert list(lower.table.forecast) == pytest.approx(list(higher.table.forecast)[::-1], abs=1e-5)
     first, last = (
         request["messages"][-1]["content"] for request in (endpoint.requests[0], endpoint.requests[-1])
     )
