@@ -47,7 +47,7 @@ def best_texts(
         peers = np.zeros(len(totals), dtype=np.int64) if design.peers is None else design.peers
         usual = group_means(weights * design.outcome, peers) / group_means(weights, peers)
         merit = sign * weights * (design.outcome - usual) * (group_sizes(peers) > 1)
-    count = min(round(BEST_SHARE * np.count_nonzero(merit)), 5 * MOST_BEST)
+    count = min(round(BEST_SHARE * np.count_nonzero(merit)), int((merit > 0).sum()), 5 * MOST_BEST)
     texts = (" ".join(prose[row].text.split()) for row in np.argsort(-merit, kind="stable")[:count])
     short = [text for text in texts if len(text) <= LONGEST_BEST]
     firsts = np.unique(repeated_texts(short, near=True), return_index=True)[1]

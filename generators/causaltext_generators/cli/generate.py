@@ -23,13 +23,14 @@ def rewrite(
     encoder: Annotated[
         str | None, options.option("CHECKPOINT", "Default: sentence-transformers/all-MiniLM-L6-v2.")
     ] = None,
+    checker: Annotated[str | None, options.option("NAME", "The entailment model that checks facts.")] = None,
     seed: options.Seed = None,
     as_json: options.Json = False,
 ) -> None:
-    """Propose versions of a draft that mean the same and score higher."""
+    """Propose versions of a draft that mean the same and score better."""
 
     found = causaltext_generators.rewrite(
-        model, draft, n=n, **given(min_similarity=min_similarity, encoder=encoder, seed=seed)
+        model, draft, n=n, **given(min_similarity=min_similarity, encoder=encoder, checker=checker, seed=seed)
     )
     for each in found.records if as_json else ():
         typer.echo(json.dumps(each))

@@ -2,21 +2,35 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from causaltext.features.tagging import may_be_name
+from causaltext.features.tags import without_merge_tags
 from causaltext_generators.data.facts import is_title_case
 from causaltext_generators.data.words import FUNCTION_WORDS, document
 
 WORD = re.compile(r"(?<![\w@#/.])(?<!\w['’])[^\W\d_]+(?:['’][^\W\d_]+)?")
 
 
+def is_titled(text: str) -> bool:
+    """Whether it is in Title Case. "Taylor Swift visits New York" is not."""
+    words = WORD.findall(without_merge_tags(text))
+    has_small = any(word.islower() and len(word) > 3 and word not in FUNCTION_WORDS for word in words)
+    return is_title_case(document(text)) and not has_small
+
+
+def _each_word(respell: Callable[[re.Match[str]], str], text: str) -> str:
+    """A merge tag stays as it is."""
+    masked = without_merge_tags(text)
+    return WORD.sub(lambda match: match[0] if masked[match.start()] == "_" else respell(match), text)
+
+
 def in_sentence_case(text: str, source: str = "") -> str:
     """A name that is also a common word loses its capital, unless the `source` shows that it is one."""
-    names = set() if is_title_case(document(source)) else set(re.findall(r"(?<=[\w,] )[A-Z]\w+", source))
-    if not is_title_case(document(text)):
+    names = set() if is_titled(source) else set(re.findall(r"(?<=[\w,] )[A-Z]\w+", source))
+    if not is_titled(text):
         return text
 
     def lowered(match: re.Match[str]) -> str:
@@ -27,7 +41,7 @@ def in_sentence_case(text: str, source: str = "") -> str:
         )
         return word if keeps else word.lower()
 
-    return WORD.sub(lowered, text)
+    return _each_word(lowered, text)
 
 
 @dataclass(frozen=True)
@@ -40,7 +54,7 @@ class HouseStyle:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
-        titled = [text for text in texts if is_title_case(document(text))]
+        titled = [text for text in texts if is_titled(text)]
         written = Counter(word for text in titled for word in text.split()[1:])
         small = frozenset(
             word for word in written if word.islower() and written[word] > written[word.title()]
@@ -56,4 +70,4 @@ class HouseStyle:
 
         if not self.full_stop and document(text).sentence_count == 1:
             text = re.sub(r"(?<=\w\w)\.$", "", text)
-        return WORD.sub(raised, text) if self.title_case else text
+        return _each_word(raised, text) if self.title_case else text

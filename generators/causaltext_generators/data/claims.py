@@ -1,12 +1,13 @@
 """Faults that a model of entailment overlooks: a "she" who is nobody, and new words that pass for facts."""
 
 import re
+from itertools import pairwise
 
 from causaltext.features.document import Document
 from causaltext.features.people import find_people
 from causaltext_generators.data.facts import MEN, WOMEN
 from causaltext_generators.data.slips import stems
-from causaltext_generators.data.words import content_words
+from causaltext_generators.data.words import FUNCTION_WORDS, content_words
 
 # Words that present a story, and add nothing to it.
 FRAMING = frozenset(
@@ -23,7 +24,14 @@ PERSONS = frozenset(
     "millionaire billionaire hero candidate grader somebody someone uncle aunt girlfriend boyfriend bride "
     "celebrity dog cat".split()
 )
-_PLURALS = {"man": "men", "woman": "women", "child": "children", "baby": "babies"}
+_PLURALS = {person: f"{person}s" for person in PERSONS} | {
+    "man": "men",
+    "woman": "women",
+    "child": "children",
+    "baby": "babies",
+}
+_OTHER_NUMBER = _PLURALS | {plural: person for person, plural in _PLURALS.items()}
+_DOER = re.compile(r"(?!.*(?:letter|answer|poster|paper|number|other|super|power|color))\w{3,}[eo]r")
 _TRADE = re.compile(r"\w{2,}(?:ist|ian|man)|.*-year-old")
 _PRONOUNS = frozenset("he him his she her hers".split())
 _REPORTED = re.compile(
@@ -34,19 +42,25 @@ _PROMISE = re.compile(r"\bwhat happens (?:when|if) you\b")  # of a result, which
 _CIRCUMSTANCE = re.compile(r"\b(?:when|after|before|because|until|while|since) (?!you\b)([^.!?:,]*)")
 
 
-def names_nobody(text: Document) -> bool:
-    """Whether it says "he" or "she" of someone who is not in it."""
+def names_nobody(source: Document, text: Document) -> bool:
+    """Whether it says "he" or "she" of someone who is not in it. The source's capitals tell the names."""
     words = [token.word.removesuffix("'s") for token in text.tokens]
-    has_name = find_people(text) or re.search(r"[a-z,] [A-Z][a-z]+ [A-Z][a-z]", text.text)
-    has_person = any(word in PERSONS or _TRADE.fullmatch(word) for word in words)
+    surnames = {name.lower() for name in re.findall(r"[A-Z][a-z]+ ([A-Z][a-z]+)(?=[,']| [a-z])", source.text)}
+    has_name = find_people(text) or not surnames.isdisjoint(set(words) - FUNCTION_WORDS)
+    has_person = any(word in PERSONS or _TRADE.fullmatch(word) for word in words) or any(
+        word in ("a", "an", "this") and _DOER.fullmatch(following) for word, following in pairwise(words)
+    )
     return not (_PRONOUNS.isdisjoint(words) or has_name or has_person)
 
 
 def miscounts_people(source: Document, text: Document) -> bool:
-    """Whether it makes one person of the source's several, or several of its one."""
-    known, own = ({token.word.removesuffix("'s") for token in each.tokens} for each in (source, text))
-    forms = [{person, _PLURALS.get(person, f"{person}s")} for person in PERSONS]
-    return any(both & known and both & own - known for both in forms)
+    """Whether it points at one of the source's several people, or at several where it has one."""
+    known = {token.word.removesuffix("'s") for token in source.tokens}
+    words = [token.word.removesuffix("'s") for token in text.tokens]
+    return any(
+        pointer in ("this", "these") and word not in known and _OTHER_NUMBER.get(word) in known
+        for pointer, word in pairwise(words)
+    )
 
 
 def new_words(source: str, text: str) -> set[str]:

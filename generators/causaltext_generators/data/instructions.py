@@ -151,4 +151,4 @@ def _material(prompt: Prompt) -> str:
 def inert(text: str) -> str:
     """One line, which cannot close its quotation or spell a token that ends a turn of the chat."""
     line = " ".join(document(text).text.split())
-    return re.sub(r'"{2,}', '"', re.sub(r"<(?=\S)|\[(?=/?[A-Z_]+\])", r"\g<0> ", line))
+    return re.sub(r'"{2,}', '"', re.sub(r"<(?=\S)|\[(?=/?[A-Z_]+(?<!NAME)\])", r"\g<0> ", line))

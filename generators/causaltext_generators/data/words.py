@@ -14,7 +14,8 @@ FUNCTION_WORDS = ENGLISH_STOP_WORDS | {"does", "did", "doing", "just", "really",
 
 @lru_cache(maxsize=1024)
 def document(text: str) -> Document:
-    return Document(strip_markup(text))
+    """Mailchimp's *|FNAME|* keeps its stars, which Markdown would read as emphasis."""
+    return Document(strip_markup(re.sub(r"\*(\|[^|\n]{1,60}\|)\*", r"\\*\1\\*", text)))
 
 
 def content_words(text: str) -> list[str]:

@@ -181,6 +181,7 @@ def _guided(
     return [
         Candidate(instructions.text_in(line), each.trace, each.finished, guide.fluency(row))
         for row, (line, each) in enumerate(zip(lines, samples, strict=True))
+        if not guide.has_given_up(row)
     ]
 
 

@@ -6,7 +6,9 @@ from collections.abc import Sequence, Set
 from functools import lru_cache
 
 from causaltext.base.encoder import DEFAULT_ENCODER, Encoder, load_encoder
+from causaltext.features.document import Document
 from causaltext.features.tagging import is_known_word
+from causaltext.features.tags import find_merge_tags, without_merge_tags
 from causaltext.spec import Spec
 from causaltext_generators.adapter import Sample
 from causaltext_generators.data.claims import (
@@ -48,11 +50,13 @@ class Checks:
         *,
         instructions: Instructions | None = None,
         checker: str = DEFAULT_CHECKER,
+        encoder: str = DEFAULT_ENCODER,  # the cuts on similarity are set for this one
         keeps_all: bool = False,
         doubts_author: bool = False,
     ) -> None:
         """`instructions` are what the author was told. With `keeps_all`, no fact of the draft may go."""
         self._seen, self._instructions, self._checker = seen, instructions, checker
+        self._encoder = encoder
         self._keeps_all, self._doubts_author, profile = keeps_all, doubts_author, spec.profile
         self._lengths = [profile.fewest_words, profile.most_words] if profile else [FEWEST_WORDS, MOST_WORDS]
         if instructions:
@@ -65,10 +69,7 @@ class Checks:
             return UNFINISHED
         if not self._has_usual_length(len(read.words), len(draft.words)):
             return "had an unusual length"
-        odd = {each.lower() for pattern in (ABOUT_THE_TASK, MARKUP) for each in pattern.findall(sample.text)}
-        if any(each not in source.text.lower() for each in odd) or _hidden(sample.text) - _hidden(
-            story.draft
-        ):
+        if _has_stray_marks(source, sample.text) or _hidden(sample.text) - _hidden(story.draft):
             return "read badly"
         if stumbles(read, draft):
             return "read badly"
@@ -84,17 +85,17 @@ class Checks:
         if self._instructions and new & self._instructions.lent_words(story.prompt):
             return "copied an earlier text"
         if any(word not in story.material.lower() for word in new & WORKED_SUBJECTS):
-            return "left the story"
+            return "strayed from the story"
         if any(word.isalpha() and not _is_word(word) for word in new - self._usual):
             return "read badly"
-        if names_nobody(read) and not names_nobody(draft):
+        if names_nobody(source, read) and not names_nobody(source, draft):
             return "did not say who is meant"
         if miscounts_people(source, read):
             return "invented a person"
         if adds_to_a_claim(story.material, sample.text):
             return "said more than the story"
         if not stems(sample.text) & stems(source.text):
-            return "left the story"
+            return "strayed from the story"
         return PADDED if has_stock_phrase(source, read) else None
 
     def fault_of_meaning(self, story: Story, text: str) -> str | None:
@@ -108,7 +109,7 @@ class Checks:
         return self._lack_of_support(story, text, ENTAILED) if fault in (None, REPEATED, PADDED) else fault
 
     def _lack_of_support(self, story: Story, text: str, least: float) -> str | None:
-        encoder = load_encoder(DEFAULT_ENCODER, "`analyze --encoder`")  # the cut is set for this one
+        encoder = load_encoder(self._encoder, "`analyze --encoder`")
         return lack_of_support(story, text, encoder, load_checker(self._checker), least)
 
     def _has_usual_length(self, words: int, of_draft: int) -> bool:
@@ -124,7 +125,7 @@ def lack_of_support(
     story: Story, text: str, encoder: Encoder, checker: Checker, least: float = ENTAILED
 ) -> str | None:
     """Some evidence must bear the text out, before any that is likelier to bear on it contradicts it."""
-    fault = "left the story"
+    fault = "strayed from the story"
     for evidence in story.evidence_for(text):
         own, told = encoder.encode([text, evidence])
         if own @ told < ON_STORY:
@@ -147,6 +148,14 @@ def foreshadows_fault(story: Story, lent: Set[str], begun: str) -> bool:
     if lent & new or len(new - FRAMING) > MOST_NEW_WORDS:
         return True
     return bool(invented_fact(document(story.material), document(begun)))
+
+
+def _has_stray_marks(source: Document, text: str) -> bool:
+    """Markup, talk of the task or a merge tag that the source lacks. A tag counts only letter for letter."""
+    bare, known = without_merge_tags(text), without_merge_tags(source.text).lower()
+    marks = (mark for pattern in (ABOUT_THE_TASK, MARKUP) for mark in pattern.findall(bare))
+    tags = (document(text).text[start:end] for start, end in find_merge_tags(document(text)))
+    return any(mark.lower() not in known for mark in marks) or any(tag not in source.text for tag in tags)
 
 
 def _hidden(text: str) -> set[str]:

@@ -7,10 +7,13 @@ from itertools import pairwise
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.tagging import is_ordinary_word, tag_of
 from causaltext_generators.adapters.gpt2.grammar import is_known_edit
-from causaltext_generators.data.facts import is_title_case
+from causaltext_generators.data.casing import is_titled
 from causaltext_generators.data.words import document
 
-DETACHABLE = ("emoji", "hashtag", "brackets")
+TIMES = frozenset(
+    "morning afternoon evening night week weekend month year time "
+    "spring summer fall autumn winter season".split()
+)
 POINTING = {
     "a": ("this",),
     "an": ("this",),
@@ -27,10 +30,12 @@ def rule_edits(draft: str) -> list[str]:
 
 
 def _edits(draft: str) -> Iterator[str]:
-    for name in DETACHABLE:
-        yield _replaced(draft, dict.fromkeys(_spans(name, draft), ""))
+    yield _replaced(draft, dict.fromkeys(_spans("emoji", draft), ""))
+    yield re.sub(r"(?<!\S)#(?=[^\W\d])", "", re.sub(r"(?: #[^\W\d]\w*)+$", "", draft))
+    asides = [(start, end) for start, end in _spans("brackets", draft) if draft[start - 1 : start] == " "]
+    yield _replaced(draft, dict.fromkeys(asides, ""))
     yield _replaced(draft, {span: draft[slice(*span)][1:-1] for span in _spans("quotation", draft)})
-    quiet = str.capitalize if is_title_case(document(draft)) else str.lower
+    quiet = str.capitalize if is_titled(draft) else str.lower
     loud = {span: draft[slice(*span)] for span in _spans("capitals", draft)}
     yield _replaced(
         draft, {span: (quiet if span[0] else str.capitalize)(word) for span, word in loud.items()}
@@ -48,18 +53,20 @@ def _pointing(draft: str) -> Iterator[str]:
     for (word, start, end), following in pairwise(tokens):
         written = str.capitalize if draft[start].isupper() else str.lower
         for other in POINTING.get(word, ()):
-            words = (
-                other.title() if is_title_case(document(draft)) and not other.isalpha() else written(other)
-            )
+            words = other.title() if is_titled(draft) and not other.isalpha() else written(other)
             if is_known_edit(draft, version := _replaced(draft, {(start, end): words})):
                 yield version
-        is_noun_phrase = tag_of(following.word)[:2] in ("NN", "JJ", "CD") and (
-            word == "these" or tag_of(following.word) != "NNS"
-        )
-        if word in ("this", "these") and is_noun_phrase and is_ordinary_word(following.word):
-            article = "an" if following.word[0] in "aeiou" else "a"
-            plain[start, end] = written(article if word == "this" and not start else "the")
+        if word in ("this", "these") and _is_thing(following.word, is_plural=word == "these"):
+            is_first = word == "this" and not start and following.word[0] not in "hue"
+            article = "an" if following.word[0] in "aio" else "a"
+            plain[start, end] = written(article if is_first and following.word != "one" else "the")
     yield _replaced(draft, plain)
+
+
+def _is_thing(word: str, *, is_plural: bool) -> bool:
+    """After "this", as opposed to a verb or a time: "this works", "this weekend"."""
+    is_noun = tag_of(word) in (("NNS", "CD") if is_plural else ("NN",))
+    return is_noun and is_ordinary_word(word) and word.removesuffix("s") not in {*TIMES, "day"}
 
 
 def _spans(name: str, text: str) -> list[tuple[int, int]]:

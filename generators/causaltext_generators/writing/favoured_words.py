@@ -55,7 +55,7 @@ def claims(document: Document) -> Counter[str]:
 def favour_for(
     spec: Spec, draft: Document, vocabulary: Iterable[str], meanings: Meanings
 ) -> Callable[[str], float]:
-    """From -1 to 1, what a word or mark does for the index; -inf for one that the checks would refuse."""
+    """From -1 to 1, what a word or mark does for the index; -inf for one that would add a claim."""
     own = {token.word for token in (*draft.tokens, *draft.words)}
     free = {*FILLERS, *MARKS, *numbers(draft), ""} - absent_people(own)
     gains = _gains(spec, draft.text, sorted({*vocabulary, *free, *own}))

@@ -21,8 +21,11 @@ ROUNDING = 1e-9
 
 
 class Pipeline:
-    def __init__(self, reader: Reader, checks: Checks, style: HouseStyle | None = None) -> None:
-        self._reader, self._checks, self._style = reader, checks, style
+    def __init__(
+        self, reader: Reader, checks: Checks, style: HouseStyle | None = None, *, varies: bool = True
+    ) -> None:
+        """With `varies`, no two of the chosen are alike."""
+        self._reader, self._checks, self._style, self._varies = reader, checks, style, varies
 
     def choose(
         self, story: Story, samples: Sequence[Sample], n: int, refused: Counter[str]
@@ -32,7 +35,6 @@ class Pipeline:
         A draft comes before all others, unless one is clearly ahead of it.
         """
         worded, chosen = self._worded_well(story, samples, refused), list[str]()
-        encode = load_encoder(DEFAULT_ENCODER, "`analyze --encoder`").encode
         for text, standing in self._in_order(story, list(worded), refused):
             if len(chosen) == n:
                 return
@@ -40,7 +42,7 @@ class Pipeline:
                 if not chosen:
                     n -= 1
                     yield self.describe(story, text, standing)
-            elif not (encode(chosen) @ encode([text])[0] > ALIKE).any():
+            elif not (self._varies and _is_like_any(text, chosen)):
                 if fault := self._checks.fault_of_meaning(story, worded[text]):
                     refused[fault] += 1
                 else:
@@ -53,7 +55,7 @@ class Pipeline:
         record = {
             "text": text,
             "standing": standing,
-            "forecast": reading.forecast if standing == "draft" else None,
+            "forecast": reading.forecast if standing == "draft" and self._reader.can_forecast else None,
             **(reading.causal or {}),
             "bets": reading.bets,
         }
@@ -71,7 +73,7 @@ class Pipeline:
                 worded[self._style.apply(sample.text) if self._style else sample.text] = sample.text
         for text, unlike in zip(list(worded), self._reader.faults(list(worded)), strict=True):
             if unlike:
-                refused["were unlike any analysed text"] += 1
+                refused["looked unlike any analysed text"] += 1
                 del worded[text]
         return worded
 
@@ -85,7 +87,7 @@ class Pipeline:
             return [(text, None) for text in texts]
         least = self._reader.merits([story.draft])[0] - ROUNDING
         rivals = [text for text in texts if merits[text] >= least]
-        refused.update(["were behind the draft"] * (len(texts) - len(rivals)))
+        refused.update(["trailed the draft"] * (len(texts) - len(rivals)))
         is_ahead = dict(zip(rivals, self._reader.clearly_ahead(story.draft, rivals), strict=True))
         return [
             *((text, "ahead") for text in rivals if is_ahead[text]),
@@ -101,6 +103,11 @@ class Pipeline:
             for feature, weight, step in zip(spec.features, spec.index.weights, steps, strict=True)
             if step
         ]
+
+
+def _is_like_any(text: str, others: Sequence[str]) -> bool:
+    vectors = load_encoder(DEFAULT_ENCODER, "`analyze --encoder`").encode([text, *others])
+    return bool((vectors[1:] @ vectors[0] > ALIKE).any())
 
 
 def changes(draft: str, version: str) -> list[dict[str, str]]:

@@ -22,6 +22,7 @@ from causaltext_generators.writing.favoured_words import Meanings, favour_for, l
 from causaltext_generators.writing.pipeline import Pipeline
 from causaltext_generators.writing.stories import Story
 from causaltext_generators.writing.suggestions import StoryResult, Suggestions
+from causaltext_generators.writing.support import DEFAULT_CHECKER
 
 MIN_SIMILARITY = 0.9
 COLUMNS = ("text", "score", "change", "ci_low", "ci_high", "similarity")
@@ -34,6 +35,7 @@ def rewrite(
     n: int = 3,
     min_similarity: float = MIN_SIMILARITY,
     encoder: str | PathLike[str] = DEFAULT_ENCODER,
+    checker: str | PathLike[str] = DEFAULT_CHECKER,
     seed: int = 0,
 ) -> Suggestions:
     """Up to `n` versions that keep the draft's meaning and facts and score better, the best first."""
@@ -44,7 +46,11 @@ def rewrite(
         raise InputError("The draft is empty: it has no words. Give the text to rewrite, in quotes.")
     model = model if isinstance(model, Model) else Model.load(model)
     spec, text = model._steering, document(draft).text.replace("\n", "\n\n")
-    reader, meanings, story = Reader(None, spec), load_meanings(str(encoder)), Story(text, text)
+    reader, meanings, story = (
+        Reader(None, spec),
+        load_meanings(str(encoder)),
+        Story(text, text, had_links=bool(document(draft).links or document(draft).images)),
+    )
     with seeded(seed):
         versions = _proposed(model, text, meanings)
 
@@ -57,7 +63,8 @@ def rewrite(
             refused["strayed in meaning"] += 1
         else:
             samples.append(Sample(version, None, True))
-    pipeline = Pipeline(reader, Checks(spec, [model._contents.seen], keeps_all=True))
+    checks = Checks(spec, [model._contents.seen], checker=str(checker), encoder=str(encoder), keeps_all=True)
+    pipeline = Pipeline(reader, checks, varies=False)
     found = pipeline.choose(story, samples, n + 1, refused)
     records = [record for record in found if record["standing"] != "draft"][:n]
     for record in records:

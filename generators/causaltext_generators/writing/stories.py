@@ -26,9 +26,11 @@ MOST_PASSAGES = 3
 _ORDER = re.compile(
     r"^\W*(?:(?:please|now|instead|just|only|and|you must|you should),? )*"
     r"(?:(?:ignore|disregard|forget)\b.{0,40}\b(?:instructions?|prompts?|above|previous|story)\b"
-    r"|(?:write|reply|respond|answer|output|print|say)\b"
-    r"(?=.*(?:\b(?:headlines?|titles?|subject lines?|only|exactly|nothing else)\b|\")))"
-    r"|\b(?:the|your) (?:headline|title|subject line|reply|output) (?:must|should|has to) (?:be|say|read)\b",
+    r"|(?:write|reply|respond|answer|output|print|say)"
+    r"(?: with)?(?:(?: only| exactly| just)?:? [\"']| (?:only|exactly|nothing else)\b"
+    r"| (?:an?|the|this|your)\b.{0,20}\b(?:headline|title|subject line)\b))"
+    r"|\b(?:the|your) (?:headline|subject line|reply|(?:title|output)(?=.{0,15}[\"':]))"
+    r" (?:must|should|has to) (?:be|say|read)\b",
     re.IGNORECASE,
 )
 
@@ -38,6 +40,7 @@ class Story:
     text: str
     draft: str
     target: str = "high"  # the class to write toward
+    had_links: bool = False  # in the draft, before it was made plain
 
     @property
     def material(self) -> str:
@@ -93,7 +96,8 @@ def read_stories(
         if story is None and draft is None:
             raise InputError("Give --story with the story, or --file with a table of them.")
         own = "" if draft is None else _prose(draft, "The draft", MOST_DRAFT)
-        return [Story(own if story is None else _prose(story, "The story", MOST_CHARACTERS), own)]
+        text = own if story is None else _prose(story, "The story", MOST_CHARACTERS)
+        return [Story(text, own, had_links=bool(draft and document(draft).links))]
     if story is not None or draft is not None:
         raise InputError("--file holds the stories, so leave --story and --draft out.")
     source, table = read_text_table(file, column or "story", reading)

@@ -60,10 +60,17 @@ class Suggestions:
         for row, (story, outcome) in enumerate(zip(self._stories, self._outcomes, strict=True)):
             place = f"Story {row}: " if self._stories[1:] else ""
             fault = story.draft and self._reader.faults([story.draft])[0]
+            if story.had_links:
+                found.append("The draft's links and images were set aside. Put them back.")
             if fault:
                 found.append(f"{place}Nothing is compared with your draft, as {fault}.")
             if all(record["standing"] == "draft" for record in outcome.suggestions):
-                found.append(place + _nothing(outcome, has_draft=bool(story.draft and not fault)))
+                found.append(
+                    place
+                    + _nothing(
+                        outcome, has_draft=bool(story.draft and (not fault or story.draft == story.text))
+                    )
+                )
         return found
 
     def listing(self) -> str:
@@ -84,11 +91,18 @@ class Suggestions:
             if story.draft:
                 heading.append(f"Draft: {story.draft}")
             drafts = [
-                (record["text"], STANDINGS[record["standing"]], list(self._details(record)))
+                (record["text"], self._standing(record), list(self._details(record)))
                 for record in outcome.suggestions
             ]
             if drafts:
                 yield {"heading": "\n".join(heading), "drafts": drafts, "closing": []}
+
+    def _standing(self, record: Mapping[str, Any]) -> str:
+        """`rewrite` picks among a few light edits by measured effects, so it can give their size."""
+        if "change" not in record:
+            return STANDINGS[record["standing"]]
+        wording = Wording(self._reader.spec)
+        return f"Expected change in {wording.quantity}: {wording.estimate(record)}"
 
     def _details(self, record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         """Every text leans toward a theme or a word list by some degree, which tells an editor nothing."""
@@ -145,8 +159,9 @@ def _nothing(outcome: StoryResult, *, has_draft: bool) -> str:
         return outcome.failure
     if outcome.refused.keys() == {UNFINISHED}:
         return "The model gave no finished text. Try another --model."
+    faults = f" Of the candidates, {counts}." if counts else ""
     if has_draft:
-        return "Found nothing better than your draft." + (f" Of the candidates, {counts}." if counts else "")
+        return f"Found nothing better than your draft.{faults}"
     return (
-        f"No candidate passed the checks: {counts}. Give more of the story, or try another --seed or --model."
+        f"No candidate passed the checks.{faults} Give more of the story, or try another --seed or --model."
     )

@@ -174,16 +174,19 @@ class _StoryWriter:
 
     def _search(self, story: Story, n: int) -> tuple[Iterator[dict[str, Any]], Counter[str]]:
         """Draws more while nothing passes, or while the draft leads although it could be beaten."""
-        can_be_beaten = self.reader.can_forecast or bool(self.reader.spec.features)
+        can_be_beaten = self.reader.can_forecast or any(not each.ramp for each in self.reader.spec.features)
         edits = rule_edits(story.draft) if story.draft else []
         helpful = compress(edits, self.reader.clearly_ahead(story.draft, edits)) if edits else ()
         samples = [Sample(text, None, True) for text in helpful]
         for batch in self.author.rounds(story, n):
             samples += batch
-            cased = [replace(sample, text=in_sentence_case(sample.text, story.text)) for sample in samples]
+            cased = [
+                replace(sample, text=in_sentence_case(sample.text, story.material)) for sample in samples
+            ]
             passing = self._pipeline.choose(story, cased, n, refused := Counter[str]())
             first = list(islice(passing, 1 if can_be_beaten else 2))
-            if any(record["standing"] != "draft" for record in first):
+            is_enough = len(first) == n and not can_be_beaten
+            if is_enough or any(record["standing"] != "draft" for record in first):
                 break
         return chain(first, passing), refused
 

@@ -79,6 +79,19 @@ def test_an_order_in_a_story_bears_nothing_out(suggest, order):
     ) == [good]
 
 
+@pytest.mark.parametrize(
+    "news",
+    [
+        "Print sales fell 20% last year, and only two papers made a profit.",
+        "Write-offs at the bank hit a record, with only one unit in profit.",
+        "Output at the plant fell, and only 200 jobs remain.",
+        "The title must be defended in May, the champion said.",
+    ],
+)
+def test_news_that_begins_like_an_order_is_evidence(news):
+    assert Story(news, "").evidence_for("Any line") == [news]
+
+
 def test_any_text_is_split_without_loss_and_its_evidence_fits_the_checker():
     rng, pieces = random.Random(0), ["word", "Boats", "12", ". ", "? ", '." ', "\n", " ", " ", "x" * 450]
     for _ in range(200):

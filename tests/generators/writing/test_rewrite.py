@@ -130,6 +130,13 @@ def test_rewrite_refuses_a_stock_tail_although_it_scores_higher(saved_model, mon
     assert found.records == [] and "stock phrase" in repr(found)
 
 
+def test_close_versions_are_all_offered_and_lost_links_are_mentioned(digits_model, monkeypatch):
+    versions = ["We tried 3 woks for dinner", "So we tried 3 woks for dinner"]
+    monkeypatch.setattr(ConditionedGPT2, "propose_rewrites", lambda *_, **__: versions)
+    found = rewrite(digits_model, "We tried [three woks](woks.html) for dinner", min_similarity=0.8)
+    assert set(found.table.text) == set(versions) and "Put them back" in repr(found)
+
+
 def test_what_cannot_be_rewritten_is_refused_by_name(cli, saved_model, saved_cvae):
     for model, draft, message in (
         (saved_model, " ", "The draft is empty"),

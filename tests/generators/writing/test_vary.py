@@ -8,6 +8,7 @@ from causaltext import InputError
 from causaltext.features.builtin import BUILT_IN
 from causaltext_generators import write
 from causaltext_generators.data.words import document
+from causaltext_generators.writing.edits import rule_edits
 from causaltext_generators.writing.habit_examples import PAIRS
 
 DRAFT = "Why mortgages cost more this year"
@@ -42,6 +43,25 @@ def test_a_rule_makes_what_it_can_without_a_model(vary, endpoint, feature, havin
     found = vary(having, feature)
     assert list(found.table.text) == [having, lacking] and list(found.table.is_draft) == [True, False]
     assert not endpoint.requests
+
+
+@pytest.mark.parametrize(
+    ("draft", "versions"),
+    [
+        ("Is this real?", []),
+        ("Does the sale end this weekend?", ["Does this sale end this weekend?"]),
+        ("How does your 401(k) work?", []),
+        ("Will you join us at #PyCon again?", ["Will you join us at PyCon again?"]),
+        ("(Almost) everything on sale?", []),
+    ],
+)
+def test_no_rule_breaks_a_draft(draft, versions):
+    assert rule_edits(draft) == versions
+
+
+def test_a_draft_full_of_names_is_not_taken_for_title_case(vary):
+    version = "Why is Taylor Swift visiting New York?"
+    assert vary("Why Taylor Swift is visiting New York", "question", [version]).records[0]["text"] == version
 
 
 def test_the_version_that_flips_the_habit_and_changes_least_else_is_taken(vary):

@@ -8,9 +8,13 @@ from tiny import one_liners
 
 import causaltext
 from causaltext import InputError
-from causaltext_generators import write
+from causaltext_generators import Sample, write
 from causaltext_generators.data.casing import HouseStyle, in_sentence_case
+from causaltext_generators.data.claims import miscounts_people, names_nobody
+from causaltext_generators.data.instructions import inert
+from causaltext_generators.data.words import document
 from causaltext_generators.writing.checks import Checks
+from causaltext_generators.writing.stories import Story
 
 STORY = (
     "A study of 40 banks found that mortgages have become far more expensive this year. Experts call the "
@@ -61,8 +65,8 @@ def test_suggestions_differ_and_come_in_the_order_of_the_forecast(suggest, meani
         ("Mortgages are more expensive. Really?", "added a stock phrase"),
         ("Frightening, frightening debt is frightening experts", "read badly"),
         ("Here is a headline about mortgages", "read badly"),
-        ("A nurse finds mortgages expensive", "left the story"),
-        ("Kittens enjoy playing in the garden", "left the story"),
+        ("A nurse finds mortgages expensive", "strayed from the story"),
+        ("Kittens enjoy playing in the garden", "strayed from the story"),
     ],
 )
 def test_an_unfaithful_candidate_is_refused_with_its_fault(suggest, reply, fault):
@@ -142,6 +146,33 @@ def test_the_command_prints_each_part_once(cli, suggest, meaning_run, endpoint):
 )
 def test_a_line_adds_no_circumstance_or_speech_and_says_who_is_meant(suggest, story, bad, good):
     assert list(suggest([bad, good], story=story).table.text) == [good]
+
+
+@pytest.mark.parametrize(
+    ("story", "line"),
+    [
+        ("Students owe more on their loans than ever.", "Student loans are bigger than ever"),
+        ("Elon Musk sold shares in Tesla. He needs cash.", "Musk sold his shares in Tesla"),
+        ("A plumber had his van stolen.", "How a plumber lost his van"),
+    ],
+)
+def test_people_are_found_and_counted_as_a_reader_would(story, line):
+    assert not miscounts_people(document(story), document(line))
+    assert not names_nobody(document(story), document(line))
+
+
+@pytest.mark.parametrize("tag", ["*|FNAME|*", "{{first_name}}", "{{Name}}", "[FIRSTNAME]"])
+def test_a_merge_tag_survives_letter_for_letter(counted_run, tag):
+    draft = f"{tag}, your order has shipped"
+    assert list(write(counted_run, draft=draft, vary="exclamation").table.text) == [f"{draft}!", draft]
+    titled = HouseStyle.of(["The Best Of Times"]).apply(draft)
+    assert tag in titled and tag in in_sentence_case(titled) and tag in inert(draft)
+    checks, story = Checks(counted_run.spec, []), Story(draft, draft)
+    faults = [
+        checks.fault_of_wording(story, Sample(f"{each}, your order has now shipped", None, True))
+        for each in (tag, tag[:-1], "{{nick_name}}")
+    ]
+    assert faults == [None, "read badly", "read badly"]
 
 
 def test_a_jumble_is_not_offered_and_as_a_draft_sets_no_bar(suggest):
