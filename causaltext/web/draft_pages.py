@@ -33,7 +33,8 @@ class Drafts(Record):
 
 
 class Story(Record):
-    story: Typed
+    story: Annotated[str, Field(pattern=r"^[^\x00]*$")]  # `write` has the limit on its length
+    draft: Typed = ""
 
 
 class Sizing(Drafts):
@@ -84,9 +85,10 @@ def rank(site: Here, id: str, form: Drafts) -> Response:
 def write(site: Here, id: str, form: Story) -> Response:
     name = site.workspace.run(id).name
     if not form.story.strip():
-        raise InputError("The story is empty. Paste its opening first.")
+        raise InputError("The story is empty. Paste it first.")
     site.forget([job for job in site.jobs.all() if not job.order.upload and job.order.run == name])
-    arguments = ("write", f"--story={form.story}", *site.writer, "--json", "--", name)
+    draft = [f"--draft={form.draft}"] if form.draft.strip() else []
+    arguments = ("write", f"--story={form.story}", *draft, *site.writer, "--json", "--", name)
     return site.render("job_state.html", job=site.jobs.start(Order(arguments=arguments, run=name)))
 
 

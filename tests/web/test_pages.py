@@ -121,6 +121,10 @@ def test_drafts_are_ranked_as_typed_suggested_and_tested(
     button(page, "Edit as a draft").click()
     expect(page.locator(".draft b")).to_have_count(4)
 
+    page.get_by_label("Your own line").fill(own := "The rise in debt is frightening, experts say")
+    button(page, "Suggest").click()
+    expect(page.locator("#job li").first).to_contain_text(f"{own}Your own line. Keep it")
+
     page.get_by_role("link", name="Test", exact=True).click()
     expect(page.locator("#arms li")).to_have_count(2)
     page.get_by_label("Usual rate").fill("1,3")

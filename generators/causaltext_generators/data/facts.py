@@ -1,4 +1,4 @@
-"""New facts that a sentence encoder overlooks: names, numbers, people and quotations."""
+"""New facts that a sentence encoder overlooks: names, numbers, times, people and quotations."""
 
 import re
 from collections import Counter
@@ -24,6 +24,10 @@ NUMBER_WORD = re.compile(
 
 PRONOUN_ONE = re.compile(r"\b(?:this|that|no|the|which) one\b", re.IGNORECASE)
 
+DEADLINES = frozenset(
+    "today tonight tomorrow yesterday weekend monday tuesday wednesday thursday friday "
+    "saturday sunday".split()
+)
 VIDEO = frozenset("video videos clip clips footage film movie ad watch watched watching".split())
 MEN = "man men guy boy dad father husband son brother king gentleman mr dude grandpa grandfather"
 WOMEN = "woman women lady girl mom mother wife daughter sister queen actress mrs ms grandma grandmother"
@@ -53,6 +57,8 @@ def invented_fact(source: Document, text: Document) -> str | None:
     if _names(text, known):
         return "a name"
     own = {token.word for token in text.tokens}
+    if own & DEADLINES - known:
+        return "a time"
     if own & absent_people(known) or any(
         _mentions(Counter(own), nouns) and pronouns.split()[0] in absent_people(known)
         for pronouns, nouns in PEOPLE.items()

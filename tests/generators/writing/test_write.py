@@ -58,6 +58,7 @@ def test_suggestions_differ_and_come_in_the_order_of_the_forecast(suggest, meani
         ("A study of 50 banks found expensive mortgages", "invented a number"),
         ("Mortgages in Texas have become more expensive", "invented a name"),
         ('Experts call debt "a total disaster"', "invented a quotation"),
+        ("Mortgages became far more expensive today", "invented a time"),
         ("Her mortgages have become more expensive", "invented a person"),
         ("Watch mortgages become far more expensive", "invented a video"),
         ("Mortgages have become cheaper this year", "contradicted the story"),
