@@ -149,7 +149,7 @@ def timing() -> pd.DataFrame:
 def main() -> None:
     chosen = stories("test")[TRIED : TRIED + STORIES]
     sides = {"With a draft": written(chosen, "test", with_drafts=True)}
-    sides["Without"] = written(chosen[:UNDRAFTED], "test", with_drafts=False)
+    sides["Without"] = written(stories("test")[TRIED + STORIES :][:UNDRAFTED], "test", with_drafts=False)
     drafted = sides["With a draft"]
     items = pd.concat(
         [

@@ -16,7 +16,9 @@ from causaltext_generators.cli.options import Endpoint, given
 @options.reads_tables
 def write(
     run: options.RunFolder,
-    story: Annotated[str | None, options.option("TEXT", "The story, up to a whole article, in quotes.")] = None,
+    story: Annotated[
+        str | None, options.option("TEXT", "The story, up to a whole article, in quotes.")
+    ] = None,
     file: Annotated[
         Path | None, options.option("FILE", "A table of stories. Repeat the command to resume.", "--file")
     ] = None,

@@ -3,7 +3,6 @@ come before any ranking."""
 
 import re
 from collections.abc import Sequence, Set
-from functools import lru_cache
 
 from causaltext.base.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 from causaltext.features.document import Document
@@ -57,7 +56,8 @@ class Checks:
         """`instructions` are what the author was told. With `keeps_all`, no fact of the draft may go."""
         self._seen, self._instructions, self._checker = seen, instructions, checker
         self._encoder = encoder
-        self._keeps_all, self._doubts_author, profile = keeps_all, doubts_author, spec.profile
+        self._keeps_all, profile = keeps_all, spec.profile
+        self._sure = SURE if doubts_author and checker == DEFAULT_CHECKER else ENTAILED
         self._lengths = [profile.fewest_words, profile.most_words] if profile else [FEWEST_WORDS, MOST_WORDS]
         if instructions:
             self._lengths += [instructions.words - LEEWAY, instructions.words + LEEWAY]
@@ -99,9 +99,11 @@ class Checks:
         return PADDED if has_stock_phrase(source, read) else None
 
     def fault_of_meaning(self, story: Story, text: str) -> str | None:
-        """To take the place of a draft, which is safe, a doubted author's line must be borne out surely."""
-        must_be_sure = story.draft and self._doubts_author and self._checker == DEFAULT_CHECKER
-        return self._lack_of_support(story, text, SURE if must_be_sure else ENTAILED)
+        """Beside a draft, which is safe, only a line that is sure is worth offering."""
+        return self._lack_of_support(story, text, self._sure if story.draft else ENTAILED)
+
+    def is_sure(self, story: Story, text: str) -> bool:
+        return not self._lack_of_support(story, text, self._sure)
 
     def fault_of_edit(self, story: Story, text: str) -> str | None:
         """Of a light edit that is wanted whether or not it is better."""
@@ -120,7 +122,6 @@ class Checks:
         return any(seen.is_copy([text])[0] or seen.borrows([text])[0] for seen in self._seen)
 
 
-@lru_cache(maxsize=256)
 def lack_of_support(
     story: Story, text: str, encoder: Encoder, checker: Checker, least: float = ENTAILED
 ) -> str | None:

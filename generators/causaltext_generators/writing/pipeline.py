@@ -35,7 +35,7 @@ class Pipeline:
         A draft comes before all others, unless one is clearly ahead of it.
         """
         worded, chosen = self._worded_well(story, samples, refused), list[str]()
-        for text, standing in self._in_order(story, list(worded), refused):
+        for text, standing in self._in_order(story, worded, refused):
             if len(chosen) == n:
                 return
             if standing == "draft":
@@ -78,13 +78,17 @@ class Pipeline:
         return worded
 
     def _in_order(
-        self, story: Story, texts: list[str], refused: Counter[str]
+        self, story: Story, worded: dict[str, str], refused: Counter[str]
     ) -> list[tuple[str, str | None]]:
-        """With the standing of each. A draft that is no plausible text sets no bar."""
-        merits = dict(zip(texts, self._reader.merits(texts), strict=True))
-        texts = sorted(texts, key=lambda text: -merits[text])
+        """With the standing of each. A draft that is no plausible text sets no bar.
+
+        Without a bar, the best line that is sure goes first, as most users take that one.
+        """
+        merits = dict(zip(worded, self._reader.merits(list(worded)), strict=True))
+        texts = sorted(worded, key=lambda text: -merits[text])
         if not story.draft or self._reader.faults([story.draft])[0]:
-            return [(text, None) for text in texts]
+            first = next((text for text in texts if self._checks.is_sure(story, worded[text])), None)
+            return [(text, None) for text in sorted(texts, key=lambda text: text != first)]
         least = self._reader.merits([story.draft])[0] - ROUNDING
         rivals = [text for text in texts if merits[text] >= least]
         refused.update(["trailed the draft"] * (len(texts) - len(rivals)))

@@ -29,9 +29,10 @@ class Checker:
         speed_up(self._model)
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._model.to(self._device)
+        self.chances = lru_cache(maxsize=512)(self._chances)  # each round of candidates asks again
 
     @torch.no_grad()
-    def chances(self, story: str, text: str) -> list[float]:
+    def _chances(self, story: str, text: str) -> list[float]:
         """That the story entails the text, and that it contradicts it."""
         pair = self._tokenizer(
             " ".join(map(_as_sentence, story.splitlines())),

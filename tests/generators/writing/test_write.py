@@ -1,6 +1,8 @@
 import json
 import re
 import shutil
+from collections import Counter
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -8,12 +10,14 @@ from tiny import one_liners
 
 import causaltext
 from causaltext import InputError
+from causaltext.drafts.reading import Reader
 from causaltext_generators import Sample, write
 from causaltext_generators.data.casing import HouseStyle, in_sentence_case
 from causaltext_generators.data.claims import miscounts_people, names_nobody
-from causaltext_generators.data.instructions import inert
+from causaltext_generators.data.instructions import Instructions, inert
 from causaltext_generators.data.words import document
 from causaltext_generators.writing.checks import Checks
+from causaltext_generators.writing.pipeline import Pipeline
 from causaltext_generators.writing.stories import Story
 
 STORY = (
@@ -105,6 +109,22 @@ def test_by_effects_alone_a_line_is_ahead_only_if_it_gains_one(suggest, counted_
     assert list(suggest([same], draft=GOOD[0], run=counted_run).table.standing) == ["draft", "level"]
     found = suggest([same, more], draft=GOOD[0], run=counted_run)
     assert list(found.table.standing) == ["ahead", "level"] and "gains a number" in repr(found)
+
+
+def test_a_doubted_authors_best_sure_line_goes_first(counted_run, monkeypatch):
+    likely, sure = "The study covered 40 banks", GOOD[0]
+    checker = SimpleNamespace(chances=lambda _, text: [0.95 if text == likely else 0.999, 0])
+    monkeypatch.setattr("causaltext_generators.writing.checks.load_checker", lambda _: checker)
+
+    def chosen(draft="", **options):
+        told = Instructions(kind="headline", words=6, helps=(), hurts=(), examples={})
+        checks = Checks(counted_run.spec, [], instructions=told, **options)
+        pipeline = Pipeline(Reader(counted_run.run), checks)
+        samples = [Sample(text, None, True) for text in (likely, sure)]
+        return [each["text"] for each in pipeline.choose(Story(STORY, draft), samples, 5, Counter())]
+
+    assert chosen() == [likely, sure] and chosen(doubts_author=True) == [sure, likely]
+    assert likely in chosen(GOOD[1]) and likely not in chosen(GOOD[1], doubts_author=True)
 
 
 def test_the_first_suggestion_is_shown_before_the_others_are_checked(suggest, monkeypatch):
