@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from causaltext.features.builtin import BUILT_IN
+from causaltext.features.mark_edits import mark_edits, replaced
 from causaltext.features.tagging import is_ordinary_word, tag_of
 from causaltext_generators.adapters.gpt2.grammar import is_known_edit
 from causaltext_generators.data.casing import is_titled
@@ -25,26 +25,9 @@ POINTING = {
 
 def rule_edits(draft: str) -> list[str]:
     """Versions that each put in or take out one habit."""
-    tidy = (re.sub(r" +(?=[.,!?:](?:\s|$))", "", " ".join(text.split())) for text in _edits(draft))
+    edits = (*mark_edits(document(draft), is_titled=is_titled(draft)), *_pointing(draft))
+    tidy = (re.sub(r" +(?=[.,!?:](?:\s|$))", "", " ".join(text.split())) for text in edits)
     return [text for text in dict.fromkeys(tidy) if text and text != draft]
-
-
-def _edits(draft: str) -> Iterator[str]:
-    yield _replaced(draft, dict.fromkeys(_spans("emoji", draft), ""))
-    yield re.sub(r"(?<!\S)#(?=[^\W\d])", "", re.sub(r"(?: #[^\W\d]\w*)+$", "", draft))
-    asides = [(start, end) for start, end in _spans("brackets", draft) if draft[start - 1 : start] == " "]
-    yield _replaced(draft, dict.fromkeys(asides, ""))
-    yield _replaced(draft, {span: draft[slice(*span)][1:-1] for span in _spans("quotation", draft)})
-    quiet = str.capitalize if is_titled(draft) else str.lower
-    loud = {span: draft[slice(*span)] for span in _spans("capitals", draft)}
-    yield _replaced(
-        draft, {span: (quiet if span[0] else str.capitalize)(word) for span, word in loud.items()}
-    )
-    if "!" in draft:
-        yield re.sub(r"(?<!\?)!+(?=\s)", ".", draft).replace("!", "")
-    elif draft[-1].isalnum() or draft[-1] == ".":
-        yield draft.rstrip(".") + "!"
-    yield from _pointing(draft)
 
 
 def _pointing(draft: str) -> Iterator[str]:
@@ -54,28 +37,16 @@ def _pointing(draft: str) -> Iterator[str]:
         written = str.capitalize if draft[start].isupper() else str.lower
         for other in POINTING.get(word, ()):
             words = other.title() if is_titled(draft) and not other.isalpha() else written(other)
-            if is_known_edit(draft, version := _replaced(draft, {(start, end): words})):
+            if is_known_edit(draft, version := replaced(draft, {(start, end): words})):
                 yield version
         if word in ("this", "these") and _is_thing(following.word, is_plural=word == "these"):
             is_first = word == "this" and not start and following.word[0] not in "hue"
             article = "an" if following.word[0] in "aio" else "a"
             plain[start, end] = written(article if is_first and following.word != "one" else "the")
-    yield _replaced(draft, plain)
+    yield replaced(draft, plain)
 
 
 def _is_thing(word: str, *, is_plural: bool) -> bool:
     """After "this", as opposed to a verb or a time: "this works", "this weekend"."""
     is_noun = tag_of(word) in (("NNS", "CD") if is_plural else ("NN",))
     return is_noun and is_ordinary_word(word) and word.removesuffix("s") not in {*TIMES, "day"}
-
-
-def _spans(name: str, text: str) -> list[tuple[int, int]]:
-    find = BUILT_IN[name].find
-    assert find
-    return find(document(text))
-
-
-def _replaced(text: str, parts: dict[tuple[int, int], str]) -> str:
-    for (start, end), part in sorted(parts.items(), reverse=True):
-        text = text[:start] + part + text[end:]
-    return text

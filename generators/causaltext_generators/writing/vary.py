@@ -14,6 +14,7 @@ from causaltext.base.errors import InputError, did_you_mean
 from causaltext.drafts.scored import Wording
 from causaltext.features.builtin import BUILT_IN
 from causaltext.features.definition import Definition
+from causaltext.features.example_pairs import ASSORTED, PAIRS
 from causaltext.run.run import Run
 from causaltext_generators.adapter import Sample
 from causaltext_generators.data.casing import HouseStyle, in_sentence_case
@@ -22,7 +23,6 @@ from causaltext_generators.data.words import document, words_and_marks
 from causaltext_generators.writing.candidates import Author
 from causaltext_generators.writing.checks import Checks
 from causaltext_generators.writing.edits import rule_edits
-from causaltext_generators.writing.habit_examples import PAIRS
 from causaltext_generators.writing.pipeline import changes
 from causaltext_generators.writing.stories import Story
 from causaltext_generators.writing.suggestions import edits_in_words, faults_in_words
@@ -179,8 +179,7 @@ def _sheet(habit: Definition, story: Story, *, is_removed: bool) -> str:
 
 
 def _assorted() -> list[tuple[str, tuple[str, str]]]:
-    names = ("second_person", "negation", "how_to", "demonstrative")
-    return [(BUILT_IN[name].label, PAIRS[name][row % 3]) for row, name in enumerate(names)]
+    return [(BUILT_IN[name].label, PAIRS[name][row % 3]) for row, name in enumerate(ASSORTED)]
 
 
 def _closest(

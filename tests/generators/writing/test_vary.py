@@ -6,10 +6,10 @@ from tiny import one_liners
 import causaltext
 from causaltext import InputError
 from causaltext.features.builtin import BUILT_IN
+from causaltext.features.example_pairs import PAIRS
 from causaltext_generators import write
 from causaltext_generators.data.words import document
 from causaltext_generators.writing.edits import rule_edits
-from causaltext_generators.writing.habit_examples import PAIRS
 
 DRAFT = "Why mortgages cost more this year"
 

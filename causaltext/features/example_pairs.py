@@ -125,3 +125,6 @@ PAIRS: dict[str, tuple[tuple[str, str], ...]] = {
         ("A nurse explains why night shifts hurt", "Night shifts hurt. A nurse explains why."),
     ),
 }
+
+# For a feature that has no pairs of its own: one each of these.
+ASSORTED = ("second_person", "negation", "how_to", "demonstrative")
