@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from causaltext.base.arrays import Mask, Vector
+from causaltext.base.arrays import Mask, Matrix, Vector
 from causaltext.drafts.reasons import gaps
 from causaltext.drafts.score import Drafts, score_records, second_texts
 from causaltext.features.document import Document
@@ -84,14 +84,18 @@ class Reader:
         bets = np.array([sum(bet["change"] for bet in own) for own in self._bets(documents)])
         return sign * (self.spec.score(texts) + TIE_BREAK * bets)
 
+    def steps(self, draft: str, rivals: Sequence[str]) -> Matrix:
+        """(rivals, features): how much more of each feature a rival has than the draft."""
+        degrees = degrees_of(self.spec, self.spec.measure([draft, *rivals]))
+        return degrees[1:] - degrees[0]
+
     def clearly_ahead(self, draft: str, rivals: Sequence[str]) -> Mask:
         """Ahead by effects beyond their uncertainty, or by a clear forecast that they do not contradict.
 
         Word lists and themes are left to the forecast: a search among many texts would only game them.
         """
         spec, sign = self.spec, self.spec.outcome.sign
-        degrees = degrees_of(spec, spec.measure([draft, *rivals]))
-        moved = (degrees[1:] - degrees[0]) * np.array([not feature.ramp for feature in spec.features])
+        moved = self.steps(draft, rivals) * np.array([not feature.ramp for feature in spec.features])
         ends = sign * np.reshape([(gap["ci_low"], gap["ci_high"]) for gap in gaps(spec, moved)], (-1, 2))
         is_ahead = ends.min(axis=1) > 0
         if self.can_forecast and self._forecasting and self._forecasting.all_pairs:

@@ -29,9 +29,9 @@ def _each_word(respell: Callable[[re.Match[str]], str], text: str) -> str:
 
 def in_sentence_case(text: str, source: str = "") -> str:
     """A name that is also a common word loses its capital, unless the `source` shows that it is one."""
-    names = set() if is_titled(source) else set(re.findall(r"(?<=[\w,] )[A-Z]\w+", source))
     if not is_titled(text):
         return text
+    names = set() if is_titled(source) else set(re.findall(r"(?<=[\w,] )[A-Z]\w+", source))
 
     def lowered(match: re.Match[str]) -> str:
         word, stem = match[0], re.split("['’]", match[0])[0]

@@ -11,7 +11,7 @@ from causaltext_generators.data.casing import is_titled
 from causaltext_generators.data.words import document
 
 TIMES = frozenset(
-    "morning afternoon evening night week weekend month year time "
+    "day morning afternoon evening night week weekend month year time "
     "spring summer fall autumn winter season".split()
 )
 POINTING = {
@@ -49,4 +49,4 @@ def _pointing(draft: str) -> Iterator[str]:
 def _is_thing(word: str, *, is_plural: bool) -> bool:
     """After "this", as opposed to a verb or a time: "this works", "this weekend"."""
     is_noun = tag_of(word) in (("NNS", "CD") if is_plural else ("NN",))
-    return is_noun and is_ordinary_word(word) and word.removesuffix("s") not in {*TIMES, "day"}
+    return is_noun and is_ordinary_word(word) and word.removesuffix("s") not in TIMES

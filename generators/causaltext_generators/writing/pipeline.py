@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
-import numpy as np
-
 from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
 from causaltext.drafts.reading import Reader
 from causaltext.drafts.score import Drafts
-from causaltext.spec import degrees_of, read_texts
+from causaltext.spec import read_texts
 from causaltext_generators.adapter import Sample
 from causaltext_generators.data.casing import HouseStyle
 from causaltext_generators.writing.checks import Checks
@@ -41,15 +39,15 @@ class Pipeline:
             if standing == "draft":
                 if not chosen:
                     n -= 1
-                    yield self.describe(story, text, standing)
+                    yield self._describe(story, text, standing)
             elif not (self._varies and _is_like_any(text, chosen)):
                 if fault := self._checks.fault_of_meaning(story, worded[text]):
                     refused[fault] += 1
                 else:
                     chosen.append(text)
-                    yield self.describe(story, text, standing)
+                    yield self._describe(story, text, standing)
 
-    def describe(self, story: Story, text: str, standing: str | None) -> dict[str, Any]:
+    def _describe(self, story: Story, text: str, standing: str | None) -> dict[str, Any]:
         """A text that was picked for its forecast flatters it, so only the user's own draft gets one."""
         (reading,) = self._reader.read(Drafts([text], read_texts(self._reader.spec, [text])))
         record = {
@@ -101,7 +99,7 @@ class Pipeline:
 
     def _moved(self, draft: str, text: str) -> list[dict[str, Any]]:
         spec = self._reader.spec
-        (steps,) = np.diff(degrees_of(spec, spec.measure([draft, text])), axis=0).tolist()
+        (steps,) = self._reader.steps(draft, [text]).tolist()
         return [
             {"feature": feature.name, "label": feature.label, "gained": step > 0, "change": step * weight}
             for feature, weight, step in zip(spec.features, spec.index.weights, steps, strict=True)

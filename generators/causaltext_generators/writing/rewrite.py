@@ -4,13 +4,10 @@ import re
 from collections import Counter
 from os import PathLike
 
-import numpy as np
-
 from causaltext.base.encoder import DEFAULT_ENCODER
 from causaltext.base.errors import InputError, check_count
 from causaltext.drafts.reading import Reader
 from causaltext.drafts.reasons import gaps
-from causaltext.spec import degrees_of
 from causaltext_generators.adapter import Rewriter, Sample
 from causaltext_generators.data.prompts import Prompt, best_target
 from causaltext_generators.data.words import document
@@ -45,12 +42,10 @@ def rewrite(
     if not isinstance(draft, str) or not document(draft).tokens:
         raise InputError("The draft is empty: it has no words. Give the text to rewrite, in quotes.")
     model = model if isinstance(model, Model) else Model.load(model)
-    spec, text = model._steering, document(draft).text.replace("\n", "\n\n")
-    reader, meanings, story = (
-        Reader(None, spec),
-        load_meanings(str(encoder)),
-        Story(text, text, had_links=bool(document(draft).links or document(draft).images)),
-    )
+    spec, read = model._steering, document(draft)
+    text = read.text.replace("\n", "\n\n")
+    story = Story(text, text, had_links=bool(read.links or read.images))
+    reader, meanings = Reader(None, spec), load_meanings(str(encoder))
     with seeded(seed):
         versions = _proposed(model, text, meanings)
 
@@ -68,8 +63,8 @@ def rewrite(
     found = pipeline.choose(story, samples, n + 1, refused)
     records = [record for record in found if record["standing"] != "draft"][:n]
     for record in records:
-        moved = np.diff(degrees_of(spec, spec.measure([text, record["text"]])), axis=0)
-        record |= {**gaps(spec, moved)[0], "similarity": similarity[record["text"]]}
+        (gap,) = gaps(spec, reader.steps(text, [record["text"]]))
+        record |= {**gap, "similarity": similarity[record["text"]]}
     outcome = StoryResult(suggestions=records, refused=dict(refused.most_common()))
     return Suggestions(reader, [story], [outcome], COLUMNS)
 

@@ -93,7 +93,7 @@ def vary_habit(run: Run, story: Story, name: str, checks: Checks, author: Callab
         )
         return Pair(habit.label, [], [failure])
 
-    moved = [other for other in others if len(set(_has(other, [story.draft, version]))) > 1]
+    moved = [other for other in others if _differs(other, story.draft, version)]
     records = [
         {
             "story": 0,
@@ -157,6 +157,11 @@ def _has(habit: Definition, texts: Sequence[str]) -> Mask:
     return np.array([feature.measure(document(text)) for text in texts]) > habit.cut
 
 
+def _differs(habit: Definition, draft: str, text: str) -> bool:
+    before, after = _has(habit, [draft, text])
+    return bool(before != after)
+
+
 def _sheet(habit: Definition, story: Story, *, is_removed: bool) -> str:
     """Pairs to follow, and the draft without its twin. For a feature of the user's, the pairs show others."""
     own = habit.source == "builtin" and habit.name in PAIRS
@@ -196,12 +201,12 @@ def _closest(
     for sample in samples:
         text, after = _spelled_as(story.draft, style.apply(sample.text)), words_and_marks(sample.text)
         kept = sum(block.size for block in SequenceMatcher(None, before, after, False).get_matching_blocks())
-        if not sample.finished or len(set(_has(habit, [story.draft, text]))) == 1:
+        if not sample.finished or not _differs(habit, story.draft, text):
             refused["did not change the habit"] += 1
         elif kept < KEPT_SHARE * min(len(before), len(after)):
             refused["changed too much"] += 1
         else:
-            moved = sum(len(set(_has(other, [story.draft, text]))) - 1 for other in others)
+            moved = sum(_differs(other, story.draft, text) for other in others)
             costs[text] = len(before) + len(after) - 2 * kept + OTHER_HABIT * moved
     for text in sorted(costs, key=costs.__getitem__):
         plain = in_sentence_case(text, story.text)

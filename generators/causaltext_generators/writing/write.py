@@ -97,9 +97,8 @@ def write(
     job, outcomes = [__version__, findings, _label(source), endpoint, str(checker), n, seed], []
     for told in tracked(stories, "Writing", total=len(stories), show=progress):
         name = hashlib.sha256(repr([*job, told]).encode()).hexdigest()[:32] + ".json"
-        outcomes.append(
-            _kept(folder, name) or _write_and_keep(writer, told, n, seed, folder and folder / name)
-        )
+        kept = folder / name if folder else None
+        outcomes.append(_kept(kept) or _write_and_keep(writer, told, n, seed, kept))
     return Suggestions(writer.reader, stories, outcomes)
 
 
@@ -143,9 +142,9 @@ def _label(model: Model | str | None) -> object:
     return model, [each.stat().st_mtime_ns for each in files]
 
 
-def _kept(folder: Path | None, name: str) -> StoryResult | None:
+def _kept(file: Path | None) -> StoryResult | None:
     with suppress(OSError, ValueError):
-        return StoryResult.model_validate(json.loads((folder / name).read_bytes())) if folder else None
+        return StoryResult.model_validate(json.loads(file.read_bytes())) if file else None
     return None
 
 
