@@ -1,8 +1,8 @@
 """`write` on Upworthy stories that its run never saw, graded by a judge that had no part in choosing.
 
-Tests that share a headline or a story stay together, in one of four parts: the run's, the judge's, stories
-for development, and stories for the figures. It writes a sheet for blind labelling into the cache. The labels
-in writing_labels.csv are a language model's, by the hash of a story and a text; other texts need new ones."""
+Tests that share a headline or a story stay together, in one of four parts. Two served development, so the
+stories come from the judge's, and it is fitted without them. A sheet for blind labelling goes into the cache.
+The labels in writing_labels.csv are a language model's, by the hash of a story and a text."""
 
 import hashlib
 import sys
@@ -26,8 +26,7 @@ from causaltext_generators.evaluation.report import shown
 
 PARTS = {"run": 0.5, "judge": 0.35, "development": 0.05, "test": 0.1}
 
-TRIED = 100  # stories of the test part that served development too, and are passed over
-STORIES, UNDRAFTED, SAMPLES, TIMED, PAGE = 100, 50, 6, 8, "writing.md"
+STORIES, UNDRAFTED, SAMPLES, TIMED, PAGE = 100, 60, 6, 8, "writing.md"
 
 
 @cache
@@ -62,8 +61,11 @@ def run() -> Path:
     return folder
 
 
-def judge(texts: Sequence[str]) -> Vector:
-    return outside_judge.score(cached("writing judge", lambda: outside_judge.fit(parts()["judge"])), texts)
+def judge(texts: Sequence[str], *, unseen: int = 0) -> Vector:
+    """`unseen` is how many of its part's stories it does not learn from."""
+    table = parts()["judge"]
+    table = table[~table.unit.isin(stories("judge").unit[:unseen])]
+    return outside_judge.score(cached(f"writing judge {unseen}", lambda: outside_judge.fit(table)), texts)
 
 
 def middling(part: str) -> pd.Series:
@@ -83,9 +85,10 @@ def suggested(story: str, draft: str | None) -> pd.DataFrame:
     return pd.DataFrame([{"text": first["text"], "standing": first["standing"] or "", "count": len(records)}])
 
 
-def written(chosen: pd.DataFrame, part: str, *, with_drafts: bool) -> pd.DataFrame:
+def written(count: int, *, with_drafts: bool) -> pd.DataFrame:
     run()  # here, or each process would make it
-    real = chosen.test.map(middling(part)).to_numpy()
+    chosen = stories("judge")[:count]
+    real = chosen.test.map(middling("judge")).to_numpy()
     jobs = {
         f"writing {test} {with_drafts}": partial(suggested, story, draft if with_drafts else None)
         for test, story, draft in zip(chosen.test, chosen.story, real, strict=True)
@@ -93,7 +96,8 @@ def written(chosen: pd.DataFrame, part: str, *, with_drafts: bool) -> pd.DataFra
     found = pd.concat(cached_together(jobs)).reset_index(drop=True)
     found = found.assign(story=chosen.story.to_numpy(), real=real, draft=real if with_drafts else "")
     is_new = (found.text != "") & (found.standing != "draft")
-    return found.assign(is_new=is_new, lead=is_new * (judge(list(found.text)) - judge(list(real))))
+    ours, theirs = (judge(list(texts), unseen=STORIES) for texts in (found.text, real))
+    return found.assign(is_new=is_new, lead=is_new * (ours - theirs))
 
 
 def labelled(items: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -147,9 +151,10 @@ def timing() -> pd.DataFrame:
 
 
 def main() -> None:
-    chosen = stories("test")[TRIED : TRIED + STORIES]
-    sides = {"With a draft": written(chosen, "test", with_drafts=True)}
-    sides["Without"] = written(stories("test")[TRIED + STORIES :][:UNDRAFTED], "test", with_drafts=False)
+    sides = {
+        "With a draft": written(STORIES, with_drafts=True),
+        "Without": written(UNDRAFTED, with_drafts=False),
+    }
     drafted = sides["With a draft"]
     items = pd.concat(
         [
@@ -179,7 +184,7 @@ def main() -> None:
         "suggestions", pd.DataFrame(columns).reset_index(names="First suggestion").to_dict("records"), PAGE
     )
     pairs = load("upworthy_pairs.parquet")
-    picks = rate(judge(list(pairs.winner)) > judge(list(pairs.loser)))
+    picks = rate(judge(list(pairs.winner), unseen=STORIES) > judge(list(pairs.loser), unseen=STORIES))
     publish("judge", [{"Real pairs with a clear winner": str(len(pairs)), "The judge picks it": picks}], PAGE)
     samples = [
         {

@@ -16,7 +16,7 @@ from causaltext.drafts.score import read_drafts
 from causaltext.drafts.scored import MOST_SHOWN
 from causaltext.drafts.telling_words import idle_words, telling_words
 from causaltext.run.opening import RunSource, open_run
-from causaltext.run.run import Accuracy, Run
+from causaltext.run.run import Run
 
 ROUNDING = 1e-5  # of a forecast's size; an encoder's arithmetic varies that much with the batch
 
@@ -83,12 +83,5 @@ def _lead(run: Run, record: dict[str, Any], following: dict[str, Any]) -> dict[s
     lead = 0.0 if record["rank"] == following["rank"] else abs(record["forecast"] - following["forecast"])
     if not run.forecasting.has_skill:
         return {"lead": lead}
-    return {
-        "lead": lead,
-        "beats_next": _chance(run.forecasting.all_pairs, lead),
-        "beats_next_if_clear": _chance(run.forecasting.clear_pairs, lead),
-    }
-
-
-def _chance(accuracy: Accuracy | None, lead: float) -> float | None:
-    return None if accuracy is None else 1 / (1 + math.exp(-accuracy.slope * lead))
+    pairs = {"beats_next": run.forecasting.all_pairs, "beats_next_if_clear": run.forecasting.clear_pairs}
+    return {"lead": lead} | {name: own.chance(lead) if own else None for name, own in pairs.items()}

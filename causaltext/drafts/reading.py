@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from causaltext.base.arrays import Mask, Matrix, Vector
 from causaltext.drafts.reasons import gaps
@@ -99,7 +98,8 @@ class Reader:
         ends = sign * np.reshape([(gap["ci_low"], gap["ci_high"]) for gap in gaps(spec, moved)], (-1, 2))
         is_ahead = ends.min(axis=1) > 0
         if self.can_forecast and self._forecasting and self._forecasting.all_pairs:
-            chances = expit(self._forecasting.all_pairs.slope * (self.merits(rivals) - self.merits([draft])))
+            leads = self.merits(rivals) - self.merits([draft])
+            chances = np.array([self._forecasting.all_pairs.chance(lead) for lead in leads])
             is_ahead |= (chances >= CLEAR_CHANCE) & (ends.max(axis=1) >= 0)
         return is_ahead
 

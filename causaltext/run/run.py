@@ -1,6 +1,7 @@
 """One run: its design, its findings, its ranker and the spec that follows from them."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, Literal, Self
@@ -65,6 +66,10 @@ class Accuracy(Record):
     ci_high: float
     baseline: float  # by length alone
     slope: float  # the log-odds of winning, per unit of forecast
+
+    def chance(self, lead: float) -> float:
+        """That a text wins, if its forecast is so far ahead."""
+        return (1 + math.tanh(self.slope * lead / 2)) / 2
 
 
 class Forecasting(Record):

@@ -1,7 +1,7 @@
 """Where candidates come from: an instruction model as it is, an endpoint, or a trained generator."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import cycle, islice
@@ -51,6 +51,8 @@ class Candidate(Sample):
 class Author:
     # For a story and the suggestions wanted, batches of candidates. A later one is drawn only if needed.
     rounds: Callable[[Story, int], Iterator[list[Sample]]]
+    # For a story, the words that a text could only have from the examples that the author is shown.
+    lent: Callable[[Story], Set[str]]
     # For a document that lacks its last line, and a count, that line; a local model leans toward the merits.
     # A trained generator cannot give it.
     complete: Callable[[str, int, Merits], list[Sample]] | None = None
@@ -61,23 +63,32 @@ class Author:
 def open_author(
     model: Model | str | None, endpoint: str | None, instructions: Instructions, merits: Merits
 ) -> Author:
+    def lent_by_request(story: Story) -> Set[str]:
+        return instructions.lent_words(story.prompt)
+
     if isinstance(model, Model) or (
         model and any((Path(model) / each).is_file() for each in (CARD, CHECKPOINT))
     ):
         trained = as_model(model, endpoint)
         return Author(
             partial(_twice, partial(_from_trained, trained)),
+            lent_by_request,
             seen=[trained._contents.seen],
             is_local=endpoint is None,
         )
     if endpoint is None:
         untuned = _load(model or DEFAULT_MODEL)
-        return Author(partial(_local_rounds, untuned, instructions, merits), partial(_continued, untuned))
+        return Author(
+            partial(_local_rounds, untuned, instructions, merits),
+            lambda story: lent_words(instructions, story.target),
+            partial(_continued, untuned),
+        )
     if not model:
         raise InputError("--endpoint needs --model, the model's name at that endpoint.")
     (chat := ChatModel(model, instructions)).connect(endpoint)
     return Author(
         partial(_twice, lambda story, count: chat.sample([story.prompt] * count, temperature=TEMPERATURE)),
+        lent_by_request,
         partial(_completed, ServedModel(model, endpoint), instructions),
         is_local=False,
     )

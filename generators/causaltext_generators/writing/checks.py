@@ -2,7 +2,7 @@
 come before any ranking."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 
 from causaltext.base.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 from causaltext.features.document import Document
@@ -19,11 +19,9 @@ from causaltext_generators.data.claims import (
 )
 from causaltext_generators.data.facts import invented_fact
 from causaltext_generators.data.fingerprints import Seen
-from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.slips import has_stock_phrase, stems, stumbles
 from causaltext_generators.data.words import document
 from causaltext_generators.writing.stories import Story
-from causaltext_generators.writing.style_sheet import WORKED_SUBJECTS
 from causaltext_generators.writing.support import DEFAULT_CHECKER, Checker, load_checker
 
 FEWEST_WORDS, MOST_WORDS = 3, 30  # for a run that does not know its texts' lengths
@@ -47,20 +45,21 @@ class Checks:
         spec: Spec,
         seen: Sequence[Seen],
         *,
-        instructions: Instructions | None = None,
+        typical_words: int | None = None,
+        lent: Callable[[Story], Set[str]] = lambda story: set(),
         checker: str = DEFAULT_CHECKER,
         encoder: str = DEFAULT_ENCODER,  # the cuts on similarity are set for this one
         keeps_all: bool = False,
         doubts_author: bool = False,
     ) -> None:
-        """`instructions` are what the author was told. With `keeps_all`, no fact of the draft may go."""
-        self._seen, self._instructions, self._checker = seen, instructions, checker
+        """`lent` gives the words that only an author's examples have. With `keeps_all`, no fact may go."""
+        self._seen, self._lent, self._checker = seen, lent, checker
         self._encoder = encoder
         self._keeps_all, profile = keeps_all, spec.profile
         self._sure = SURE if doubts_author and checker == DEFAULT_CHECKER else ENTAILED
         self._lengths = [profile.fewest_words, profile.most_words] if profile else [FEWEST_WORDS, MOST_WORDS]
-        if instructions:
-            self._lengths += [instructions.words - LEEWAY, instructions.words + LEEWAY]
+        if typical_words:
+            self._lengths += [typical_words - LEEWAY, typical_words + LEEWAY]
         self._usual = frozenset(profile.common_words.split() if profile else ())
 
     def fault_of_wording(self, story: Story, sample: Sample) -> str | None:
@@ -82,10 +81,8 @@ class Checks:
         if self._keeps_all and (fact := invented_fact(read, draft)):
             return f"lost {fact}"
         new = new_words(story.material, sample.text)
-        if self._instructions and new & self._instructions.lent_words(story.prompt):
+        if any(word not in story.material.lower() for word in new & self._lent(story)):
             return "copied an earlier text"
-        if any(word not in story.material.lower() for word in new & WORKED_SUBJECTS):
-            return "strayed from the story"
         if any(word.isalpha() and not _is_word(word) for word in new - self._usual):
             return "read badly"
         if names_nobody(source, read) and not names_nobody(source, draft):

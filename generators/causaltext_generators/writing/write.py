@@ -195,7 +195,8 @@ class _StoryWriter:
         checks = Checks(
             self.reader.spec,
             seen,
-            instructions=self._instructions,
+            typical_words=self._instructions.words,
+            lent=self.author.lent,
             checker=self._checker,
             doubts_author=self.author.is_local,
         )

@@ -5,8 +5,8 @@ from causaltext.features.builtin import BUILT_IN
 from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.slips import has_stock_phrase, stumbles
 from causaltext_generators.data.words import document
-from causaltext_generators.writing.candidates import Candidate, strained
-from causaltext_generators.writing.checks import foreshadows_fault
+from causaltext_generators.writing.candidates import Candidate, open_author, strained
+from causaltext_generators.writing.checks import Checks, foreshadows_fault
 from causaltext_generators.writing.stories import Story
 from causaltext_generators.writing.style_sheet import WORKED, style_sheet
 
@@ -111,3 +111,20 @@ def test_a_habit_that_the_story_cannot_support_is_not_asked_for():
     assert instructions.advice(prompt(target="high", story="Rents rose.")) == []
     (advice,) = instructions.advice(prompt(target="high", story="Jon Stewart's 7 shows end tonight."))
     assert all(label in advice for label in helps)
+
+
+def test_a_word_is_refused_as_lent_only_if_that_author_was_shown_it(analysis, monkeypatch):
+    best = (*(f"A note on {each}" for each in "oak elm ash fir yew teak".split()), "Walnut mortgages rise")
+    told = Instructions(kind="headline", words=5, helps=(), hurts=(), examples={"high": best})
+    monkeypatch.setattr("causaltext_generators.writing.candidates._load", lambda _: None)
+    story = Story("Mortgages have become expensive.", "")
+
+    def refused(endpoint):
+        checks = Checks(analysis.spec, [], typical_words=5, lent=open_author("m", endpoint, told, len).lent)
+        return [
+            word
+            for word in ("teak", "walnut", "nurse")
+            if checks.fault_of_wording(story, Candidate(f"The {word} mortgages are expensive", None, True))
+        ]
+
+    assert refused(None) == ["teak", "nurse"] and refused("http://127.0.0.1:1/v1") == ["walnut"]

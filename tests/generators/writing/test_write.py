@@ -14,7 +14,7 @@ from causaltext.drafts.reading import Reader
 from causaltext_generators import Sample, write
 from causaltext_generators.data.casing import HouseStyle, in_sentence_case
 from causaltext_generators.data.claims import miscounts_people, names_nobody
-from causaltext_generators.data.instructions import Instructions, inert
+from causaltext_generators.data.instructions import inert
 from causaltext_generators.data.words import document
 from causaltext_generators.writing.checks import Checks
 from causaltext_generators.writing.pipeline import Pipeline
@@ -70,7 +70,6 @@ def test_suggestions_differ_and_come_in_the_order_of_the_forecast(suggest, meani
         ("Mortgages are more expensive. Really?", "added a stock phrase"),
         ("Frightening, frightening debt is frightening experts", "read badly"),
         ("Here is a headline about mortgages", "read badly"),
-        ("A nurse finds mortgages expensive", "strayed from the story"),
         ("Kittens enjoy playing in the garden", "strayed from the story"),
     ],
 )
@@ -117,8 +116,7 @@ def test_a_doubted_authors_best_sure_line_goes_first(counted_run, monkeypatch):
     monkeypatch.setattr("causaltext_generators.writing.checks.load_checker", lambda _: checker)
 
     def chosen(draft="", **options):
-        told = Instructions(kind="headline", words=6, helps=(), hurts=(), examples={})
-        checks = Checks(counted_run.spec, [], instructions=told, **options)
+        checks = Checks(counted_run.spec, [], typical_words=6, **options)
         pipeline = Pipeline(Reader(counted_run.run), checks)
         samples = [Sample(text, None, True) for text in (likely, sure)]
         return [each["text"] for each in pipeline.choose(Story(STORY, draft), samples, 5, Counter())]
