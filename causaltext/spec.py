@@ -42,6 +42,7 @@ class Outcome(Record):
         None,
         "On the log scale, effects are changes in log(y). Times this, they change the classed outcome.",
     )
+    percent: bool = added(False, "Whether the table had percentages, so that 0.36 stands for 36%.")
 
     @property
     def sign(self) -> int:

@@ -12,14 +12,13 @@ from threadpoolctl import threadpool_limits
 from causaltext.analysis.build_run import build_run
 from causaltext.analysis.concepts import with_concepts
 from causaltext.analysis.few_texts import FewTexts, read_few
-from causaltext.analysis.gate import mended
-from causaltext.analysis.gold import gold_columns, read_gold, with_gold
+from causaltext.analysis.gold import read_gold, with_gold
 from causaltext.analysis.ledger import build_ledger
 from causaltext.analysis.like import Like, Precedent, open_precedent
 from causaltext.analysis.meaning import Reading, describe_topics
+from causaltext.analysis.mended_corpus import mended_corpus
 from causaltext.analysis.news import can_carry, carried, with_news
 from causaltext.analysis.options import AnalysisOptions
-from causaltext.analysis.peers import peer_remedies
 from causaltext.analysis.prepare import Prepared, prepare, with_discovered
 from causaltext.analysis.request import as_request
 from causaltext.analysis.result import Analysis
@@ -29,16 +28,12 @@ from causaltext.analysis.themes import with_themes
 from causaltext.base.arguments import as_names, keywords_of
 from causaltext.base.errors import InputError, check_among
 from causaltext.base.parallel import working_on
-from causaltext.checks.flaws import find_flaws
 from causaltext.corpus.build import (
     ESTIMABLE_ROWS,
     ESTIMABLE_ROWS_WITHIN,
     MIN_ROWS,
-    ROW_ORDER,
     Corpus,
-    build_corpus,
 )
-from causaltext.corpus.columns import find_column
 from causaltext.corpus.label_sheets import label_sheet, sheet_name
 from causaltext.corpus.read import Source, Tables, read_source
 from causaltext.drafts.fit_ranker import fit_ranker
@@ -133,7 +128,7 @@ def _runs(
         if name in earlier and (few := _too_few(tables, options, request, earlier[name])):
             runs[name] = carried(tested(_with_log_of(request, earlier[name])), few)
         else:
-            checked[name] = _mended_corpus(tables, options)
+            checked[name] = mended_corpus(tables, options)
     spelled = {corpus.columns.outcome for corpus, *_ in checked.values()}
     if len(spelled) < len(checked):
         raise InputError("Two --outcome options name the same column. Give each once.")
@@ -169,18 +164,6 @@ def _too_few(tables: Tables, options: AnalysisOptions, request: Request, earlier
     few = read_few(tables, options, earlier.spec)
     compared = few.ledger.group.duplicated(keep=False).sum() if options.within else len(few.cells)
     return few if compared < enough else None
-
-
-def _mended_corpus(tables: Tables, options: AnalysisOptions) -> tuple[Corpus, AnalysisOptions, list[Remedy]]:
-    for name in options.results:
-        if name != ROW_ORDER:
-            find_column(tables[0][1], name, tables[0][0])
-    labels = gold_columns(tables, options)
-    corpus = build_corpus(tables, options, carry=labels)
-    patterns = [*(options.patterns or {}).values(), *(options.adjust_patterns or {}).values()]
-    if flaws := list(find_flaws(corpus, options, patterns=patterns)):
-        corpus = build_corpus(tables, options := mended(options, flaws), carry=labels)
-    return corpus, options, [*(flaw.remedy for flaw in flaws), *peer_remedies(corpus, options)]
 
 
 def _analyze(corpus: Corpus, options: AnalysisOptions, remedies: Sequence[Remedy]) -> tuple[Run, Prepared]:

@@ -5,6 +5,7 @@ import numpy as np
 from causaltext import __version__
 from causaltext.analysis.prepare import Prepared
 from causaltext.base.arrays import Vector
+from causaltext.corpus.build import Corpus
 from causaltext.corpus.roles import Better
 from causaltext.effects.inference.significance import ALPHA
 from causaltext.effects.paper_procedure import PAPER_MIN_EFFECT
@@ -17,7 +18,7 @@ from causaltext.spec import FORMAT_VERSION, Outcome, Provenance, Selection, Spec
 
 def build_spec(prepared: Prepared, findings: list[Finding]) -> Spec:
     options, corpus, seed = prepared.options, prepared.corpus, prepared.options.chosen_seed
-    outcome = describe_outcome(prepared.design, options.scale, prepared.better)
+    outcome = describe_outcome(corpus, prepared.design, options.scale, prepared.better)
     size = PAPER_MIN_EFFECT if options.min_effect is None else options.min_effect
     detectable = (each.diagnostics.smallest_detectable for each in findings if each.diagnostics)
     selection = Selection(
@@ -48,7 +49,7 @@ def build_spec(prepared: Prepared, findings: list[Finding]) -> Spec:
     return with_features(spec, findings, prepared.design)
 
 
-def describe_outcome(design: Design, scale: str, better: Better) -> Outcome:
+def describe_outcome(corpus: Corpus, design: Design, scale: str, better: Better) -> Outcome:
     return Outcome.model_validate(
         {
             "scale": scale,
@@ -59,6 +60,7 @@ def describe_outcome(design: Design, scale: str, better: Better) -> Outcome:
             "class_cuts": class_cuts(design.against_rivals(design.outcome)),
             "better": better,
             "elasticity": design.elasticity() if scale == "log" else None,
+            "percent": corpus.is_percent,
         }
     )
 

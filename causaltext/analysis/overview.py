@@ -7,9 +7,10 @@ from scipy import stats
 from causaltext.analysis.peers import RESEND
 from causaltext.analysis.prepare import FEWEST_EACH_WAY, Prepared
 from causaltext.base.arrays import Codes, Matrix, Vector
-from causaltext.corpus.build import ESTIMABLE_ROWS
+from causaltext.corpus.build import ESTIMABLE_ROWS, Corpus
 from causaltext.corpus.column_kinds import name_words
 from causaltext.corpus.covariates import group_indicators
+from causaltext.corpus.options import Scale
 from causaltext.corpus.outcome import is_rate
 from causaltext.corpus.roles import Columns
 from causaltext.corpus.rows import Rows
@@ -26,9 +27,8 @@ STANDS_OUT = 1.0  # standard deviations of what time and audience leave
 
 def build_overview(prepared: Prepared) -> Overview:
     corpus = prepared.corpus
-    readers = readers_of(corpus.rows, corpus.columns) if prepared.options.scale == "raw" else None
     overview = Overview(
-        average=float(np.average(corpus.outcome, weights=readers)),
+        average=average_of(corpus, prepared.options.scale),
         distinct_texts=len({prose.text.casefold() for prose in corpus.prose}),
     )
     if count_distinct(corpus.grouping.originals) >= ESTIMABLE_ROWS and not corpus.is_small:
@@ -45,6 +45,11 @@ def build_overview(prepared: Prepared) -> Overview:
             "first_test": _first_test(prepared, rows, corpus.outcome[rows] - expected[0]),
         }
     )
+
+
+def average_of(corpus: Corpus, scale: Scale) -> float:
+    readers = readers_of(corpus.rows, corpus.columns) if scale == "raw" else None
+    return float(np.average(corpus.outcome, weights=readers))
 
 
 def readers_of(rows: Rows, columns: Columns) -> Vector | None:

@@ -17,8 +17,7 @@ from causaltext.corpus.build import Corpus
 from causaltext.corpus.column_kinds import kind_of
 from causaltext.corpus.roles import Better
 from causaltext.effects.inference.overlap import NotEstimableError, check_counts
-from causaltext.exports.direction import usual_direction
-from causaltext.exports.product import recognize
+from causaltext.exports.direction import better_of
 from causaltext.features.builtin import ANY_LANGUAGE, DEFAULTS, OPTIONAL, PAPER_FEATURES
 from causaltext.features.closed_words import read_word_classes
 from causaltext.features.language import Language, detect_language
@@ -63,8 +62,7 @@ class Prepared:
 
     @property
     def better(self) -> Better:
-        outcome, known = self.corpus.columns.outcome, recognize(self.corpus.rows.names)
-        return self.options.better or (known and known.better(outcome)) or usual_direction(outcome)
+        return self.options.better or better_of(self.corpus.columns.outcome, self.corpus.rows.names)
 
 
 def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:

@@ -107,12 +107,17 @@ def revise_run(
             )
         RUN.check_free(folder, files)
         replace_files(folder, files)
+    refresh_shared(folder)
+    return run
+
+
+def refresh_shared(folder: Path) -> None:
+    """If the folder's run is one of several outcomes', draws again what they have in common."""
     parent = folder.resolve().parent
     names = list(outcome_folders(stored(parent / INDEX).get("folders", ())).values())
     if folder.resolve().name in names and all((parent / name / "run.json").exists() for name in names):
         with locked(parent):
             replace_files(parent, _shared_files([open_run(parent / name) for name in names], names, parent))
-    return run
 
 
 def _identity(run: Run) -> object:

@@ -128,7 +128,7 @@ class Pretrained:
         except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise InputError(
-                f"Cannot load the pretrained model {str(self.name)!r}: {cause}. Check the name and the "
-                f"connection to huggingface.co, or pass {self.option} a folder that holds the model as "
-                "safetensors."
+                f"Cannot load the pretrained model {str(self.name)!r}: {cause}. Check the connection to "
+                f"huggingface.co. If that works, check the name, or pass {self.option} a folder that holds "
+                "the model as safetensors."
             ) from error

@@ -44,6 +44,7 @@ def plan(
     out: Annotated[Path | None, options.option("FILE", "A new .csv file for the schedule.")] = None,
     seed: options.Seed = None,
     better: options.Better = None,
+    outcome: Annotated[str | None, options.option("NAME", "What a first test counts, such as opens.")] = None,
     plot: Plot = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON.")] = False,
 ) -> None:
@@ -64,6 +65,7 @@ def plan(
         out=out,
         seed=seed or 0,
         better=cast(Any, better),
+        outcome=outcome,
     )
     _show(found, [found.record] if as_json else None, plot)
 

@@ -58,6 +58,10 @@ class Corpus:
         return len(self.outcome) < (ESTIMABLE_ROWS_WITHIN if self.columns.within else ESTIMABLE_ROWS)
 
     @property
+    def is_percent(self) -> bool:
+        return bool(self.rows.column(self.columns.outcome).labels().str.endswith("%").any())
+
+    @property
     def has_time(self) -> bool:
         """Whether a date or an order is held fixed."""
         return any(name.endswith(("(date)", "(order)")) for name in self.covariates)

@@ -7,6 +7,7 @@ import codecs
 import glob
 import gzip
 import io
+import mimetypes
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -31,6 +32,7 @@ from causaltext.corpus.workbooks import read_workbook
 DELIMITED, WORKBOOKS = (".csv", ".tsv", ".txt"), (".xlsx", ".xls")
 TABLE_FORMATS = (*DELIMITED, ".json", ".jsonl", ".ndjson", ".parquet", *WORKBOOKS)
 FORMATS = (*TABLE_FORMATS, ".zip")
+NO_TABLES = {"image/": "a picture", "video/": "a video", "audio/": "a recording", "application/pdf": "a PDF"}
 
 USUAL = ReadOptions()
 
@@ -47,15 +49,28 @@ def read_table(path: Path, options: ReadOptions = USUAL, *, lone_column: str | N
     A table has two or more columns, unless `lone_column` heads its only one. If the file holds several,
     `attrs["sheet"]` names the one that was read.
     """
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return choose_sheet(read_sheets(path, options, lone_column), path.name, options.sheet, lone_column)
+
+
+def format_of(name: str) -> str:
+    """A file's, as one of FORMATS."""
+    if (suffix := Path(name.lower().removesuffix(".gz")).suffix) in FORMATS:
+        return suffix
+    kind = mimetypes.guess_type(f"file{suffix}")[0] or ""
+    for start, thing in NO_TABLES.items():
+        if kind.startswith(start):
+            raise InputError(f"{name} is {thing}, not a table. Export your figures as a CSV or Excel file.")
+    raise InputError(f"Cannot tell the format of {name}. Save it as one of {', '.join(FORMATS)}.")
+
+
+def read_sheets(path: Path, options: ReadOptions = USUAL, lone_column: str | None = None) -> Sheets:
+    """The tables that could be meant."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
-    if suffix not in FORMATS:
-        raise InputError(f"Cannot tell the format of {path.name}. Save it as one of {', '.join(FORMATS)}.")
+    suffix = format_of(path.name)
     with _explained(path.name, suffix, options):
         content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
-        tables = _parse(content, path.name, suffix, options, lone_column)
-    return choose_sheet(tables, path.name, options.sheet, lone_column)
+        return _parse(content, path.name, suffix, options, lone_column)
 
 
 def _parse(content: bytes, name: str, suffix: str, options: ReadOptions, lone_column: str | None) -> Sheets:

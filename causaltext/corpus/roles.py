@@ -56,6 +56,8 @@ class RowFilter(Record):
             sends = "1 send" if self.left_out == 1 else f"{self.left_out:,} sends"
             look = "looks like a test" if self.left_out == 1 else "look like tests"
             return f"Left out {sends} to {self.value} readers or fewer, which {look}."
+        if self.rule == "where" and (self.operator, self.value) == (">", "0"):
+            return f"{rows} left out for having no {self.column!r} above zero."
         if self.rule == "where":
             return f"{rows} left out for not meeting {self.column} {self.operator} {self.value or repr('')}."
         return f"{rows} left out for having no {self.column!r}."

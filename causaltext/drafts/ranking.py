@@ -29,7 +29,7 @@ def forecast_in_words(run: Run, change: float) -> str:
     if run.forecasting.is_log:
         return percent(math.expm1(change))
     units = OutcomeUnits(run.spec)
-    return f"{readable(units.factor * change, signed=True)} {units.name}"
+    return f"{readable(units.factor * change, signed=True)} {units.unit}"
 
 
 def bet_lines(spec: Spec, bets: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
@@ -58,9 +58,9 @@ class Ranking:
     @property
     def warnings(self) -> list[str]:
         if self._run.is_description:
-            return ["This run has too few texts to judge a draft by. Put your drafts to a test instead."]
+            return ["This analysis has too few texts to judge a draft by. Put your drafts to a test instead."]
         if self._run.forecasting is None:
-            return ["This run has no forecast. For one, analyze again with --meaning."]
+            return ["This analysis has no forecast. For one, analyze again with --meaning."]
         if self._run.forecasting.has_skill:
             return []
         return [
@@ -162,7 +162,7 @@ class Ranking:
         first = [row for row in rivals if self.records[row]["rank"] == 1]
         level = [row for row in rivals if not scored or scored[row]["rank"] == 1]
         if first[1:]:
-            yield f"A tie: nothing in this run tells {numbered(first)} apart."
+            yield f"A tie: nothing in this analysis tells {numbered(first)} apart."
         elif level[1:]:
             yield f"Draft {first[0] + 1} is first only on a bet. A test would settle it."
         else:

@@ -18,7 +18,7 @@ from causaltext.experiments.log import keep, log_path, read_log
 from causaltext.experiments.numerics.pooling import FEWEST_TESTS
 from causaltext.experiments.post_decision import PostDecision
 from causaltext.experiments.reading.count_columns import check_counts_readers
-from causaltext.experiments.reading.counts import Counts, folded, typed_counts
+from causaltext.experiments.reading.counts import Counts, Experiment, folded, typed_counts
 from causaltext.experiments.reading.own_files import read_own
 from causaltext.experiments.reading.pairs import Pairs
 from causaltext.experiments.reading.table import Roles, read_results
@@ -83,6 +83,12 @@ def decide(
             raise InputError(RUNNING)
         counts, past = keep(path, counts, better)
     return _decision(counts, past, history, better, path.name if path else None)
+
+
+def call_logged(log: Counts, test: Experiment, run: Run | None) -> Decision:
+    """One of a log's tests, as it would be called if it were entered again."""
+    alone = replace(test, places=range(len(test.texts)))
+    return _decision(replace(log, tests=[alone], notes=[]), log, run, log.better or "higher", None)
 
 
 def _decision(counts: Counts, past: Counts, run: Run | None, better: Better, log: str | None) -> Decision:

@@ -71,6 +71,14 @@ def keep(path: Path, counts: Counts, better: Better) -> tuple[Counts, Counts]:
     return replace(counts, tests=entered, notes=notes), whole
 
 
+def remove(path: Path, name: str) -> None:
+    """Takes a test out."""
+    with locked((target := path.resolve()).parent):
+        if _counts(table := _table(path), path).tests:
+            kept = table[_keys(table, path).test != folded(name)]
+            rewrite_file(target, to_csv(kept, for_excel=True))
+
+
 def _table(path: Path) -> pd.DataFrame:
     return read_table(path) if path.exists() and path.stat().st_size else pd.DataFrame()
 

@@ -25,7 +25,7 @@ from causaltext.experiments.reading.counts import LONGEST, MOST_VARIANTS, Counts
 from causaltext.experiments.reading.typed import read_count, read_share
 from causaltext.experiments.run_history import can_split, rate_of
 from causaltext.experiments.schedule import MOST_POSTS, POSTS, draw_schedule, post_noise, schedule_table
-from causaltext.report.brief_lines import spaced
+from causaltext.report.units import spaced
 from causaltext.run.opening import RunSource, open_run
 from causaltext.run.run import Run
 
@@ -52,17 +52,18 @@ def plan(
     out: str | PathLike[str] | None = None,
     seed: int = 0,
     better: Better | None = None,
+    outcome: str | None = None,
 ) -> Plan:
     """Plan a test of `variants` texts, or of the `drafts`. A run and a test `log` supply what is left out.
 
     `audience` is all the readers of one send, and `daily` those of a day. Proof is sized for one variant
     that is ahead by `lift`, a share of the `rate`; if lower is `better`, that is a fall. Where readers cannot
-    be split, the plan is a schedule of `posts`, which `out` saves.
+    be split, the plan is a schedule of `posts`, which `out` saves. `outcome` is what a first test counts.
     """
     found = None if run is None else open_run(run)
     drafts = [drafts] if isinstance(drafts, str) else list(drafts)
     count, logged = _variants(variants, drafts), Counts([]) if log is None else read_log(log_path(log))
-    past = Experience(found, sound_tests(logged), logged.outcome if logged.tests else None)
+    past = Experience(found, sound_tests(logged), logged.outcome if logged.tests else outcome)
     better = better or logged.better or (found.spec.outcome.better if found else "higher")
     check_choice("better", better, ("higher", "lower"))
     base = read_share(rate, "--rate") if rate is not None else past.rate or (found and rate_of(found))
@@ -110,11 +111,11 @@ def plan(
     if out is not None:
         _save(Path(out), record, better)
     columns = found.spec.columns if found else None
-    outcome = columns.outcome if columns and rate is None else "clicks"
+    counted = columns.outcome if columns and rate is None else "clicks"
     if not (columns and columns.per):  # the name of a rate makes no sentence
-        outcome = "opens" if "open" in name_words(outcome) else "clicks" if sign > 0 else outcome
+        counted = "opens" if "open" in name_words(counted) else "clicks" if sign > 0 else counted
     setting = Setting(
-        outcome=spaced(past.outcome or outcome),
+        outcome=spaced(past.outcome or counted),
         per=spaced(columns.per) if columns and columns.per and not by_post else "readers",
         better=better, drafts=drafts, lift_is_usual=lift is None, audience_is_usual=audience is None,
         knows_spread=past.knows_spread,

@@ -68,6 +68,15 @@ class Plan(Shown):
             self._setting.per, {size: abs(lift) for size, lift in lifts.items() if lift}, marks
         )
 
+    def _outlook(self) -> dict[str, Any]:
+        """As `_view`, of what past tests have gained and shown, and what to test next."""
+        heading = "\n\n".join([*self._gained(), *self._learning()])
+        return {"heading": heading, "drafts": self._habit_cards(), "closing": []}
+
+    def _habit_cards(self) -> list[Card]:
+        habits = sorted(self.record["habits"], key=lambda habit: habit["verdict"] == "unclear")
+        return [habit_card(habit, self._setting.better) for habit in habits[:MOST_HABITS]]
+
     def _view(self) -> dict[str, Any]:
         own = self.record
         if own["schedule"]:
@@ -86,8 +95,7 @@ class Plan(Shown):
             ]
             cards = [*self._draft_cards(), *self._question_cards()]
             closing = self._closing()
-        habits = sorted(own["habits"], key=lambda habit: habit["verdict"] == "unclear")[:MOST_HABITS]
-        cards += [habit_card(habit, self._setting.better) for habit in habits]
+        cards += self._habit_cards()
         paragraphs += [f"Warning: {warning}" for warning in self.warnings]
         return {"heading": "\n\n".join(paragraphs), "drafts": cards, "closing": closing}
 
@@ -96,8 +104,9 @@ class Plan(Shown):
         if own["test_each"] is None:
             if own["days"]:
                 yield (
-                    "Start with an even split. Each day, give `causaltext decide` a row for each version and "
-                    "day, and move readers to the shares that it gives: you gain while you learn."
+                    "Start with an even split of each day's readers. Then give `causaltext decide` a row "
+                    "for each version and day, and move readers to the shares that it gives: you gain while "
+                    "you learn."
                 )
             else:
                 yield (
@@ -183,7 +192,7 @@ class Plan(Shown):
         if setting.lift_is_usual:
             said += " That lift is a usual gap between two rival texts."
         if abs(own["lift"]) < SAME:
-            said += f" With a lift below {SAME:.0%}, `decide` may say earlier that it makes no difference."
+            said += f" With a lift below {SAME:.0%}, the call may come earlier that it makes no difference."
         if not own["audience"]:
             return said
         shows = f"{change(least)} or more" if (least := own["smallest_lift"]) else "no lift at all"

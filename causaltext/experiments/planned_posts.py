@@ -25,7 +25,7 @@ def schedule_paragraphs(own: Mapping[str, Any]) -> Iterator[str]:
     )
     said = f"To prove {change(own['lift'])} four times in five takes about {rounded(own['posts'])} posts."
     if own["posts"] > len(own["schedule"]):
-        said += " Long before that, `decide` gives the odds that the habit helps. Go by those."
+        said += " Long before that, the results give the odds that the habit helps. Go by those."
     yield said
 
 

@@ -1,8 +1,10 @@
 """Whether more or less of an outcome is better, to judge by its name."""
 
 import re
+from collections.abc import Sequence
 
 from causaltext.corpus.roles import Better
+from causaltext.exports.product import recognize
 
 # Matched against the name's words, in lower case and joined by single spaces.
 UNWANTED = re.compile(
@@ -31,3 +33,9 @@ def usual_direction(outcome: str) -> Better:
     counted = QUALIFIER.split(" ".join(re.findall(r"[^\W\d_]+", name)))[0]
     is_unwanted = MISSED.search(counted) or (UNWANTED.search(counted) and not WANTED.search(counted))
     return "lower" if is_unwanted else "higher"
+
+
+def better_of(outcome: str, columns: Sequence[str]) -> Better:
+    """As the product that has these columns says, or else by the name."""
+    known = recognize(columns)
+    return (known and known.better(outcome)) or usual_direction(outcome)

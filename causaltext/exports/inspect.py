@@ -26,7 +26,7 @@ from causaltext.effects.precision import precision_weights
 from causaltext.exports.column_profile import ColumnProfile
 from causaltext.exports.pitfalls import LATER_LINES, later_lines, stock_labels, top_list_warning
 from causaltext.exports.product import KnownExport, recognize
-from causaltext.exports.suggest_roles import Roles
+from causaltext.exports.suggest_roles import Picks, Roles
 from causaltext.features.language import detect_language
 
 OPTIONS = ("text", "outcome", "per", "within", "cluster", "adjust", "context-text")
@@ -51,7 +51,11 @@ class Inspection:
 @keywords_of(ReadOptions)
 def inspect(data: Source, **keywords: Any) -> Inspection:
     """Describe a table's columns, and suggest how to analyze it. Raises InputError on bad input."""
-    tables = read_source(data, reading := ReadOptions(**keywords))
+    return inspect_with(Picks(), data, ReadOptions(**keywords))
+
+
+def inspect_with(picks: Picks, data: Source, reading: ReadOptions) -> Inspection:
+    tables = read_source(data, reading)
     names, notes = shared_names(tables), []
     if skipped := dict.fromkeys(
         name
@@ -68,7 +72,7 @@ def inspect(data: Source, **keywords: Any) -> Inspection:
     known = recognize(names)
     notes += _source_notes(tables, known)
     conditions = _keep_published(rows, known)
-    found = _roles(rows, known)
+    found = _roles(rows, known, picks)
     if found.text and found.outcome:  # rows that are no texts would distort every column
         text, outcome, per = found.text.name, found.outcome.name, found.per.name if found.per else None
         counted = len(rows.table)
@@ -77,7 +81,7 @@ def inspect(data: Source, **keywords: Any) -> Inspection:
         rows.drop_repeats(text, outcome, per, notes)
         rows.drop_tests(text, outcome, per)
         rows.require(text, rows.column(text).labels() != "")
-        found = _roles(rows, known) if 0 < len(rows.table) < counted else found
+        found = _roles(rows, known, picks) if 0 < len(rows.table) < counted else found
     profiles, roles = {profile.name: profile for profile in found.profiles}, found.chosen
     notes += [rule.describe() for rule in rows.filters if rule.left_out and rule.rule != "where"]
     if count := sum(rule.left_out for rule in rows.filters if rule.rule == "where"):
@@ -154,12 +158,12 @@ def _keep_published(rows: Rows, known: KnownExport | None) -> list[Condition]:
     return conditions
 
 
-def _roles(rows: Rows, known: KnownExport | None) -> Roles:
+def _roles(rows: Rows, known: KnownExport | None, picks: Picks) -> Roles:
     profiles = [ColumnProfile(column, kind_of(column)) for column in map(rows.column, rows.names)]
     shown = [
         profile for profile in profiles if profile.name not in FILE_COLUMNS or profile.kind != "constant"
     ]
-    return Roles(shown, known)
+    return Roles(shown, known, picks)
 
 
 def _is_needed(profile: ColumnProfile, found: Roles) -> bool:

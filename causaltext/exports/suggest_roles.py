@@ -4,6 +4,7 @@ A guess holds fixed the date of publishing, ids and plain categories. Of a numbe
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -41,21 +42,34 @@ BODIES = (
 RIVALS = ("test", "experiment", "campaign", "thread", "story", "parent", "article", "author", "user", "by")
 WITH_RIVAL = 0.4  # share of rows, below which --within discards too much
 MOST_ALTERNATIVES = 4
+PICKED = "your choice"
+
+
+@dataclass(frozen=True)
+class Picks:
+    """Columns that the user has chosen, which the other roles follow. One that the table lacks is none."""
+
+    text: str | None = None
+    outcome: str | None = None
+    per: str | None = None  # "" for no denominator
 
 
 class Roles:
     """`chosen` holds, by column, the option that it goes to, or "" for none, and why."""
 
-    def __init__(self, profiles: Sequence[ColumnProfile], known: KnownExport | None) -> None:
+    def __init__(self, profiles: Sequence[ColumnProfile], known: KnownExport | None, picks: Picks) -> None:
         self.profiles, self._known = profiles, known
         self.chosen, self.notes = dict[str, tuple[str, str]](), list[str]()
         self._by_name = {profile.name: profile for profile in profiles}
-        self.text = self._known_text()
-        chosen = self._known_outcome()
+        picked = self._by_name.get(picks.text or "")
+        self.text = self._known_text(picked)
+        if picked:
+            self._give(picked, "text", PICKED)
+        chosen = self._picked_outcome(picks) or self._known_outcome()
         for profile in self._free():
             if known and profile.name in known.left_out:
                 self._give(profile, "", "not to be held fixed")
-        self.text = self.text or self._guess_text()
+        self.text = self.text or self._guess_text(picked)
         self._choose_subtitle()
         self.outcome, self.per = chosen or self._guess_outcome()
         self.timing = Timing(
@@ -99,16 +113,17 @@ class Roles:
         self._offer(f"The text could be another column than {text.name!r}:", choices)
         return text
 
-    def _known_text(self) -> ColumnProfile | None:
+    def _known_text(self, picked: ColumnProfile | None) -> ColumnProfile | None:
         texts = [text for text in self._of_product("text") if text.distinct > 1]
         texts.sort(key=lambda text: -min(text.filled, MOSTLY))
         if not texts:
             return None
+        texts = _led_by(picked, texts)
         for other in texts[1:]:
             self._give(other, "", "another text")
         return self._take_text(texts)
 
-    def _guess_text(self) -> ColumnProfile | None:
+    def _guess_text(self, picked: ColumnProfile | None) -> ColumnProfile | None:
         """A title before a body: the shortest column of real phrases that nearly every row has."""
 
         def unfitness(text: ColumnProfile) -> tuple[float, ...]:
@@ -132,7 +147,7 @@ class Roles:
         texts = sorted(
             (text for text in (*self._free("text"), *repeated) if text not in settled), key=unfitness
         )
-        if not texts:
+        if not (texts := _led_by(picked, texts)):
             return None
         text = self._take_text(texts)
         for other in texts[1:]:
@@ -163,6 +178,20 @@ class Roles:
             self._give(per, "per", "makes the outcome a rate")
         self._offer(f"The outcome is your choice. In place of {outcome.name!r}, it could be", others)
         return outcome, per
+
+    def _picked_outcome(self, picks: Picks) -> tuple[ColumnProfile, ColumnProfile | None] | None:
+        """Unless one is picked too, with the denominator that suits it."""
+        numbers = self._free("number")
+        if (outcome := self._by_name.get(picks.outcome or "")) is None or outcome not in numbers:
+            return None
+        metrics = self._known.outcomes if self._known else ()
+        usual = [metric.per for metric in metrics if metric.column == outcome.name]
+        named = usual if picks.per is None else [picks.per]
+        if named:
+            per = self._by_name.get(named[0] or "")
+        else:
+            per = Outcomes(numbers, [], are_subjects=False).denominator(outcome)
+        return self._take_outcome(outcome, per if per in numbers and per is not outcome else None, PICKED, ())
 
     def _known_outcome(self) -> tuple[ColumnProfile, ColumnProfile | None] | None:
         """None leaves it to a guess."""
@@ -305,6 +334,10 @@ class Roles:
             self._questions.append(profile.name)
             return "", f"may be a result of publishing. If it is not, add {add}"
         return "adjust", "a category, which may shape both the writing and the outcome"
+
+
+def _led_by(first: ColumnProfile | None, texts: list[ColumnProfile]) -> list[ColumnProfile]:
+    return [first, *(text for text in texts if text is not first)] if first else texts
 
 
 def _is_of_text(category: ColumnProfile, text: ColumnProfile) -> bool:

@@ -65,7 +65,7 @@ def choose_features(
     }
     own = [*patterns, *word_lists, *functions, *columns]
     for name in (*patterns, *word_lists, *functions):
-        if not regex.fullmatch(r"\w[\w -]*", name):
+        if not regex.fullmatch(r"\w[\w '’-]*", name):
             raise InputError(f"{name!r} cannot name a feature. Use letters, digits and underscores.")
         if (name in BUILT_IN and name not in OPTIONAL) or own.count(name) > 1:
             raise InputError(f"There is already a feature called {name!r}. Give yours another name.")

@@ -76,7 +76,7 @@ def advice_for(finding: Finding) -> Advice:
     if definition.source == "builtin" and definition.name in HABITS:
         return HABITS[definition.name]
     if definition.source == "column" and label in SUBTITLE_KINDS:
-        return Advice(label, f"Add {label}", f"Do without {label}")
+        return Advice(label, f"Add {label}", f"Leave out {label}")
     if definition.source in ("column", "function"):
         thing = label.replace("_", " ")
         return Advice(thing, f"Aim for {thing}", f"Avoid {thing}")
@@ -95,7 +95,7 @@ def advice_for(finding: Finding) -> Advice:
 
 
 def plain_advice(thing: str) -> Advice:
-    return Advice(thing, f"Use {thing}", f"Do without {thing}")
+    return Advice(thing, f"Use {thing}", f"Don't use {thing}")
 
 
 def _such_as(words: list[str]) -> str:

@@ -17,11 +17,10 @@ from causaltext.report.brief_lines import (
     leaning,
     lower_first,
     reach,
-    spaced,
 )
 from causaltext.report.doubts import questions
 from causaltext.report.news import news_section
-from causaltext.report.units import Units, readable
+from causaltext.report.units import Units, spaced
 from causaltext.run.findings import Finding
 from causaltext.run.run import Run
 
@@ -32,41 +31,35 @@ NO_TEXTS = ("not_test", "not_placeholder")  # the row filters that an editor hea
 class Brief:
     after_news = "Where things stand"  # a heading
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, *, can_answer: bool = False) -> None:
+        """With `can_answer`, its reader is shown a way to answer the open question."""
+        self._can_answer = can_answer
         self._run, self._units, self._say = run, Units(run), Lines(run)
-        self._unit, self._outcome = spaced(self._units.name), spaced(self._units.outcome)
         self._findings = [
             finding for finding in run.findings if finding.is_actionable and not finding.is_tested
         ]
         self._settled = tested.settled(run)
         advised = (finding for finding in self._findings if finding.is_clear and not is_dropped(run, finding))
-        self._clear = sorted(
-            advised, key=lambda finding: -abs((finding.shrunk or finding.effects["combined"]).estimate)
-        )
-        self._bets, self._questions = bets_of(run)[:MOST_BETS], questions(run, self._findings)
+        self._clear = sorted(advised, key=_expected_gain, reverse=True)
+        self._bets = sorted(bets_of(run)[:MOST_BETS], key=_expected_gain, reverse=True)
+        self._questions = questions(run, self._findings)
+        self.question = next((question for question in self._questions[:1] if question.asked), None)
         self.news = news_section(run)
 
     @property
     def title(self) -> str:
-        return f"What in the {spaced(self._run.spec.columns.text)} moves {self._outcome}?"
+        return f"What in the {spaced(self._run.spec.columns.text)} moves {spaced(self._units.outcome)}?"
 
     @property
     def opening(self) -> str:
         spec = self._run.spec
-        level = self._units.level(self._run.average)
-        usual = (
-            f"{level:.0f}%"
-            if spec.outcome.binary and not spec.columns.per
-            else f"{readable(level, like=level / 10)} {self._unit}"
-        )
         rows, overview = spec.provenance.rows, self._run.overview
         counted = f"{rows:,} of your texts"
         if overview and overview.distinct_texts < rows:
             counted = f"{overview.distinct_texts:,} different texts, published {rows:,} times in all"
+        way = "up" if spec.outcome.better == "higher" else "down"
         return (
-            f"From {counted}. "
-            f"{'A typical one gets' if self._units.log else 'The average is'} {usual}, and this page takes "
-            f"{'more' if spec.outcome.better == 'higher' else 'less'} to be better."
+            f"From {counted}. {self._units.usual(self._run.average)} We assume that you want it to go {way}."
         )
 
     @property
@@ -86,14 +79,16 @@ class Brief:
             if first.shrunk and first.shrunk.chance < CONFIDENT:
                 return f"{advice}. It only just stands out, so to be sure, run A/B tests: {test}"
             return f"{advice}. Of all that we are confident of, that matters most."
-        if self._questions and self._questions[0].asked:
-            return f"Change nothing yet, and answer one question. {self._questions[0].asked}"
+        if self.question:
+            return f"Change nothing yet, and answer one question. {self.question.asked}"
         if self._bets and (shrunk := self._bets[0].shrunk):
-            return (
+            said = (
                 f"Nothing is proven yet. Your best bet, {shrunk.chance:.0%} likely to help: "
-                f"{lower_first(leaning(self._bets[0]))}. Follow it wherever it reads naturally. To be "
-                f"sure, run A/B tests: {test}"
+                f"{lower_first(leaning(self._bets[0]))}."
             )
+            if self._bets[0].definition.is_automatic_concept:  # the story itself, which no test can vary
+                return said
+            return f"{said} Follow it wherever it reads naturally. To be sure, run A/B tests: {test}"
         if untested := first_to_test(self._run):
             return (
                 "No habit of wording stands out, so keep writing as you do, and learn from A/B tests. The "
@@ -137,6 +132,8 @@ class Brief:
         if not self._bets:
             return Section("Worth testing", "No bet is likely enough to offer.")
         opening = "These are bets, not findings: likely, but not shown."
+        if self._bets[1:]:
+            opening += " The one that should gain most comes first."
         return Section("Worth testing", opening, [self._say.bet(finding) for finding in self._bets])
 
     def _open_question(self) -> Section:
@@ -144,7 +141,7 @@ class Brief:
         lines: list[Line] = []
         for question in self._questions[:MOST_DOUBTS]:
             head = question.naming([advice_for(finding).thing for finding in question.findings])
-            if question.asked and not lines:
+            if question is self.question and not self._can_answer:
                 lines.append(
                     Line(head, f"{question.reason} {question.asked} Tell whoever ran this analysis.")
                 )
@@ -159,14 +156,7 @@ class Brief:
             for habit in self._settled
             if tested.helps(habit) == (tone == "helps")
         ]
-        lines += [
-            Line(
-                f"{instruction(each, tone == 'helps')}.",
-                self._say.size(each) + self._say.nuance(each),
-                each.examples[:2],
-            )
-            for each in own[:MOST_CLEAR]
-        ]
+        lines += map(self._say.advice, own[:MOST_CLEAR])
         rest = [self._say.briefly(finding) for finding in own[MOST_CLEAR:]]
         return Section(
             title,
@@ -186,7 +176,7 @@ class Brief:
         lines = [
             Line(
                 f"{side}: {meaning.topic_name(each)}.",
-                f"{meaning.topic_levels(each, self._units)[0]} {self._unit}, as in “{each.examples[0]}”",
+                f"{self._units.at(meaning.topic_levels(each, self._units)[0])}, as in “{each.examples[0]}”",
             )
             for side, some in zip(
                 ("Did well", "Did poorly"),
@@ -258,6 +248,10 @@ class Brief:
             wrong = 10 - round(10 * sum(chances) / len(chances)) or 1
             yield f"Expect about {wrong} in 10 such bets to be wrong, or too slight to matter."
         yield "Sizes are averages, and allow for luck. A habit that is not listed may still matter."
+
+
+def _expected_gain(finding: Finding) -> float:
+    return abs((finding.shrunk or finding.effects["combined"]).estimate)
 
 
 def _is_asked(finding: Finding) -> bool:

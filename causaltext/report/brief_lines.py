@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from causaltext.corpus.label_sheets import FIRST_LABELS
 from causaltext.effects.inference.overlap import MIN_ROWS
 from causaltext.report import sentences
-from causaltext.report.advice import advice_for
+from causaltext.report.advice import Advice, advice_for
 from causaltext.report.doubts import withholding
-from causaltext.report.units import Units, percent, rounded
+from causaltext.report.units import Units, percent, rounded, spaced
 from causaltext.run.findings import WITHIN_REACH, Effect, Example, Finding
 from causaltext.run.run import Run
 from causaltext.spec import Size
@@ -41,7 +41,7 @@ class Section:
 class Lines:
     def __init__(self, run: Run) -> None:
         self._run, self._units = run, Units(run)
-        self._unit = spaced(self._units.name)
+        self._unit = self._units.unit
         self._gains = "gains" if run.spec.outcome.better == "higher" else "saves"
 
     def amount(self, effect: float, finding: Finding) -> str:
@@ -53,19 +53,20 @@ class Lines:
         amount = f"about {self.amount(effect, finding)} {self._unit}"
         return amount if share is None else f"{amount} ({percent(abs(share), signed=False)})"
 
-    def size(self, finding: Finding) -> str:
-        """What following its instruction is worth."""
+    def advice(self, finding: Finding) -> Line:
+        """Under Do or Avoid, with what following it is worth."""
+        head, that = opening_of(advice_for(finding), self._run.tone(finding) == "helps")
         size = self._size(finding)
         low, high = sorted((size.ci_low, size.ci_high), key=abs)
         span = f"between {self.amount(low, finding)} and {self.amount(high, finding)}"
         if low * size.estimate <= 0:
             span = f"no more than {self.amount(high, finding)}"
-        said = f"That {self._gains} {self._gain(size.estimate, finding)}, very likely {span}."
+        said = f"{that} {self._gains} {self._gain(size.estimate, finding)}, very likely {span}."
         if finding.is_as_read:
-            said = f"That {self._gains} {self._gain(size.estimate, finding)}. {MISJUDGED}"
+            said = f"{that} {self._gains} {self._gain(size.estimate, finding)}. {MISJUDGED}"
         if finding.shrunk and finding.shrunk.chance < CONFIDENT:
             said += f" It only just stands out: {finding.shrunk.chance:.0%} likely to help enough to matter."
-        return said
+        return Line(head, said + self.nuance(finding), finding.examples[:2])
 
     def briefly(self, finding: Finding) -> str:
         return f"{advice_for(finding).thing} ({self.amount(self._size(finding).estimate, finding)})"
@@ -135,7 +136,7 @@ class Lines:
             return Line(head, "You took it out of the advice.")
         if finding.is_clear:
             helps = self._run.tone(finding) == "helps"
-            advice = "It helps: using it" if helps else "It hurts: doing without it"
+            advice = "It helps: using it" if helps else "It hurts: avoiding it"
             said = f"{advice} {self._gains} {self._gain(self._size(finding).estimate, finding)}."
             return Line(head, f"{said} {MISJUDGED}" if finding.is_as_read else said)
         if finding.is_bet:
@@ -187,6 +188,11 @@ class Lines:
         return "Too few texts with it have a counterpart without it that is otherwise alike."
 
 
+def opening_of(advice: Advice, helps: bool) -> tuple[str, str]:
+    """A line's head under Do or Avoid, and the subject of its next sentence."""
+    return (f"{advice.do}.", "That") if helps else (f"{upper_first(advice.thing)}.", "Avoiding that")
+
+
 def instruction(finding: Finding, helps: bool) -> str:
     advice = advice_for(finding)
     return advice.do if helps else advice.avoid
@@ -236,10 +242,6 @@ def lower_first(text: str) -> str:
 def reach(finding: Finding) -> float:
     effect = finding.effects["combined"]
     return max(-effect.ci_low, effect.ci_high)
-
-
-def spaced(name: str) -> str:
-    return name.replace("_", " ")
 
 
 def upper_first(text: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from causaltext.base.output import listing
 from causaltext.report.advice import advice_for
-from causaltext.report.brief_lines import Line, Section, spaced
+from causaltext.report.brief_lines import Line, Section
 from causaltext.report.units import Units, readable
 from causaltext.run.run import Run, Standout
 
@@ -39,7 +39,7 @@ def standout_sections(run: Run) -> list[Section]:
         got, expected = (units.level(value) for value in (standout.outcome, standout.expected))
         like = min(abs(got - expected), abs(expected) / 10 or 1)
         said, usual = readable(got, like=like), readable(expected, like=like)
-        return Line(f"“{standout.text}”", f"{said} {spaced(units.name)}, where we expected {usual}.")
+        return Line(f"“{standout.text}”", f"{units.at(said)}, where we expected {usual}.")
 
     best_first = standouts[::sign]
     better = [line(text) for text in best_first if (text.outcome - text.expected) * sign > 0]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from causaltext.base.output import listing
 from causaltext.corpus.build import ESTIMABLE_ROWS
-from causaltext.report.brief_lines import Line, Section, lower_first, spaced
-from causaltext.report.units import Units, percent, readable
+from causaltext.report.brief_lines import Line, Section, lower_first
+from causaltext.report.units import Units, percent, readable, spaced
 from causaltext.run.findings import Interval
 from causaltext.run.news import CHANGES, Development, Hit, News, Payoff
 from causaltext.run.run import Run
@@ -31,7 +31,7 @@ def news_section(run: Run) -> Section | None:
 class _NewsWriter:
     def __init__(self, run: Run, news: News) -> None:
         self._news, self._units, self._sign = news, Units(run), run.spec.outcome.sign
-        self._unit = spaced(self._units.outcome if self._units.log else self._units.name)
+        self._unit = f"in {spaced(self._units.outcome)}" if self._units.log else self._units.unit
         self._listed = {finding.definition.name for finding in run.findings if finding.is_clear}
         self._peers = "rivals" if run.comparison.groups and not run.comparison.few_groups else "similar ones"
 
@@ -103,16 +103,12 @@ class _NewsWriter:
                 f"New: {change.thing} now {'helps' if helps else 'hurts'}.",
                 f"It had no clear effect before. {now} That is a real change. {change.advice}.",
             )
-        before = f"Last time we put it at {self._amount(change.before, change.after)} {self._of_unit}."
+        before = f"Last time we put it at {self._amount(change.before, change.after)} {self._unit}."
         if change.status == "reversed":
             head = f"Reversed: {change.thing} now {'helps' if helps else 'hurts'}."
         else:
             head = f"Faded: {change.thing}."
         return Line(head, f"{before} {now} We take back the advice “{change.advice}”.")
-
-    @property
-    def _of_unit(self) -> str:
-        return f"in {self._unit}" if self._units.log else self._unit
 
     def _amount(self, size: float, like: Interval) -> str:
         if self._units.log:
@@ -122,7 +118,7 @@ class _NewsWriter:
 
     def _stated(self, size: Interval) -> str:
         seen, low, high = (self._amount(value, size) for value in (size.estimate, size.ci_low, size.ci_high))
-        return f"{seen} {self._of_unit}, very likely between {low} and {high}"
+        return f"{seen} {self._unit}, very likely between {low} and {high}"
 
     def _advice(self) -> Iterator[Line]:
         yield from map(self._payoff, self._news.payoffs)
@@ -143,7 +139,7 @@ class _NewsWriter:
             for size in (found.estimate, found.ci_low, found.ci_high, payoff.expected)
         )
         way = "higher" if found.estimate > 0 else "lower"
-        lead = f"{way} in {self._unit}" if self._units.log else f"{self._unit} {way}"
+        lead = f"{way} {self._unit}" if self._units.log else f"{self._unit} {way}"
         return Line(
             head,
             f"New texts that followed {them} more came out {seen.lstrip('+−')} {lead} than {self._peers} "
@@ -175,7 +171,7 @@ class _NewsWriter:
         basis = "its rivals" if self._peers == "rivals" else "its time and audience"
         return Line(
             f"Beat expectation: “{hit.text}”",
-            f"{said} {spaced(self._units.name)}, where {basis} led us to expect {usual}.",
+            f"{self._units.at(said)}, where {basis} led us to expect {usual}.",
         )
 
 

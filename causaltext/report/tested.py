@@ -1,8 +1,8 @@
 """What the brief says of the user's own tests."""
 
 from causaltext.report.advice import Advice, advice_for, plain_advice
-from causaltext.report.brief_lines import Line, Section, is_dropped, lower_first, spaced, upper_first
-from causaltext.report.units import percent
+from causaltext.report.brief_lines import Line, Section, is_dropped, lower_first, opening_of, upper_first
+from causaltext.report.units import percent, spaced
 from causaltext.run.findings import BET
 from causaltext.run.run import Run
 from causaltext.run.tested import Tested
@@ -34,9 +34,9 @@ def advice_line(run: Run, habit: Tested) -> Line:
     low, high, size = (percent(share, signed=False) for share in (*ends, gain))
     span = f"between {low} and {high}" if habit.lift_low * habit.lift_high > 0 else f"no more than {high}"
     gains = "gains" if run.spec.outcome.better == "higher" else "saves"
+    head, that = opening_of(_advice(run, habit), helps(habit))
     return Line(
-        f"{instruction(run, habit)}.",
-        f"In your {_count(run, habit.tests)}, that {gains} about {size}, very likely {span}.",
+        head, f"In your {_count(run, habit.tests)}, {that.lower()} {gains} about {size}, very likely {span}."
     )
 
 

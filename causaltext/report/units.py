@@ -1,11 +1,14 @@
 """Effects in units that a reader can picture."""
 
 import math
+import re
+from typing import Protocol
 
 from causaltext.base.scripts import closed
+from causaltext.corpus.roles import Columns
 from causaltext.run.findings import Effect, Finding, Interval
 from causaltext.run.run import Run
-from causaltext.spec import Spec
+from causaltext.spec import Outcome
 
 MAX_NEGATIVE_SHARE = 0.1  # with more negative outcomes than this, a percentage of the mean says little
 
@@ -30,10 +33,21 @@ def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+class HasOutcome(Protocol):
+    @property
+    def columns(self) -> Columns: ...
+    @property
+    def outcome(self) -> Outcome: ...
+
+
 class OutcomeUnits:
     """What a spec alone can say."""
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: HasOutcome) -> None:
         columns, outcome = spec.columns, spec.outcome
         self.log = outcome.scale == "log"
         self.outcome = f"{columns.outcome} per {columns.per}" if columns.per else columns.outcome
@@ -43,14 +57,36 @@ class OutcomeUnits:
         self.is_of_one_more = bool(self._offset) and outcome.elasticity is None
 
         self.factor, self.name = 1, self.outcome
+        self._is_share, self._column = (
+            (outcome.binary or outcome.percent) and not columns.per,
+            columns.outcome,
+        )
         if columns.per and 0 < mean < 1:
             self.factor = 10 ** max(2, math.ceil(-math.log10(mean)))
             self.name = f"{columns.outcome} per {self.factor:,} {columns.per}"
-        elif outcome.binary:
+        elif self._is_share:
             self.factor, self.name = 100, f"percentage points of {columns.outcome}"
         if columns.per:
             self.outcome = f"the rate of {columns.outcome}"
         self.name, self.outcome = closed(self.name), closed(self.outcome)
+
+    @property
+    def unit(self) -> str:
+        """What follows a number in a sentence: "clicks", but "in “1 Day”", which is no plural of a thing."""
+        name, column = spaced(self.name), spaced(closed(self._column))
+        if self._is_share or re.fullmatch(r"[^\W\d][\w ]*[^\Ws]s", column):
+            return name
+        return f"in “{column}”{name.removeprefix(column)}"
+
+    def at(self, level: str) -> str:
+        """A level, and no difference, with its unit."""
+        return f"{level}%" if self._is_share else f"{level} {self.unit}"
+
+    def usual(self, average: float) -> str:
+        """A sentence on the average, which is given on the analysed scale."""
+        level = self.level(average)
+        opening = "A typical text gets" if self.log else "The average is"
+        return f"{opening} {self.at(readable(level, like=level / 10))}."
 
     @property
     def changing(self) -> str:

@@ -16,12 +16,13 @@ from starlette.exceptions import HTTPException
 
 from causaltext.base.endpoint.access import access_to
 from causaltext.base.errors import InputError
-from causaltext.web import draft_pages, export_pages, run_pages
+from causaltext.web.folder.migration import migrate
+from causaltext.web.folder.workspace import Workspace
 from causaltext.web.guard import Guard
+from causaltext.web.pages import ab_tests, brief, drafts, exports, questions, start
 from causaltext.web.site import Site
-from causaltext.web.workspace import Workspace
 
-HOST, USUAL_PORT = "127.0.0.1", 8734  # a browser keeps what was typed for each port apart
+HOST, USUAL_PORT = "127.0.0.1", 8734
 STATIC = {
     "page.js": ("web/static", "text/javascript"),
     "page.css": ("web/static", "text/css"),
@@ -37,7 +38,8 @@ def serve(folder: Path, *, port: int | None, opens: bool, model: str | None, end
         access_to(endpoint)  # now, and not in each job, which would store an address that holds a password
     model = str(Path(model).resolve()) if model and Path(model).is_dir() else model  # jobs run in the folder
     writer = [f"--{name}={value}" for name, value in (("model", model), ("endpoint", endpoint)) if value]
-    site = Site(Workspace(folder), f"/{secrets.token_urlsafe(24)}", writer)
+    migrate(workspace := Workspace(folder))
+    site = Site(workspace, f"/{secrets.token_urlsafe(24)}", writer)
     with _listen(port) as listener:
         port = listener.getsockname()[1]
         guard, origin = Guard(_app(site), port, site.root), f"http://{HOST}:{port}"
@@ -72,7 +74,7 @@ def _app(site: Site) -> FastAPI:
     silent: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
     app = FastAPI(openapi_url=None, redirect_slashes=False, telemetry=silent)
     app.state.site = site
-    for pages in (export_pages, run_pages, draft_pages):
+    for pages in (start, brief, exports, questions, drafts, ab_tests):
         app.include_router(pages.router, prefix=site.root)
 
     @app.get(site.root + "/static/{name}")
@@ -88,9 +90,13 @@ def _app(site: Site) -> FastAPI:
             status, message = error.status_code, "There is nothing here. It may have been deleted."
         elif isinstance(error, RequestValidationError):
             message = "Something that was entered is missing or too long. Check it, and try again."
+        elif not isinstance(error, InputError | OSError):
+            status, message = 500, "Something went wrong on our side. Reload the page, and try again."
         is_page = request.method == "GET" and "text/html" in request.headers.get("accept", "")
-        return site.render("problem.html" if is_page else "error.html", status=status, message=message)
+        publication = getattr(request.state, "publication", None)
+        template = "problem.html" if is_page else "error.html"
+        return site.render(template, status=status, message=message, publication=publication)
 
-    for kind in (InputError, OSError, HTTPException, RequestValidationError):
+    for kind in (InputError, OSError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, refuse)
     return app

@@ -1,41 +1,17 @@
-// Forms say what they do in data attributes. All HTML that is shown comes from the server's escaped templates.
+// All state is on the server, and all HTML comes from its escaped templates. Data attributes say what happens:
+//   data-save     fields inside are sent there as they change; then the parts in data-updates are shown again
+//   data-post     a form is sent there, and the answer says where to go
+//   data-from     a part that is slow to make has an address of its own
+//   data-poll     a job's state, which is asked for while it runs; then the part in data-then is shown again
 "use strict";
 
-const PAUSE = 200, POLL = 800; // milliseconds
+const PAUSE = 200, SLOW = 500, POLL = 800; // milliseconds
+const NO_ANSWER = "causaltext is not answering, so this was not saved. Copy what you typed, start it again, and open the new address.";
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
-const lines = (text) => [...new Set(text.split("\n").map((line) => line.trim()).filter(Boolean))];
 const announce = (words) => { byId("said").textContent = words; };
-
-// What is typed is kept in the browser, for each analysis or export.
-const keyOf = (name) => `${document.body.dataset.keep}/${name}`;
-const kept = (name) => localStorage.getItem(keyOf(name));
-const nameOf = (field) => field.type === "checkbox" ? `${field.name}/${field.value}` : field.name;
-const isKept = (field) => field.name && !field.closest("[data-get]");
-
-function restore(within) {
-  for (const field of all("input, textarea, select", within).filter(isKept)) {
-    const value = kept(nameOf(field));
-    if (value === null) continue;
-    if (field.type === "checkbox") field.checked = value === "true";
-    else if (field.type === "radio") field.checked = value === field.value;
-    else field.value = value;
-  }
-}
-
-function collect(form) {
-  const body = form.dataset.with ? collect(byId(form.dataset.with)) : {};
-  for (const field of all("[name]:not([data-count])", form)) {
-    if (field.type === "radio") { if (field.checked) (body[field.value] ??= []).push(field.dataset.text); }
-    else if (field.type === "checkbox") { if (field.checked) (body[field.name] ??= []).push(field.value); }
-    else body[field.dataset.as ?? field.name] = field.value;
-  }
-  for (const row of all("#arms li", form)) {
-    const [clicks, shown] = all("input", row).map((field) => field.value);
-    (body.arms ??= []).push({ text: row.querySelector("b").textContent, clicks, shown });
-  }
-  return body;
-}
+const parsed = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
+const asJson = (body, method = "POST") => ({ method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 
 function paragraph(kind, words) {
   const made = Object.assign(document.createElement("p"), { className: kind, textContent: words });
@@ -43,120 +19,193 @@ function paragraph(kind, words) {
   return made;
 }
 
-// Only the answer to a place's latest request is shown in it.
-async function ask(place, address, options, waiting) {
-  const turn = (place.turn = (place.turn ?? 0) + 1);
-  const slow = waiting && setTimeout(() => {
-    if (place.turn !== turn) return;
-    place.toggleAttribute("data-stale", true);
-    if (!place.querySelector(".waiting")) place.prepend(paragraph("waiting", waiting));
-  }, 500);
+// Gives { json }, { html }, or { error } with an element that says why.
+async function request(address, options) {
   try {
     const answer = await fetch(address, options), kind = answer.headers.get("content-type"), text = await answer.text();
-    if (place.turn !== turn) return;
-    if (kind.includes("json")) return options ? location.assign(JSON.parse(text).go) : location.replace(JSON.parse(text).go);
-    if (kind.includes("html")) show(place, text);
-    else place.replaceChildren(paragraph("error", text));
+    if (kind.includes("json")) return { json: JSON.parse(text) };
+    if (!kind.includes("html")) return { error: paragraph("error", text) };
+    return answer.ok ? { html: parsed(text) } : { error: parsed(text).querySelector(".error") };
   } catch {
-    place.replaceChildren(paragraph("error", "causaltext is not answering. Start it again and open the new address. What you typed is kept."));
-  } finally {
-    clearTimeout(slow);
-    if (place.turn === turn) place.removeAttribute("data-stale");
+    return { error: paragraph("error", NO_ANSWER) };
   }
 }
 
-function show(place, html) {
-  const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content;
-  const [step, before] = [fresh.querySelector("#step"), place.querySelector("#step")];
-  const isSameJob = step && before && step.parentNode.dataset.poll === before.parentNode.dataset.poll;
-  if (isSameJob && !place.querySelector(".waiting")) { // so that the Cancel button keeps its focus
-    if (!step.isEqualNode(before)) before.replaceWith(step);
-  } else place.replaceChildren(fresh);
-  restore(place);
-  const result = place.querySelector("[data-announce]");
+// Puts a message below what it is about, in place of the last one, and in view.
+function tell(about, message) {
+  about.message?.remove();
+  about.message = message;
+  if (!message) return;
+  (about.closest(".actions, .fields") ?? about.closest("label") ?? about).after(message);
+  message.scrollIntoView({ block: "nearest" });
+}
+
+// Showing parts again. Only the answer to a part's latest request is shown.
+
+async function refresh(id) {
+  const part = byId(id);
+  if (!part) return;
+  const turn = (part.turn = (part.turn ?? 0) + 1), { from, wait } = part.dataset;
+  const slow = wait && setTimeout(() => part.querySelector(".waiting") || part.prepend(paragraph("waiting", wait)), SLOW);
+  const { html, error } = await request(from ?? location.pathname);
+  clearTimeout(slow);
+  if (part.turn !== turn || !part.isConnected) return;
+  part.removeAttribute("data-stale");
+  if (error) return from ? part.replaceChildren(error) : tell(part, error);
+  tell(part, null);
+  const focused = part.contains(document.activeElement) && document.activeElement;
+  part.replaceChildren(...(from ? html : html.getElementById(id) ?? parsed("")).childNodes);
+  if (focused) refocus(part, focused);
+  awake(part);
+}
+
+function refocus(part, old) {
+  const twins = all("[name]", part).filter((field) => field.name === old.name);
+  const twin = old.type === "radio" ? twins.find((field) => field.value === old.value) : twins[0];
+  if (twin && old.type === "text") Object.assign(twin, { value: old.value, seen: old.seen });
+  twin?.focus({ preventScroll: true });
+}
+
+function awake(part) {
+  for (const lazy of all("[data-from]", part)) refresh(lazy.id);
+  for (const job of all("[data-poll]:has([data-running])", part)) poll(job);
+  const result = part.querySelector("[data-announce]");
   if (result) announce(result.dataset.announce);
-  poll(place);
 }
 
-function poll(place) {
-  const address = place.querySelector("[data-poll]")?.dataset.poll, turn = place.turn;
-  if (address) setTimeout(() => place.turn === turn && ask(place, address), POLL);
+async function poll(job) {
+  await new Promise((resolve) => setTimeout(resolve, POLL));
+  const { html, error } = await request(job.dataset.poll);
+  if (!job.isConnected) return;
+  if (error) return job.replaceChildren(error);
+  if (!html.querySelector("[data-running]")) {
+    await saving;
+    const wasInView = job.getBoundingClientRect().bottom > 0;
+    await refresh(job.dataset.then);
+    announce("Finished");
+    return wasInView && byId(job.id)?.scrollIntoView({ block: "start" });
+  }
+  const [step, before] = [html, job].map((within) => within.querySelector(".step")); // so Cancel keeps its focus
+  if (!step.isEqualNode(before)) before.replaceWith(step);
+  poll(job);
 }
 
-async function submit(form) {
-  if (form.isBusy) { form.isDue = "live" in form.dataset; return; }
-  form.isBusy = true;
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(collect(form)) };
-  await ask(byId(form.dataset.into), form.dataset.post, options, form.dataset.wait);
-  form.isBusy = false;
-  if (form.isDue) { form.isDue = false; submit(form); }
+// Saving. Fields are sent one after another, each with what it held when this tab last knew.
+
+const unsaved = new Map(); // by field, the element that says where it goes
+let saving = Promise.resolve();
+
+function changed(field, place) {
+  unsaved.set(field, place);
+  for (const part of partsOf(place)) {
+    part.toggleAttribute("data-stale", true);
+    part.turn = (part.turn ?? 0) + 1;
+    clearTimeout(part.timer);
+  }
+  saving = saving.then(() => save(field));
+}
+
+const partsOf = (place) => (place.dataset.updates ?? "").split(" ").map(byId).filter(Boolean);
+const valueOf = (field) => field.type === "checkbox" && !field.checked ? "" : field.value;
+
+async function save(field) {
+  const place = unsaved.get(field), value = valueOf(field);
+  if (!place) return;
+  const { json, error } = await request(place.dataset.save, asJson({ name: field.name, value, seen: field.seen ?? field.defaultValue }));
+  tell(field, error);
+  if (error) return;
+  if (valueOf(field) === value) unsaved.delete(field);
+  const added = json.added.map((line) => `\n${line}`).join("");
+  if (added) field.setRangeText(added, field.value.length, field.value.length, "preserve");
+  field.seen = value + added;
+  for (const part of partsOf(place)) {
+    clearTimeout(part.timer);
+    part.timer = setTimeout(() => refresh(part.id), part.dataset.from ? PAUSE : 0);
+  }
+}
+
+// Going on. It waits until all that was typed is saved.
+
+async function go(address) {
+  const to = new URL(address, location);
+  await saving;
+  if (to.pathname !== location.pathname) return location.assign(to);
+  await refresh("main");
+  const target = byId(to.hash.slice(1));
+  if (!target) return;
+  Object.assign(target, { tabIndex: -1 }).focus({ preventScroll: true });
+  target.scrollIntoView({ block: "start" });
+}
+
+async function act(about, address, options, waiting) {
+  if (about.isBusy) return;
+  about.isBusy = true;
+  await saving;
+  const [failed] = [...unsaved.keys()].filter((field) => field.isConnected && field.message);
+  const slow = waiting && setTimeout(() => tell(about, paragraph("waiting", waiting)), SLOW);
+  const { json, error } = failed ? { error: failed.message.cloneNode(true) } : await request(address, options);
+  clearTimeout(slow);
+  tell(about, error);
+  if (json) await go(json.go);
+  about.isBusy = false;
 }
 
 function upload(file) {
-  const { upload: address, most } = document.querySelector("[data-upload]").dataset;
-  if (!file) return;
-  if (file.size > most) byId("added").replaceChildren(paragraph("error", `${file.name} is over the limit of ${most / 1e6} MB. Export a shorter period, or use the command line.`));
-  else ask(byId("added"), `${address}?name=${encodeURIComponent(file.name)}`, { method: "PUT", body: file }, `Reading ${file.name}…`);
-}
-
-function listArms() {
-  const drafts = lines(document.querySelector("[name=tested]").value);
-  byId("no-arms").hidden = drafts.length > 1;
-  const before = all("#arms input"); // while a draft is edited, its row keeps its counts
-  byId("arms").replaceChildren(...drafts.map((text) => {
-    const row = byId("arm").content.firstElementChild.cloneNode(true);
-    row.querySelector("b").textContent = text;
-    row.setAttribute("aria-label", text);
-    for (const field of all("input", row)) field.name = `${field.dataset.count}:${text}`;
-    return row;
-  }));
-  const after = all("#arms input");
-  if (after.length === before.length) after.forEach((field, place) => {
-    if (!before.some((each) => each.name === field.name)) localStorage.setItem(keyOf(field.name), before[place].value);
-  });
-  restore(byId("arms"));
+  const zone = document.querySelector("[data-upload]"), { upload: address, most } = zone.dataset;
+  if (file?.size > most) tell(zone, paragraph("error", `${file.name} is over the limit of ${most / 1e6} MB. Export a shorter period.`));
+  else if (file) act(zone, `${address}?name=${encodeURIComponent(file.name)}`, { method: "PUT", body: file }, `Reading ${file.name}…`);
 }
 
 document.addEventListener("input", ({ target }) => {
-  if (target.type === "file") return upload(target.files[0]);
-  if (isKept(target)) localStorage.setItem(keyOf(nameOf(target)), target.type === "checkbox" ? target.checked : target.value);
-  if (target.name === "tested") listArms();
-  if (target.form && "live" in target.form.dataset) {
-    clearTimeout(target.form.timer);
-    target.form.timer = setTimeout(() => submit(target.form), PAUSE);
-  }
+  if (target.type === "file") {
+    upload(target.files[0]);
+    target.value = "";
+  } else if (target.name && !target.form && target.closest("[data-save]")) changed(target, target.closest("[data-save]"));
 });
 
 document.addEventListener("submit", (event) => {
-  const form = event.target;
+  const form = event.target, body = {};
   event.preventDefault();
-  if (form.dataset.get) location.assign(`${form.dataset.get}?${new URLSearchParams(collect(form))}`);
-  else if (!form.dataset.confirm || confirm(form.dataset.confirm)) submit(form);
+  for (const field of all("[name]", form)) {
+    if (field.type !== "checkbox") body[field.name] = field.value;
+    else if (field.checked) (body[field.name] ??= []).push(field.value);
+  }
+  if (!form.dataset.confirm || confirm(form.dataset.confirm)) act(form, form.dataset.post, asJson(body), form.dataset.wait);
 });
 
-document.addEventListener("click", async ({ target }) => {
-  const { copy, add, text } = target.dataset;
-  if (copy) await navigator.clipboard.writeText(copy);
-  else if (add) {
-    const value = lines(`${kept(add) ?? ""}\n${text}`).join("\n"), field = document.querySelector(`[name=${add}]`);
-    localStorage.setItem(keyOf(add), value);
-    if (field) { field.value = value; field.focus(); submit(field.form); }
-  } else return;
-  announce(target.textContent = copy ? "Copied" : "Added");
-});
-
-for (const zone of all("[data-upload]")) {
-  for (const kind of ["dragover", "dragleave", "drop"]) document.addEventListener(kind, (event) => {
+document.addEventListener("click", async (event) => {
+  const { target } = event, link = target.closest("a[href]");
+  if (target.dataset.go) go(target.dataset.go);
+  else if (link && unsaved.size && !(event.ctrlKey || event.metaKey)) {
     event.preventDefault();
-    zone.classList.toggle("over", kind === "dragover");
-    if (kind === "drop") upload(event.dataTransfer.files[0]);
-  });
+    await saving;
+    location.assign(link.href);
+  } else if (target.dataset.copy) {
+    await navigator.clipboard.writeText(target.dataset.copy);
+    announce(target.textContent = "Copied");
+  }
+});
+
+for (const kind of ["dragover", "dragleave", "drop"]) document.addEventListener(kind, (event) => {
+  const zone = document.querySelector("[data-upload]");
+  if (!zone) return;
+  event.preventDefault();
+  zone.classList.toggle("over", kind === "dragover");
+  if (kind === "drop") upload(event.dataTransfer.files[0]);
+});
+
+addEventListener("beforeunload", (event) => [...unsaved.keys()].some((field) => field.isConnected) && event.preventDefault());
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+// An earlier release kept what was typed in the browser.
+async function carryOver(address) {
+  const { json } = await request(address, asJson({ ...localStorage }, "PUT"));
+  for (const key of json?.taken ?? []) localStorage.removeItem(key);
+  if (json?.taken.length) refresh("main");
 }
 
-for (const field of all("input:not([type]), textarea").filter(isKept)) { // typed before this script arrived
-  if (field.value !== field.defaultValue) localStorage.setItem(keyOf(field.name), field.value);
+for (const field of all("[data-save] :is(input:not([type]), textarea)")) { // typed before this script arrived
+  if (field.value !== field.defaultValue) changed(field, field.closest("[data-save]"));
 }
-restore(document);
-if (byId("arms")) listArms();
-if (byId("job")) poll(byId("job"));
-all("[data-live], [data-again]").filter((form) => !form.dataset.again || kept(form.dataset.again)).forEach(submit);
+for (const start of localStorage.length ? all("[data-carry]") : []) saving = carryOver(start.dataset.carry);
+awake(document);

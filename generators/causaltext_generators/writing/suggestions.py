@@ -55,7 +55,7 @@ class Suggestions:
         if self.records and not (self._reader.can_forecast or self._reader.spec.features):
             found.append(
                 "Your past texts do not yet show what works, so the order says little. Pick the two that you "
-                "like best, and test them with `causaltext plan`."
+                "like best, and test them. `causaltext plan` sizes such a test."
             )
         for row, (story, outcome) in enumerate(zip(self._stories, self._outcomes, strict=True)):
             place = f"Story {row}: " if self._stories[1:] else ""
@@ -163,5 +163,5 @@ def _nothing(outcome: StoryResult, *, has_draft: bool) -> str:
     if has_draft:
         return f"Found nothing better than your draft.{faults}"
     return (
-        f"No candidate passed the checks.{faults} Give more of the story, or try another --seed or --model."
+        f"No candidate passed the checks.{faults} Give more of the story. Or try another --seed or --model."
     )

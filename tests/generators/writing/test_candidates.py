@@ -125,6 +125,7 @@ def test_a_word_is_refused_as_lent_only_if_that_author_was_shown_it(analysis, mo
             word
             for word in ("teak", "walnut", "nurse")
             if checks.fault_of_wording(story, Candidate(f"The {word} mortgages are expensive", None, True))
+            == "copied an earlier text"
         ]
 
     assert refused(None) == ["teak", "nurse"] and refused("http://127.0.0.1:1/v1") == ["walnut"]

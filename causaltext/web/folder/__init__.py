@@ -1,0 +1,1 @@
+"""What the page keeps: publications, in the served folder."""

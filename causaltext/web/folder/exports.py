@@ -1,0 +1,134 @@
+"""A publication's exports: keeping them, finding those of its run, and choosing those that count."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import regex
+
+from causaltext.analysis.request import request_of
+from causaltext.base.errors import InputError
+from causaltext.base.folders import write_file
+from causaltext.corpus.columns import column_of
+from causaltext.corpus.options import ReadOptions
+from causaltext.corpus.read import format_of, read_table
+from causaltext.run.run import Run
+from causaltext.web.folder.publication import Publication
+from causaltext.web.folder.state import Choices
+
+REPEATED = 0.5  # of an export's rows; a newer one that has as many takes its place
+
+
+def safe_name(name: str) -> str:
+    """Refuses what is no table."""
+    name = re.split(r"[/\\]", name)[-1]
+    format_of(name)
+    return regex.sub(r"[^\w.-]+", "_", name)[-60:].lstrip("._-")
+
+
+def export_path(publication: Publication, name: str) -> Path:
+    return publication.own / "exports" / Path(name).name
+
+
+def exports_of(publication: Publication) -> list[Path]:
+    """The oldest first."""
+    return sorted(publication.own.glob("exports/[!.]*"), key=lambda path: path.stat().st_mtime_ns)
+
+
+def files_of(run: Run) -> list[str]:
+    """As the run names its tables."""
+    return list(run.request.files) if run.request else [run.source]
+
+
+def names_of(run: Run | None) -> list[str]:
+    return [Path(file).name for file in files_of(run)] if run else []
+
+
+def choices_of(publication: Publication) -> Choices:
+    """For a run from the command line, its own."""
+    if (choices := publication.state.choices) or not (run := publication.sound_run):
+        return choices or Choices()
+    options, columns = request_of(run).options, run.spec.columns
+    exports = [name for name in names_of(run) if export_path(publication, name).is_file()]
+    return Choices.model_validate(
+        {name: options.get(name, "") for name in ("encoding", "sheet", "decimal", "better")}
+        | {"text": columns.text, "outcome": columns.outcome, "per": columns.per or ""}
+        | {"exports": exports, "meaning": run.forecasting is not None}
+    )
+
+
+def reading_of(publication: Publication) -> ReadOptions:
+    """The run's. One before format 5 did not store it."""
+    if not (request := publication.run.request):
+        return choices_of(publication).reading
+    return Choices.model_validate(
+        {name: request.options.get(name, "") for name in ("encoding", "sheet", "decimal")}
+    ).reading
+
+
+def find_tables(publication: Publication) -> list[Path]:
+    """The run's, among the exports or near its folder. Empty unless all are there, with its rows."""
+    run = publication.sound_run
+    if not run or not (files := files_of(run)):
+        return []
+    if all(map(Path.is_file, own := [export_path(publication, file) for file in files])):
+        return own
+    for place in (publication.served, publication.folder, Path.cwd(), *publication.folder.parents[:2]):
+        for paths in ([place / file for file in files], [place / Path(file).name for file in files]):
+            with suppress(InputError):
+                if sum(len(read_table(path, reading_of(publication))) for path in paths) == run.rows_read:
+                    return paths
+    return []
+
+
+def adopt_tables(publication: Publication) -> list[str]:
+    """Makes the run's tables exports of the publication, and gives their names."""
+    tables = find_tables(publication)
+    if len({path.name for path in tables}) < len(tables):  # from several folders
+        return []
+    for path in tables:
+        if not (own := export_path(publication, path.name)).exists():
+            with publication.editing():
+                write_file(own, path.read_bytes())
+    return [path.name for path in tables]
+
+
+def add_export(publication: Publication, name: str, content: bytes) -> str:
+    """Its name. It never takes one that a run has for another table."""
+    stem, dot, ending = name.partition(".")
+    with publication.editing():
+        for number in itertools.count(1):
+            path = export_path(publication, f"{stem}{f'-{number}' if number > 1 else ''}{dot}{ending}")
+            if path.exists() and path.read_bytes() == content:
+                break
+            if not path.exists() and path.name not in names_of(publication.sound_run):
+                write_file(path, content)
+                break
+    return path.name
+
+
+def remove_export(publication: Publication, name: str) -> None:
+    choices = choices_of(publication)
+    with publication.editing():
+        export_path(publication, name).unlink(missing_ok=True)
+        kept = [own for own in choices.exports if own != name] or [
+            path.name for path in exports_of(publication)[-1:]
+        ]
+        publication.save(choices=choices.model_copy(update={"exports": tuple(kept)}))
+
+
+def still_counting(publication: Publication, earlier: Sequence[str], newest: str) -> list[str]:
+    """The newest export, after any earlier ones that it adds to and does not repeat."""
+
+    def texts(name: str) -> Counter[str]:
+        table = read_table(export_path(publication, name), reading_of(publication))
+        return Counter(column_of(table, publication.run.spec.columns.text, name).labels())
+
+    new = texts(newest)
+    return [
+        *(name for name in earlier if ((old := texts(name)) & new).total() < REPEATED * old.total()),
+        newest,
+    ]

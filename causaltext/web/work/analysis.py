@@ -1,0 +1,140 @@
+"""A publication's next analysis: which options it gets, and how it follows the earlier ones."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import MISSING, asdict, fields
+from pathlib import Path
+from typing import Any
+
+from causaltext.analysis.like import open_precedent
+from causaltext.analysis.options import AnalysisOptions
+from causaltext.analysis.request import request_of
+from causaltext.analysis.revisions import with_refutations
+from causaltext.analysis.storage import check_destination
+from causaltext.base.errors import InputError
+from causaltext.features.named_concepts import read_concepts
+from causaltext.run.opening import open_run
+from causaltext.run.run import Run
+from causaltext.run.selection import revised
+from causaltext.web.folder.ab_tests import AbTests
+from causaltext.web.folder.by_post import Schedule
+from causaltext.web.folder.exports import adopt_tables, export_path, names_of, reading_of
+from causaltext.web.folder.publication import Publication, made
+from causaltext.web.folder.questions import Sample, asked_in, questions_of
+from causaltext.web.work.jobs import Order
+
+# What a command may have added to a run, and no choice on the page stands for.
+LASTING = (
+    "patterns",
+    "word_lists",
+    "discover",
+    "concepts",
+    "encoder",
+    "language",
+    "word_classes",
+    "gold",
+    "tests",
+    "seed",
+)
+NO_TABLE = "The export that this analysis was made from cannot be found. Add it under Exports, and try again."
+
+
+def run_options(publication: Publication) -> dict[str, Any]:
+    """Those that repeat its run."""
+    options = open_precedent(publication.run, {}).inherited
+    return options | asdict(reading_of(publication)) | {"outcome": options["outcome"][0]}
+
+
+def chosen_options(publication: Publication, proposed: Mapping[str, Any]) -> dict[str, Any]:
+    earlier = request_of(run).options if (run := publication.sound_run) else {}
+    lasting = {name: earlier[name] for name in LASTING if name in earlier}
+    if not (proposed.get("meaning") or "concepts" in lasting):
+        lasting.pop("encoder", None)
+    return lasting | dict(proposed)
+
+
+def repeated(publication: Publication, options: Mapping[str, Any] | None = None) -> Order:
+    """On the run's own tables. With no export, the test log is analysed."""
+    run = publication.sound_run
+    if not run or (run.request and run.request.is_of_tests):
+        return order_for(publication, [], {})
+    if not (tables := adopt_tables(publication)):
+        raise InputError(NO_TABLE)
+    return order_for(publication, tables, run_options(publication) if options is None else options)
+
+
+def order_for(publication: Publication, exports: list[str], options: Mapping[str, Any]) -> Order:
+    """With the publication's tests, and any sample that is still a random one of these texts."""
+    check_destination(publication.folder)
+    run, found = publication.sound_run, dict(options)
+    if tests := _tests_file(publication):
+        found["tests"] = str(tests)
+    elif Path(found.get("tests") or "").parent.name == publication.own.name:
+        del found["tests"]
+
+    concepts, gold = dict(found.get("concepts") or {}), dict(found.get("gold") or {})
+    for name, question in questions_of(publication).items():
+        with suppress(InputError):  # while it has too few marks, the earlier ones hold
+            concepts |= read_concepts({name: question}) if name in concepts else {}
+    has_same_texts = run and names_of(run) == exports and run.spec.columns.text == found.get("text")
+    for name in asked_in(run):
+        sample = Sample(publication, name)
+        if (
+            name not in concepts
+            or sample.path.exists()
+            or (not has_same_texts and Path(gold.get(name, "")).is_file())
+        ):
+            gold.pop(name, None)
+        if name in concepts and has_same_texts and sample.is_usable:
+            with publication.editing():
+                Sample(publication, name).save()
+            gold[name] = str(sample.path)
+    return Order(
+        publication=publication.name,
+        exports=tuple(exports),
+        options=found | {"concepts": concepts, "gold": gold},
+    )
+
+
+def has_newer_tests(publication: Publication) -> bool:
+    """Than its run."""
+    with suppress(InputError):  # the tests' own screen says why they cannot be read
+        if tests := _tests_file(publication):
+            return tests.stat().st_mtime > made(publication.folder).timestamp()
+    return Path(str(request_of(publication.run).options.get("tests"))).parent == publication.own
+
+
+def _tests_file(publication: Publication) -> Path | None:
+    """An analysis takes one, and tests that split the readers say more than those by post."""
+    if (tests := AbTests(publication)).log.tests:
+        return tests.path
+    return schedule.path if (schedule := Schedule(publication)).has_results else None
+
+
+def analysed(publication: Publication, order: Order) -> Run:
+    """It says what has changed since the last analysis of other exports, and keeps what was taken out."""
+    from causaltext.analysis.analyze import analyze  # slow to import, and the server has no use for it
+
+    unset = {field.name: field.default for field in fields(AnalysisOptions) if field.default is not MISSING}
+    paths, options = [export_path(publication, name) for name in order.exports], unset | order.options
+    like = _last_with_other_exports(publication, order) if paths else None
+    run: Run = analyze(paths or None, like=like, **options | {"progress": True}).run
+    if not (before := publication.sound_run):
+        return run
+    lasting = {
+        finding.definition.name
+        for finding in run.findings
+        if not (finding.definition.discovered or finding.definition.is_automatic_concept)
+    }
+    if before.refutations and before.data_hash == run.data_hash:
+        run = with_refutations(run, [test for test in before.refutations if test.feature in lasting])
+    dropped = [name for name in before.spec.selection.dropped if name in lasting]
+    return revised(run, drop=dropped) if dropped else run
+
+
+def _last_with_other_exports(publication: Publication, order: Order) -> Run | None:
+    for folder in (publication.folder, *publication.earlier()):
+        with suppress(InputError):
+            if names_of(run := open_run(folder)) not in ([], list(order.exports)):
+                return run
+    return None
