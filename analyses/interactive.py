@@ -14,7 +14,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from analyses import writing
 from analyses.study import data_folder, load, publish
-from causaltext.web.workspace import Workspace
+from causaltext.web.folder.drafts import drafts_of
+from causaltext.web.folder.workspace import Workspace
 
 COMMAND = [sys.executable, "-m", "causaltext"]
 
@@ -48,19 +49,24 @@ def main() -> None:
                 headers = {"Origin": root.rsplit("/", 2)[0], "Content-Type": "application/json"}
                 return str(opener.open(Request(root + path, body, headers, method=method)).read().decode())
 
+            (publication,) = Workspace(Path(folder)).publications()
+
             def rank() -> None:
                 five = "\n".join(next(drafts) for _ in range(5))
-                send(
-                    f"runs/{Workspace(Path(folder)).runs()[0].id}/rank", json.dumps({"drafts": five}).encode()
-                )
+                entry = {"name": "drafts", "value": five, "seen": "\n".join(drafts_of(publication))}
+                send(f"publications/{publication.id}/drafts", json.dumps(entry).encode())
+                send(f"publications/{publication.id}/drafts/ranked", b"", "GET")
 
             try:
                 rows["Ranking, the first time"], rows["Ranking, warm"] = seconds(rank, 1), seconds(rank, 15)
-                added = send("exports?name=all.csv", (data_folder() / "upworthy.csv").read_bytes(), "PUT")
-                job = send(f"exports/{added[-18:-2]}", b'{"text": "headline", "outcome": "clicks"}')
+                added = send(
+                    "publications?name=all.csv", (data_folder() / "upworthy.csv").read_bytes(), "PUT"
+                )
+                other = "/".join(json.loads(added)["go"].split("/")[2:4])
+                send(f"{other}/analyse", b"{}")
                 time.sleep(12)
                 rows["Ranking, during an analysis"] = seconds(rank, 15)
-                send(f"jobs/{json.loads(job)['go'].rpartition('/')[2]}/cancel", b"{}")
+                send(f"{other}/work/analysis/cancel", b"{}")
             finally:
                 server.kill()
     publish("interactive", [{"Work": name, "Seconds": each} for name, each in rows.items()], "performance.md")

@@ -1,4 +1,4 @@
-"""`rank`: drafts in order, by what the run has: its forecast, or else its effects and then its bets."""
+"""`rank`: drafts in order, by a forecast that has skill, or else by effects and then by bets."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -34,8 +34,8 @@ def rank(
     """Put `texts`, or the column `text` of `file`, in order. A run with `meaning` forecasts how they do."""
     found = open_run(run)
     drafts = read_drafts(found.spec, texts, file, text, ReadOptions(**keywords))
-    readings = Reader(found, progress=progress).read(drafts)
-    order, places = _places(readings, found.spec.outcome.sign)
+    readings = (reader := Reader(found, progress=progress)).read(drafts)
+    order, places = _places(readings, found.spec.outcome.sign, by_forecast=reader.can_forecast)
     records: list[dict[str, Any]] = [
         {
             "text": draft,
@@ -49,7 +49,7 @@ def rank(
         }
         for row, (draft, reading) in enumerate(zip(drafts.texts, readings, strict=True))
     ]
-    if found.forecasting:
+    if reader.can_forecast:
         for row, following in pairwise(order):
             records[row] |= _lead(found, records[row], records[following])
         idle = idle_words([drafts.documents[row] for row in order])
@@ -58,9 +58,13 @@ def rank(
     return Ranking(found, records, readings)
 
 
-def _places(readings: Sequence[Reading], sign: int) -> tuple[list[int], dict[int, int]]:
+def _places(readings: Sequence[Reading], sign: int, *, by_forecast: bool) -> tuple[list[int], dict[int, int]]:
     """The rows of the plausible drafts, the best first, and each one's place. Ties share a place."""
-    merits = {row: _merit(reading, sign) for row, reading in enumerate(readings) if not reading.implausible}
+    merits = {
+        row: _merit(reading, sign, by_forecast)
+        for row, reading in enumerate(readings)
+        if not reading.implausible
+    }
     order = sorted(merits, key=merits.__getitem__, reverse=True)
     places = dict.fromkeys(order[:1], 1)
     for place, (ahead, row) in enumerate(pairwise(order), start=2):
@@ -70,9 +74,9 @@ def _places(readings: Sequence[Reading], sign: int) -> tuple[list[int], dict[int
     return order, places
 
 
-def _merit(reading: Reading, sign: int) -> tuple[float, ...]:
+def _merit(reading: Reading, sign: int, by_forecast: bool) -> tuple[float, ...]:
     """Bets only break a tie between effects."""
-    if reading.forecast is not None:
+    if by_forecast and reading.forecast is not None:
         return (sign * reading.forecast,)
     index = reading.effects["score"] if reading.effects else 0
     return sign * index, sign * sum(bet["change"] for bet in reading.bets)
@@ -81,7 +85,5 @@ def _merit(reading: Reading, sign: int) -> tuple[float, ...]:
 def _lead(run: Run, record: dict[str, Any], following: dict[str, Any]) -> dict[str, float | None]:
     assert run.forecasting
     lead = 0.0 if record["rank"] == following["rank"] else abs(record["forecast"] - following["forecast"])
-    if not run.forecasting.has_skill:
-        return {"lead": lead}
     pairs = {"beats_next": run.forecasting.all_pairs, "beats_next_if_clear": run.forecasting.clear_pairs}
     return {"lead": lead} | {name: own.chance(lead) if own else None for name, own in pairs.items()}

@@ -48,6 +48,7 @@ class Ranking:
     def __init__(self, run: Run, records: list[dict[str, Any]], readings: Sequence[Reading]) -> None:
         self.records, self._run, self._readings = records, run, readings
         self._wording = Wording(run.spec)
+        self._is_forecast = bool(run.forecasting and run.forecasting.has_skill)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -64,8 +65,8 @@ class Ranking:
         if self._run.forecasting.has_skill:
             return []
         return [
-            "On these data the forecast is no better than chance, so do not rely on this order. More texts "
-            "may help."
+            "On these data the forecast is no better than chance, so it has no part in this order. More "
+            "texts may help."
         ]
 
     def __repr__(self) -> str:
@@ -82,7 +83,7 @@ class Ranking:
         ]
         kinds = {kind for *_, lines in drafts for kind, _ in lines}
         closing = [
-            *(self._on_forecasts(kinds) if self._run.forecasting else self._on_effects()),
+            *(self._on_forecasts(kinds) if self._is_forecast else self._on_effects()),
             plausibility_note(self._run.spec, records),
         ]
         if len(records) > MOST_SHOWN:
@@ -92,7 +93,7 @@ class Ranking:
 
     def _heading(self) -> str:
         run = self._run
-        if run.forecasting:
+        if self._is_forecast:
             heading = (
                 f"Forecast of {OutcomeUnits(run.spec).outcome}, from how texts like these did in "
                 f"{run.source}. It is a prediction, and does not say what causes what."
@@ -109,8 +110,8 @@ class Ranking:
     def _estimate(self, row: int) -> str:
         reading = self._readings[row]
         if reading.implausible:
-            return refusal("No forecast" if self._run.forecasting else "No estimate", reading.implausible)
-        if reading.forecast is not None:
+            return refusal("No forecast" if self._is_forecast else "No estimate", reading.implausible)
+        if self._is_forecast and reading.forecast is not None:
             return f"{forecast_in_words(self._run, reading.forecast)} against the average text"
         return self._wording.estimate(reading.effects) if reading.effects else ""
 
@@ -118,7 +119,7 @@ class Ranking:
         record, reading = self.records[row], self._readings[row]
         if reading.implausible:
             return
-        if reading.forecast is None:
+        if not self._is_forecast:
             yield from self._wording.details(reading.effects) if reading.effects else ()
             yield from bet_lines(self._run.spec, reading.bets)
             return

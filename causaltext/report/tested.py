@@ -51,8 +51,8 @@ def tests_section(run: Run) -> Section:
         )
     elif not tests.habits:
         opening = (
-            f"Your {_count(run, tests.count)} say nothing of any habit yet. That takes a few more that "
-            "change the same one."
+            f"With {_count(run, tests.count)}, nothing can be said of any habit yet. That takes a few more "
+            "that change the same one."
         )
     ordered = sorted(
         tests.habits, key=lambda habit: (not _is_advised(run, habit), -abs(habit.probability_helps - 0.5))
@@ -114,4 +114,7 @@ def _advice(run: Run, habit: Tested) -> Advice:
 
 
 def _count(run: Run, count: int) -> str:
-    return f"{count:,} {'pairs of posts' if run.tests and run.tests.by_post else 'tests'}"
+    ending = "" if count == 1 else "s"
+    return (
+        f"{count:,} pair{ending} of posts" if run.tests and run.tests.by_post else f"{count:,} test{ending}"
+    )

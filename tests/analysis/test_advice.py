@@ -114,7 +114,7 @@ def test_everything_follows_the_direction_and_the_index_stays_the_outcome():
     table = counted(20, 2, "unsubscribes")
     found, drafts = analyze(table, per="sent"), ["How it works?", "How it works"]
     memo, (asks, plain) = render_memo([found.run]), causaltext.score(found, drafts).records
-    assert "less to be better" in memo and "**Next step.** Do without a question mark" in memo
+    assert "want it to go down" in memo and "**Next step.** Don't use a question mark" in memo
     assert (asks["rank"], plain["rank"]) == (2, 1) and asks["score"] > plain["score"] and not plain["edits"]
     assert asks["edits"][0]["change"] < 0 < asks["hurts"][0]["change"] and not plain["too_close_to_call"]
     assert np.mean(["?" in text for text in found.run.best_texts]) < 0.1

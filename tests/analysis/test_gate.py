@@ -52,7 +52,7 @@ def withheld_for(analysis):
     assert analysis.spec.features == () and combined(analysis).verdict == "unclear"
     assert not analysis.bets.is_bet.any() and analysis.bets.estimate.isna().all()
     memo = render_memo([analysis.run])
-    assert "No verdict on" in memo and not re.search("Use a|Do without|--", memo)
+    assert "No verdict on" in memo and not re.search("Use a|Don't use|Avoiding|--", memo)
     return finding.rulings[-1].cause, *finding.rulings[-1].if_yes
 
 

@@ -130,7 +130,7 @@ def test_where_less_is_better_a_drop_pays_off_and_beats_expectation():
     first = causaltext.analyze(table[:OLD], **OPTIONS | {"outcome": "unsubscribes"})
     later = causaltext.analyze(table, like=first)
     assert [hit.text for hit in later.run.news.hits] == [table.subject[OLD + 20]]
-    assert "bear out this advice: do without a question mark" in told(later)
+    assert "bear out this advice: don't use a question mark" in told(later)
     assert "advice paid off" in told(later) and later.run.news.payoffs[0].found.estimate < 0
 
 

@@ -60,9 +60,9 @@ def test_tests_that_point_the_other_way_overturn_the_advice_in_the_brief_and_the
     memo = (tmp_path / "run" / "memo.md").read_text()
     assert "30 tests overturn what your past texts suggest: it hurts" in shown.out
     assert (
-        "Next step: Do without a question mark" in shown.out and "Use a question mark" not in memo + shown.out
+        "Next step: Don't use a question mark" in shown.out and "Use a question mark" not in memo + shown.out
     )
-    assert "Do without a question mark" in memo.partition("## Avoid")[2]
+    assert "**A question mark.** In your" in memo.partition("## Avoid")[2]
     assert gain_of_asking(Analysis.load(tmp_path / "run")) == pytest.approx(-0.2, abs=0.05)
 
 

@@ -137,7 +137,7 @@ def test_a_run_gives_the_rate_the_audience_and_the_bets():
     assert found["questions"] == [] and asks.verdict == "unclear" and not asks.is_bet
     bet = ShrunkEffect(estimate=-0.0001, probability_helps=0.1, probability_hurts=0.8, more_texts=None)
     betting = plan(run.model_copy(update={"findings": (asks.model_copy(update={"shrunk": bet}),)}), daily=100)
-    assert [question["advice"] for question in betting.record["questions"]] == ["Do without a question mark"]
+    assert [question["advice"] for question in betting.record["questions"]] == ["Don't use a question mark"]
     assert "go by the odds" in repr(betting)
     assert plan(FIXTURES / "run_v3", rate="2%").record == plan(rate="2%").record | {"next_habit": ANY}
 

@@ -75,7 +75,7 @@ def test_little_difference_is_said_only_where_the_interval_shows_it(margin, litt
     assert ("Makes little difference" in sections(run)) == little
 
 
-@pytest.mark.parametrize(("helps", "head"), [(0.9, "Use a"), (0.1, "Do without a"), (0.6, None)])
+@pytest.mark.parametrize(("helps", "head"), [(0.9, "Use a"), (0.1, "Don't use a"), (0.6, None)])
 def test_a_bet_needs_a_good_chance_and_says_what_would_settle_it(helps, head, analysis):
     shrunk = ShrunkEffect(
         estimate=helps - 0.5, probability_helps=helps, probability_hurts=1 - helps, more_texts=1123

@@ -1,8 +1,5 @@
 import asyncio
-import json
 import shutil
-from http.client import HTTPConnection
-from types import SimpleNamespace
 from urllib.parse import quote, urlsplit
 
 import psutil
@@ -13,18 +10,7 @@ from causaltext.web.guard import MOST_UPLOADED, Guard
 
 @pytest.fixture
 def site(start):
-    server = start()
-    address = urlsplit(server.url)
-
-    def ask(method, path, body=None, **headers):
-        connection = HTTPConnection(address.netloc)
-        usual = {"Origin": f"http://{address.netloc}", "Content_Type": "application/json"}
-        given = {name.replace("_", "-"): value for name, value in (usual | headers).items() if value}
-        connection.request(method, path if path.startswith("/") else address.path + path, body, given)
-        with connection.getresponse() as answer:
-            return SimpleNamespace(status=answer.status, text=answer.read().decode(), headers=answer.headers)
-
-    return SimpleNamespace(ask=ask, port=address.port, **vars(server))
+    return start()
 
 
 def test_only_the_page_itself_with_the_token_is_answered(site):
@@ -48,20 +34,20 @@ def test_only_the_page_itself_with_the_token_is_answered(site):
 
 
 def test_an_upload_is_limited_and_stays_in_the_folder(site, tmp_path):
-    assert site.ask("PUT", "exports?name=a.csv", Content_Length=str(MOST_UPLOADED + 1)).status == 413
-    assert site.ask("PUT", "exports?name=a.csv", Transfer_Encoding="chunked").status == 413
+    assert site.ask("PUT", "publications?name=a.csv", Content_Length=str(MOST_UPLOADED + 1)).status == 413
+    assert site.ask("PUT", "publications?name=a.csv", Transfer_Encoding="chunked").status == 413
     for name in (
         "../../../../out.csv",
         str(tmp_path / "out.csv"),
         "..\\out.csv",
-        "..",
+        "...csv",
         "-x\0.csv",
         "a" * 999 + ".csv",
     ):
-        assert site.ask("PUT", f"exports?name={quote(name)}", b"a,b\n1,2\n").status == 200
-    stored = [each for each in tmp_path.rglob("*") if each.is_file()]
-    assert {each.parent.parent for each in stored} == {site.folder / ".causaltext" / "uploads"}
-    for path in ("exports/..", "exports/*", "runs/..%2F..", "jobs/..", "static/..%2Fguard.py"):
+        assert site.ask("PUT", f"publications?name={quote(name)}", b"a,b\n1,2\n").status == 200
+    stored = [each for each in tmp_path.rglob("*") if each.is_file() and each.name != "publication.json"]
+    assert len(stored) == 6 and {each.parents[3] for each in stored} == {site.folder}
+    for path in ("publications/..", "publications/*", "publications/..%2F..", "static/..%2Fguard.py"):
         assert site.ask("GET", path).status in (400, 404)
 
 
@@ -69,12 +55,10 @@ def test_a_request_cannot_name_a_model_and_a_link_out_of_the_folder_is_no_run(si
     (site.folder / "linked").symlink_to(saved_run)
     assert "linked" not in site.ask("GET", "").text
     shutil.copytree(saved_run, site.folder / "past")
-    path = "runs/" + site.ask("GET", "").text.split("/runs/")[1][:16]
-    assert (
-        site.ask("POST", f"{path}/write", json.dumps({"story": "A wok.", "endpoint": site.url})).status == 400
-    )
-    assert not (site.folder / ".causaltext" / "jobs").exists()
-    assert "sandbox" in site.ask("GET", f"{path}/report").headers["Content-Security-Policy"]
+    site.post("past", "/drafts", name="story", value="A wok.")
+    assert site.post("past", "/drafts/suggest", endpoint=site.url).status == 400
+    assert not (site.folder / ".causaltext" / "work").exists()
+    assert "attachment" in site.get("past", "/download/report.html").headers["Content-Disposition"]
 
 
 def test_the_browsers_first_address_works_once():

@@ -25,8 +25,9 @@ REPEATED = 0.5  # of an export's rows; a newer one that has as many takes its pl
 def safe_name(name: str) -> str:
     """Refuses what is no table."""
     name = re.split(r"[/\\]", name)[-1]
-    format_of(name)
-    return regex.sub(r"[^\w.-]+", "_", name)[-60:].lstrip("._-")
+    ending = format_of(name)
+    safe = regex.sub(r"[^\w.-]+", "_", name)[-60:].lstrip("._-")
+    return safe if ending in safe.lower() else f"export.{safe}"
 
 
 def export_path(publication: Publication, name: str) -> Path:

@@ -1,5 +1,6 @@
 """Tests: each is a record, with its lines, its plan, its counts and its call."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
@@ -66,7 +67,11 @@ def enter(publication: Opened, tests: Tests, test: str, entry: Entry) -> Respons
 
 @router.get("/tests/{test}/plan")
 def planned(site: Here, tests: Tests, test: str) -> Response:
-    return site.render("plan.html", plan=tests.plan(tests.get(test)))
+    """Without what the list of tests says of the earlier ones."""
+    plan = tests.plan(tests.get(test))
+    return site.render(
+        "plan.html", plan=plan and replace(plan, record=plan.record | {"gained": None, "habits": []})
+    )
 
 
 @router.post("/tests/{test}/call")
