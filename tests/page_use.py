@@ -92,6 +92,7 @@ def add(page, name, content):
 
 def settled(page):
     """Waits until all is saved and shown. No screen may then name a flag, or be too wide for a phone."""
+    page.wait_for_load_state()
     page.wait_for_function("() => ![...unsaved.keys()].some((field) => !field.message)")
     expect(page.locator("[data-stale], .waiting, [data-running]")).to_have_count(0)
     assert not JARGON.search(page.locator("main").text_content())

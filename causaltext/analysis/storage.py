@@ -70,7 +70,7 @@ OUTCOMES = Output.marked("analysis of several outcomes", INDEX, "folders", SHARE
 def check_destination(folder: Path, *, meaning: bool = False) -> None:
     if any((folder / name).exists() for name in MODEL_FILES) and (folder / "spec.json").exists():
         raise InputError(
-            f"{folder} holds a model, whose spec.json would be overwritten. Name another folder with --out."
+            f"{folder} holds a model, which needs the analysis that is there. Name another folder with --out."
         )
     RUN.check(folder, OUTPUTS + MEANING_OUTPUTS if meaning else OUTPUTS)
 

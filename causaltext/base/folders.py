@@ -91,7 +91,7 @@ def _acquire(path: Path) -> Any:
             lock.release()  # its holder removed it meanwhile, so it no longer keeps anyone out
         except Timeout as error:
             raise InputError(
-                f"Another causaltext command is writing to {path.parent}. Wait for it to end, and run this "
+                f"Another causaltext process is writing to {path.parent}. Wait for it to end, and run this "
                 "again."
             ) from error
 

@@ -94,7 +94,7 @@ def _check_groups(groups: Codes, outcome: Vector, names: str) -> None:
     with_rival = int((group_sizes(groups) > 1).sum())
     if with_rival < FEW_GROUPS:
         raise InputError(
-            f"Only {with_rival} rows share their {names} with another row, so --within leaves too little to "
+            f"Only {with_rival} rows share their {names} with another row, which leaves too little to "
             "compare. Use a coarser column, or leave --within out."
         )
     if np.abs(demean(outcome, groups)).max() <= 1e-12 * np.abs(outcome).max():

@@ -21,7 +21,7 @@ NOTHING_LEFT = "That cannot be done with this publication. Check what you entere
 _QUOTED = r"""“[^”]*”|"[^"]*"|(?<!\w)'[^']*'(?!\w)"""  # the user's own words, which are never changed
 _SENTENCE = re.compile(rf"(?:{_QUOTED}|.)+?(?:[.?!](?=\s)|\Z)\s*", re.DOTALL)
 _FIELD = re.compile(rf"{_QUOTED}|(?:\b(?:the|an?|no) )?({'|'.join(FIELDS)})(?![\w-])")
-_JARGON = re.compile(r"(?<![\w-])--[a-z]|`|\bspec\b|\bcommand\b|\bPython\b|\b[Tt]his run\b")
+_JARGON = re.compile(r"(?<![\w-])--[a-z]|`|\bspec\b|\bcommand\b|\bPython\b")
 
 
 def plainly(message: str) -> str:

@@ -71,7 +71,7 @@ def test_checks_join_other_checks_and_never_a_newer_run(analysis, run_folder):
 
 def test_a_folder_in_use_is_refused(analysis, tmp_path, monkeypatch):
     monkeypatch.setattr(folders, "WAIT_SECONDS", 0.05)
-    with folders.locked(tmp_path / "run"), pytest.raises(InputError, match="Another causaltext command"):
+    with folders.locked(tmp_path / "run"), pytest.raises(InputError, match="Another causaltext process"):
         analysis.save(tmp_path / "run")
     assert list(tmp_path.iterdir()) == []
 

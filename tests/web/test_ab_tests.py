@@ -48,13 +48,13 @@ def test_counts_stay_with_their_lines_and_a_call_with_its_counts(start, page, cl
     expect(call).to_be_in_viewport()
     log = server.folder / "Weekly" / "publication" / "tests.csv"
     assert call.text_content() in cli("decide", log).out
-    page.locator("#counts input").first.fill("50")
+    page.locator("#counts input").first.fill("30")
     expect(call).to_have_count(0)
     page.reload()
-    assert counts(page)[0] == "50" and not call.count() and pd.read_csv(log).clicks.tolist() == [200, 100]
+    assert counts(page)[0] == "30" and not call.count() and pd.read_csv(log).clicks.tolist() == [200, 100]
     button(page, "Get the call").click()
     expect(call).to_contain_text(f"Pick “{MARKUP}”")
-    assert pd.read_csv(log).clicks.tolist() == [50, 100]
+    assert pd.read_csv(log).clicks.tolist() == [30, 100]
     assert (
         "publication/tests.csv"
         in zipfile.ZipFile(io.BytesIO(server.get("Weekly", "/download").content)).namelist()

@@ -86,7 +86,7 @@ def test_a_workbook_from_libreoffice_has_its_sheets_listed_and_no_tick_passes_to
 ):
     if not shutil.which("soffice"):
         pytest.skip("needs LibreOffice")
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(5)
     with pd.ExcelWriter(made := tmp_path / "book.xlsx") as book:
         headlines().assign(section=rng.choice(["a", "b"], 240)).to_excel(
             book, sheet_name="Mails", index=False

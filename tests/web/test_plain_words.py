@@ -1,9 +1,8 @@
 import ast
 from pathlib import Path
 
+import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from page_use import JARGON
 
 import causaltext
@@ -24,14 +23,13 @@ def test_a_flag_becomes_its_field_or_goes_with_its_sentence(message, shown):
     assert plainly(message) == shown
 
 
-@settings(derandomize=True, deadline=None)
-@given(
-    st.lists(st.sampled_from(["--rate", "--scale", "spec", "`", ". ", "wok", " ", "'", '"', "\n"])).map(
-        "".join
+def test_the_users_own_words_are_never_changed():
+    rng, pieces = (
+        np.random.default_rng(0),
+        ["--rate", "--scale", "spec", "`", ". ", "wok", " ", "'", '"', "\n"],
     )
-)
-def test_the_users_own_words_are_never_changed(words):
-    assert plainly(f"Pick “{words}”: it leads. Add --by-post.") == f"Pick “{words}”: it leads."
+    for words in ("".join(rng.choice(pieces, rng.integers(12))) for _ in range(300)):
+        assert plainly(f"Pick “{words}”: it leads. Add --by-post.") == f"Pick “{words}”: it leads."
 
 
 def test_no_error_of_the_product_names_a_flag_on_the_page():

@@ -33,13 +33,12 @@ def questions_of(publication: Publication) -> dict[str, Described]:
     """With their marks as they are now, which may be too few for an estimate."""
     path = publication.own / CONCEPTS
     try:
-        return asked_in(publication.sound_run) | (
-            _FILE.validate_json(path.read_bytes()) if path.exists() else {}
-        )
+        own = _FILE.validate_json(path.read_bytes()) if path.exists() else {}
     except ValidationError as error:
         raise InputError(
             f"{path} is damaged. Mend it, or move it away to go on without its marks."
         ) from error
+    return {name: asked for name, asked in asked_in(publication.sound_run).items() if name not in own} | own
 
 
 def add_question(publication: Publication, title: str, description: str) -> str:

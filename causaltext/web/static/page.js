@@ -204,8 +204,7 @@ async function carryOver(address) {
   if (json?.taken.length) refresh("main");
 }
 
-for (const field of all("[data-save] :is(input:not([type]), textarea)")) { // typed before this script arrived
-  if (field.value !== field.defaultValue) changed(field, field.closest("[data-save]"));
-}
-for (const start of localStorage.length ? all("[data-carry]") : []) saving = carryOver(start.dataset.carry);
-awake(document);
+addEventListener("DOMContentLoaded", () => {
+  for (const start of localStorage.length ? all("[data-carry]") : []) saving = carryOver(start.dataset.carry);
+  awake(document);
+});

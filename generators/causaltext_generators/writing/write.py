@@ -105,18 +105,19 @@ def write(
 def _check_can_write(run: Run, stories: list[Story]) -> None:
     if run.spec.profile and run.spec.profile.fewest_words + run.spec.profile.most_words > 10 * SHORT:
         raise InputError(
-            "`write` makes headlines and other short texts, and this run analysed long ones. Analyze their "
-            "titles, or use `causaltext train` and `generate`."
+            "Only headlines and other short texts can be suggested, and the analysed ones are long. Analyze "
+            "their titles. For long texts, use `causaltext train` and `generate`."
         )
     for story in stories:
         if language := Language().stranger(story.text):
             raise InputError(
-                f"The story {story.text[:60]!r} is in {language}, and `write` can check facts only in "
-                "English. Write the drafts yourself, and choose among them with `causaltext rank`."
+                f"The story {story.text[:60]!r} is in {language}, and facts can be checked only in "
+                "English. Write the drafts yourself. `causaltext rank` chooses among them."
             )
     if run.spec.language not in (None, "en"):
         raise InputError(
-            f"`write` works only in English, and in this run {run.spec.languages}. Use `causaltext rank`."
+            f"Suggestions come only in English, and in this analysis {run.spec.languages}. Write the drafts "
+            "yourself. `causaltext rank` chooses among them."
         )
 
 

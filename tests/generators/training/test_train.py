@@ -313,7 +313,7 @@ def test_a_second_training_cannot_enter_a_folder_in_use(brief, tmp_path, monkeyp
     run = loop.Trainer.run
 
     def with_a_rival(self, stages):
-        with pytest.raises(InputError, match="Another causaltext command"):
+        with pytest.raises(InputError, match="Another causaltext process"):
             brief(seed=1)
         run(self, stages)
 
