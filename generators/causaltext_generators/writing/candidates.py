@@ -34,7 +34,8 @@ Merits: TypeAlias = Callable[[Sequence[str]], Vector]
 
 TEMPERATURE = 0.7
 STRAINED = 0.35  # of the finished texts
-LOCAL_ROUNDS, LOCAL_DRAWS, OTHER_DRAWS, PER_SUGGESTION = 3, 16, 28, 3
+DRAWS, PER_SUGGESTION, LOCAL_ROUNDS = 28, 3, 3
+BESIDE_DRAFT = 16  # draws of a local model in a round, where further rounds are likely
 MOST_OPENINGS, OPENING_WORDS = 13, 2
 FREE = 2  # texts that the model begins itself, at least, in each round
 EDIT_DRAWS = 8  # of each token, since a model would sooner copy the draft than edit it
@@ -95,7 +96,7 @@ def open_author(
 
 
 def _twice(draw: Callable[[Story, int], list[Sample]], story: Story, n: int) -> Iterator[list[Sample]]:
-    yield draw(story, count := max(OTHER_DRAWS, PER_SUGGESTION * n))
+    yield draw(story, count := max(DRAWS, PER_SUGGESTION * n))
     yield draw(story, count // 2)
 
 
@@ -103,7 +104,8 @@ def _local_rounds(
     model: LanguageModel, instructions: Instructions, merits: Merits, story: Story, n: int
 ) -> Iterator[list[Sample]]:
     """A small model heeds little advice, so most texts are begun for it, like the best texts or the draft."""
-    count, words = max(LOCAL_DRAWS, PER_SUGGESTION * n), in_sentence_case(story.draft, story.text).split()
+    count = max(BESIDE_DRAFT if story.draft else DRAWS, PER_SUGGESTION * n)
+    words = in_sentence_case(story.draft, story.text).split()
     known = _openings(instructions, story.told)
     for number in range(LOCAL_ROUNDS):
         kept = [" ".join(words[: len(words) * (number + 1) // (LOCAL_ROUNDS + 2)])] if words else []
