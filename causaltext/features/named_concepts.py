@@ -109,7 +109,6 @@ def check_is_wording(name: str, concept: Described, vocabulary: set[str]) -> Non
 
 def matches_nothing(name: str) -> InputError:
     return InputError(
-        f"Concept {name!r} matches next to none of these texts. Describe it in words like theirs, or give "
-        f"a few of "
-        "them as examples with --concepts."
+        f"Concept {name!r} matches next to none of these texts. Describe it in words like theirs, or give a "
+        "few of them as examples. A file of examples goes in --concepts."
     )

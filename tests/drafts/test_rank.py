@@ -9,6 +9,7 @@ import themed
 
 import causaltext
 from causaltext import InputError, Spec, rank, score
+from causaltext.drafts.reading import Reader
 from causaltext.experiments.experience import Experience
 from causaltext.run.opening import open_run
 from causaltext.spec import implausibilities, read_texts
@@ -91,6 +92,13 @@ def test_only_a_ranker_with_skill_gives_chances(meaning_run):
     skilled, lucky = (rank(own, [REAL, CALM]) for own in (run, with_accuracy(run, ci_low=0.48)))
     assert skilled.records[0]["beats_next"] > 0.5 and "likely to beat" in repr(skilled)
     assert lucky.records[0]["beats_next"] is None and "likely to beat" not in repr(lucky)
+
+
+def test_a_ranker_with_no_skill_leaves_the_order_to_the_effects(meaning_run, monkeypatch):
+    run, forecasts = open_run(meaning_run), Reader.raw_forecasts
+    monkeypatch.setattr(Reader, "raw_forecasts", lambda *given: -forecasts(*given))
+    skilled, lucky = (rank(own, [REAL, CALM]) for own in (run, with_accuracy(run, ci_low=0.48)))
+    assert skilled.table["rank"].tolist() == [2, 1] and lucky.table["rank"].tolist() == [1, 2]
 
 
 def test_drafts_with_one_forecast_tie(meaning_run):

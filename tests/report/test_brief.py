@@ -14,7 +14,7 @@ from causaltext.report.doubts import CAUSES
 from causaltext.report.memo import render_memo
 from causaltext.report.page import render_report
 from causaltext.report.terminal import print_findings
-from causaltext.report.units import Units
+from causaltext.report.units import OutcomeUnits, Units
 from causaltext.run.findings import Cause, ShrunkEffect
 
 JARGON = (
@@ -135,3 +135,36 @@ def test_dollars_and_other_scripts_in_a_name_are_plotted_as_text(posts, tmp_path
 def test_no_cause_of_doubt_is_put_in_jargon():
     assert set(CAUSES) == set(get_args(Cause))
     assert not re.findall(JARGON, " ".join(f"{words.reason} {words.question}" for words in CAUSES.values()))
+
+
+@pytest.mark.parametrize(
+    ("outcome", "percent", "gain", "level"),
+    [
+        ("num_comments", False, "3 num comments", "3 num comments"),
+        ("1 Day", False, "3 in “1 Day”", "3 in “1 Day”"),
+        ("score", False, "3 in “score”", "3 in “score”"),
+        ("Open Rate", True, "3 percentage points of Open Rate", "3%"),
+    ],
+)
+def test_a_number_is_followed_by_its_unit_as_a_person_would_write_it(outcome, percent, gain, level, analysis):
+    spec = analysis.spec
+    columns, own = (
+        spec.columns.model_copy(update={"outcome": outcome}),
+        spec.outcome.model_copy(update={"percent": percent}),
+    )
+    units = OutcomeUnits(spec.model_copy(update={"columns": columns, "outcome": own}))
+    assert (f"3 {units.unit}", units.at("3")) == (gain, level)
+
+
+def test_the_best_bet_is_listed_first_and_should_gain_most(analysis):
+    def bet(name, estimate, chance):
+        shrunk = ShrunkEffect(
+            estimate=estimate, probability_helps=chance, probability_hurts=0, more_texts=None
+        )
+        return changed(analysis.run, name, effect={"verdict": "unclear"}, shrunk=shrunk).findings[0]
+
+    brief = Brief(
+        analysis.run.model_copy(update={"findings": (bet("number", 0.2, 0.9), bet("question", 0.9, 0.8))})
+    )
+    assert "best bet, 80% likely to help: use a question mark" in brief.next_step
+    assert brief.bets.lines[0].head == "Use a question mark."

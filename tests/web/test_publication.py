@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 
 import causaltext
 from causaltext.run.opening import open_run
-from causaltext.web.folder.exports import add_export, names_of, still_counting
 from causaltext.web.folder.publication import Publication
 
 
@@ -38,8 +37,6 @@ def test_a_newer_export_repeats_the_analysis_with_the_tests_and_can_be_taken_bac
     expect(page.get_by_text("With 1 test, nothing can be said")).to_be_visible()
     settled(page)
     publication = Publication(server.folder, "weekly")
-    whole = add_export(publication, "all.csv", csv(table))
-    assert still_counting(publication, names_of(publication.run), whole) == [whole]
 
     with page.expect_download() as download:
         page.get_by_role("link", name="Everything").click()

@@ -39,9 +39,7 @@ class AbTest:
 
     @property
     def lines(self) -> list[str]:
-        if self.logged:
-            return self.logged.texts
-        return list({folded(line): line for line in lines_of(self.typed.get("lines", ""))}.values())
+        return self.logged.texts if self.logged else lines_of(self.typed.get("lines", ""))
 
     @property
     def is_by_day(self) -> bool:
@@ -152,7 +150,8 @@ class AbTests:
     def usual(self) -> tuple[float | None, int | None]:
         """The rate and the audience, as far as the log or the run knows them."""
         past = Experience(self._run, sound_tests(self.log))
-        return past.rate or (rate_of(self._run) if self._run else None), past.audience
+        is_about_run = self._run and self.outcome == self._usual_outcome
+        return past.rate or (rate_of(self._run) if self._run and is_about_run else None), past.audience
 
     def plan(self, test: AbTest | None = None) -> Plan | None:
         """None until there is a rate. On the page, a rate or a lift is always a percentage."""
@@ -171,16 +170,21 @@ class AbTests:
         """What the tests count."""
         if self.log.tests:
             return self.log.outcome
-        run = self._run
-        if run and (run.history or run.spec.outcome.better == "lower"):
-            return run.spec.columns.outcome
-        is_opens = run and "open" in name_words(run.spec.columns.outcome)
-        return self._publication.state.counted or ("opens" if is_opens else "clicks")
+        return (self.can_choose_outcome and self._publication.state.counted) or self._usual_outcome
 
     @property
     def can_choose_outcome(self) -> bool:
-        run = self._run
-        return not (self.log.tests or (run and (run.history or run.spec.outcome.better == "lower")))
+        return not (self.log.tests or self._counts_as_run)
+
+    @property
+    def _counts_as_run(self) -> bool:
+        """Whether the run's outcome is one that a test can count, as `decide` takes it."""
+        return bool(self._run and (self._run.history or self._run.spec.outcome.better == "lower"))
+
+    @property
+    def _usual_outcome(self) -> str:
+        name = self._run.spec.columns.outcome if self._run else ""
+        return name if self._counts_as_run else "opens" if "open" in name_words(name) else "clicks"
 
     @property
     def _named_outcome(self) -> str | None:

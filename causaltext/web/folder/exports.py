@@ -3,19 +3,21 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import regex
 
+from causaltext.analysis.like import open_precedent
 from causaltext.analysis.request import request_of
 from causaltext.base.errors import InputError
-from causaltext.base.folders import write_file
+from causaltext.base.folders import stored, write_file
 from causaltext.corpus.columns import column_of
 from causaltext.corpus.options import ReadOptions
-from causaltext.corpus.read import format_of, read_table
-from causaltext.run.run import Run
+from causaltext.corpus.read import format_of, read_source, read_table
+from causaltext.run.run import FORMAT_VERSION, Run
 from causaltext.web.folder.publication import Publication
 from causaltext.web.folder.state import Choices
 
@@ -75,9 +77,8 @@ def find_tables(publication: Publication) -> list[Path]:
     run = publication.sound_run
     if not run or not (files := files_of(run)):
         return []
-    if all(map(Path.is_file, own := [export_path(publication, file) for file in files])):
-        return own
-    for place in (publication.served, publication.folder, Path.cwd(), *publication.folder.parents[:2]):
+    own = publication.own / "exports"
+    for place in (own, publication.served, publication.folder, Path.cwd(), *publication.folder.parents[:2]):
         for paths in ([place / file for file in files], [place / Path(file).name for file in files]):
             with suppress(InputError):
                 if sum(len(read_table(path, reading_of(publication))) for path in paths) == run.rows_read:
@@ -88,24 +89,26 @@ def find_tables(publication: Publication) -> list[Path]:
 def adopt_tables(publication: Publication) -> list[str]:
     """Makes the run's tables exports of the publication, and gives their names."""
     tables = find_tables(publication)
-    if len({path.name for path in tables}) < len(tables):  # from several folders
-        return []
-    for path in tables:
-        if not (own := export_path(publication, path.name)).exists():
-            with publication.editing():
-                write_file(own, path.read_bytes())
-    return [path.name for path in tables]
+    return [_keep(publication, path.name, path.read_bytes(), ()) for path in tables]
 
 
 def add_export(publication: Publication, name: str, content: bytes) -> str:
     """Its name. It never takes one that a run has for another table."""
+    taken = set[str]()
+    for folder in (publication.folder, *publication.earlier()):
+        run = stored(folder / "run.json", up_to=FORMAT_VERSION)
+        taken |= {Path(file).name for file in run.get("request", {}).get("files", [run.get("source", "")])}
+    return _keep(publication, name, content, taken)
+
+
+def _keep(publication: Publication, name: str, content: bytes, taken: Collection[str]) -> str:
     stem, dot, ending = name.partition(".")
     with publication.editing():
         for number in itertools.count(1):
             path = export_path(publication, f"{stem}{f'-{number}' if number > 1 else ''}{dot}{ending}")
             if path.exists() and path.read_bytes() == content:
                 break
-            if not path.exists() and path.name not in names_of(publication.sound_run):
+            if not path.exists() and path.name not in taken:
                 write_file(path, content)
                 break
     return path.name
@@ -121,15 +124,32 @@ def remove_export(publication: Publication, name: str) -> None:
         publication.save(choices=choices.model_copy(update={"exports": tuple(kept)}))
 
 
-def still_counting(publication: Publication, earlier: Sequence[str], newest: str) -> list[str]:
-    """The newest export, after any earlier ones that it adds to and does not repeat."""
+def fits_run(publication: Publication, name: str) -> bool:
+    """Whether the run's options read the export rightly, and find their columns in it."""
+    path = export_path(publication, name)
+    try:
+        tables = read_source(path, reading := reading_of(publication))
+        open_precedent(publication.run, {}).check_columns(tables)
+    except InputError:
+        return False
+    with suppress(InputError):  # almost any bytes are text in an old encoding, but seldom in UTF-8
+        if reading.encoding and not read_source(path, replace(reading, encoding=None))[0][1].equals(
+            tables[0][1]
+        ):
+            return False
+    return bool(names_of(publication.run))
+
+
+def still_counting(publication: Publication, earlier: Collection[str], newest: str) -> list[str]:
+    """The newest export, after any of the `earlier` ones that it adds to and does not repeat."""
 
     def texts(name: str) -> Counter[str]:
         table = read_table(export_path(publication, name), reading_of(publication))
         return Counter(column_of(table, publication.run.spec.columns.text, name).labels())
 
-    new = texts(newest)
+    new, names = texts(newest), (path.name for path in exports_of(publication))
+    fitting = (name for name in names if name in earlier and fits_run(publication, name))
     return [
-        *(name for name in earlier if ((old := texts(name)) & new).total() < REPEATED * old.total()),
+        *(name for name in fitting if ((old := texts(name)) & new).total() < REPEATED * old.total()),
         newest,
     ]

@@ -107,6 +107,8 @@ def propose(paths: list[Path], choices: Choices) -> Proposal:
 def _proposal(files: tuple[tuple[Path, int], ...], choices: Choices) -> Proposal:
     paths = [path for path, _ in files]
     found = inspect_with(Picks(choices.text, choices.outcome, choices.per), paths, choices.reading)
+    if choices.outcome not in ("", dict(found.options).get("--outcome")):  # these exports lack it
+        return _proposal(files, changed(choices, "outcome", ""))
     if choices.per is not None and not choices.outcome:  # it is said of the proposed outcome
         picks = Picks(choices.text, dict(found.options).get("--outcome"), choices.per)
         found = inspect_with(picks, paths, choices.reading)

@@ -49,9 +49,16 @@ def about(run_folder: Path) -> str:
     return "An analysis that cannot be read"
 
 
+def read_whole(run_folder: Path) -> Run:
+    """So that any damage shows now. It is read again only when it has changed."""
+    parts = (*run_folder.glob("*.json"), *run_folder.glob("*.parquet"))
+    return _read(run_folder, tuple(path.stat().st_mtime_ns for path in parts))
+
+
 @lru_cache(maxsize=4)
 def _read(folder: Path, changed: tuple[int, ...]) -> Run:
-    return open_run(folder)
+    run = open_run(folder)
+    return run.holding(run.design, run.ranker)
 
 
 @dataclass(frozen=True)
@@ -106,11 +113,10 @@ class Publication:
 
     @property
     def run(self) -> Run:
-        """It is read only when it has changed."""
         if not self.has_run:
             raise InputError("There is no analysis yet. Add an export first.")
         try:
-            return _read(self.folder, tuple(path.stat().st_mtime_ns for path in self.folder.glob("*.json")))
+            return read_whole(self.folder)
         except InputError as error:
             raise InputError(f"This analysis cannot be opened. {error}") from error
 
@@ -130,15 +136,23 @@ class Publication:
         save_run(self.folder, run)
         refresh_shared(self.folder)
 
+    def predecessors(self) -> list[Path]:
+        """The folders of the run and of those that led to it, the latest first."""
+        passed_over = self.state.passed_over
+        return [self.folder, *(folder for folder in self.earlier() if folder.name not in passed_over)]
+
     def bring_back(self, earlier: Path) -> None:
         open_run(earlier)
-        names = sorted(RUN.earlier(earlier), key=lambda name: name == "run.json")
+        names, when = sorted(RUN.earlier(earlier), key=lambda name: name == "run.json"), made(earlier)
+        files = {name: (earlier / name).read_bytes() for name in names if (earlier / name).exists()}
         self.set_aside()
-        RUN.write(
-            self.folder, {name: (earlier / name).read_bytes() for name in names if (earlier / name).exists()}
-        )
+        RUN.write(self.folder, files)
+        shutil.copystat(earlier / "run.json", self.folder / "run.json")
         shutil.rmtree(earlier)
         refresh_shared(self.folder)
+        with self.editing() as state:
+            later = (own.name for own in self.earlier() if made(own) > when or own.name in state.passed_over)
+            self.save(choices=None, passed_over=tuple(later))
 
     def set_aside(self) -> None:
         """Makes the run an earlier one, even if it is too damaged to say which files are its own."""
@@ -157,7 +171,7 @@ class Publication:
 
     def as_zip(self) -> bytes:
         if self.has_run:
-            self.run.holding(self.run.design, self.run.ranker)  # refuses one that is damaged
+            _ = self.run  # refuses one that is damaged
         check_self_contained(self.folder, names := RUN.earlier(self.folder))
         own = self.own.rglob("[!.]*") if (self.own / STATE).exists() else ()
         with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:

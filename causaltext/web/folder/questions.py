@@ -31,20 +31,23 @@ def asked_in(run: Run | None) -> dict[str, Described]:
 
 def questions_of(publication: Publication) -> dict[str, Described]:
     """With their marks as they are now, which may be too few for an estimate."""
+    own = _stored(publication)
+    return {name: asked for name, asked in asked_in(publication.sound_run).items() if name not in own} | own
+
+
+def _stored(publication: Publication) -> dict[str, Described]:
     path = publication.own / CONCEPTS
     try:
-        own = _FILE.validate_json(path.read_bytes()) if path.exists() else {}
+        return _FILE.validate_json(path.read_bytes()) if path.exists() else {}
     except ValidationError as error:
         raise InputError(
             f"{path} is damaged. Mend it, or move it away to go on without its marks."
         ) from error
-    return {name: asked for name, asked in asked_in(publication.sound_run).items() if name not in own} | own
 
 
 def add_question(publication: Publication, title: str, description: str) -> str:
     """Its name, which is `title` as far as that can be a new feature's. A question is never added twice."""
-    if not any(map(str.isalpha, description := " ".join(description.split()))):
-        raise InputError("Say what a text of this kind does, such as “makes the reader afraid”.")
+    check_description(description := " ".join(description.split()))
     words = regex.findall(r"\w[\w'’-]*", title) or regex.findall(r"\w[\w'’-]*", description)[:6]
     stem = " ".join(words)[:LONGEST_NAME].strip()
     with publication.editing():
@@ -56,15 +59,22 @@ def add_question(publication: Publication, title: str, description: str) -> str:
         taken = {sheet_name(name).casefold() for name in (*known, *BUILT_IN, *features)}
         names = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
         name = next(name for name in names if sheet_name(name).casefold() not in taken)
-        _write(publication, known | {name: Described(description=description)})
+        _write(publication, _stored(publication) | {name: Described(description=description)})
     return name
+
+
+def check_description(description: str) -> None:
+    if not any(map(str.isalpha, description)):
+        raise InputError("Say what a text of this kind does, such as “makes the reader afraid”.")
 
 
 def describe(publication: Publication, name: str, description: str) -> None:
     with publication.editing():
         known = questions_of(publication)
         _write(
-            publication, known | {name: known[name].model_copy(update={"description": description.strip()})}
+            publication,
+            _stored(publication)
+            | {name: known[name].model_copy(update={"description": description.strip()})},
         )
 
 
@@ -74,7 +84,7 @@ def mark(publication: Publication, name: str, marks: dict[str, str]) -> None:
         known = questions_of(publication)
         marks = marks_of(known[name]) | marks
         sides = {side: tuple(text for text in marks if marks[text] == side) for side in ("yes", "no")}
-        _write(publication, known | {name: known[name].model_copy(update=sides)})
+        _write(publication, _stored(publication) | {name: known[name].model_copy(update=sides)})
     offer(publication, name, list(marks))
 
 
@@ -97,7 +107,7 @@ def offer(publication: Publication, name: str, texts: list[str]) -> None:
 
 def remove_question(publication: Publication, name: str) -> None:
     with publication.editing() as state:
-        _write(publication, {own: found for own, found in questions_of(publication).items() if own != name})
+        _write(publication, {own: found for own, found in _stored(publication).items() if own != name})
         publication.save(offered={own: texts for own, texts in state.offered.items() if own != name})
         Sample(publication, name).path.unlink(missing_ok=True)
 

@@ -41,6 +41,7 @@ class State(Record):
     counted: str = ""  # by tests, until the log says
     tests: dict[str, dict[str, str]] = Field(default_factory=dict)  # by name: fields, as they were typed
     offered: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by question: texts to mark
+    passed_over: tuple[str, ...] = ()  # earlier runs that came after one that was brought back
     upload: str = ""  # the id of the export that it began as, in a folder of format 1
 
 
@@ -51,7 +52,7 @@ def check_unchanged(stored: str, seen: str, typed: str) -> None:
 
 
 def lines_of(typed: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(str.strip, typed.splitlines()))))
+    return list(dict.fromkeys(filter(None, map(str.strip, without_controls(typed).splitlines()))))
 
 
 def unseen_lines(stored: list[str], seen: str, typed: str) -> list[str]:

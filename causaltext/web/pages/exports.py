@@ -1,6 +1,7 @@
 """A publication's exports and earlier briefs, and the choices for its next analysis."""
 
-from contextlib import suppress
+import shutil
+from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -14,7 +15,7 @@ from causaltext.web.folder.proposal import ENCODINGS, Proposal, changed, encodin
 from causaltext.web.folder.publication import Publication
 from causaltext.web.folder.state import Choices
 from causaltext.web.site import Entry, Here, Opened, Site, Text, saved
-from causaltext.web.work.analysis import chosen_options, order_for, run_options
+from causaltext.web.work.analysis import chosen_options, given_up, order_for, run_options
 
 router = APIRouter(prefix="/publications/{id}")
 
@@ -40,23 +41,16 @@ async def add(site: Here, publication: Opened, request: Request, name: str) -> R
 
 def _add(site: Site, publication: Publication, name: str, content: bytes) -> Response:
     """The analysis is repeated, unless there is none or the export does not fit it."""
-    earlier = exports.adopt_tables(publication)
-    name, order = exports.add_export(publication, name, content), None
-    with suppress(InputError):
-        if names_of(publication.run):
-            order = order_for(
-                publication, exports.still_counting(publication, earlier, name), run_options(publication)
-            )
-    choices = (
-        choices_of(publication).model_copy(update={"exports": order.exports})
-        if order
-        else Choices(exports=(name,))
-    )
-    with publication.editing():
-        publication.save(choices=choices)
-    if not order:
+    earlier = {*exports.adopt_tables(publication), *names_of(publication.sound_run)}
+    chosen, name = choices_of(publication), exports.add_export(publication, name, content)
+    if not exports.fits_run(publication, name):
+        with publication.editing():
+            publication.save(choices=Choices(exports=(name,), meaning=chosen.meaning))
         return site.go(publication, "/choices")
-    site.jobs.start(publication.id, order)
+    counting = exports.still_counting(publication, {*earlier, *chosen.exports}, name)
+    with publication.editing():
+        publication.save(choices=chosen.model_copy(update={"exports": tuple(counting)}))
+    site.jobs.start(publication.id, order_for(publication, counting, run_options(publication)))
     return site.go(publication, "#analysis")
 
 
@@ -68,12 +62,21 @@ def remove(site: Here, publication: Opened, form: Named) -> Response:
 
 @router.post("/earlier")
 def bring_back(site: Here, publication: Opened, form: Named) -> Response:
-    for folder in publication.earlier():
-        if folder.name == form.name:
-            publication.bring_back(folder)
-            with publication.editing():
-                publication.save(choices=None)
+    publication.bring_back(_earlier(publication, form.name))
     return site.go(publication)
+
+
+@router.post("/earlier/delete")
+def delete_earlier(site: Here, publication: Opened, form: Named) -> Response:
+    shutil.rmtree(_earlier(publication, form.name))
+    return site.go(publication, "/exports")
+
+
+def _earlier(publication: Publication, name: str) -> Path:
+    for folder in publication.earlier():
+        if folder.name == name:
+            return folder
+    raise InputError("That brief is no longer among the earlier ones. Reload the page.")
 
 
 @router.post("/title")
@@ -108,7 +111,9 @@ def choices(site: Here, publication: Opened) -> Response:
         problem, is_undecoded = str(error), isinstance(error.__cause__, UnicodeError)
     return site.render(
         "choices.html", publication=publication, choices=chosen, exports=exports_of(publication),
-        newest=newest, proposal=proposal, problem=problem, rows=rows,
+        analysed=names_of(publication.sound_run), newest=newest, proposal=proposal, problem=problem,
+        rows=rows,
+        given_up=given_up(publication, proposal.options) if proposal else [],
         is_undecoded=is_undecoded, encoding_names=ENCODINGS,
         encodings=encodings_of(newest, changed_at) if is_undecoded or chosen.encoding else {},
         sheets=sheets_of(newest, changed_at, chosen.encoding),

@@ -127,6 +127,7 @@ def _offer_more(site: Site, publication: Publication, name: str) -> str:
 @router.post("/{question}/estimate")
 def estimate(site: Here, publication: Opened, name: Name) -> Response:
     question, options = questions_of(publication)[name], run_options(publication)
+    questions.check_description(question.description)
     if (question.yes or question.no) and min(len(question.yes), len(question.no)) < MIN_EXAMPLES:
         raise InputError(
             f"You have marked {len(question.yes)} yes and {len(question.no)} no, and we need at least "

@@ -11,31 +11,36 @@ from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.request import request_of
 from causaltext.analysis.revisions import with_refutations
 from causaltext.analysis.storage import check_destination
+from causaltext.analysis.tested import read_tests
+from causaltext.base.arguments import as_names
 from causaltext.base.errors import InputError
 from causaltext.features.named_concepts import read_concepts
-from causaltext.run.opening import open_run
 from causaltext.run.run import Run
 from causaltext.run.selection import revised
 from causaltext.web.folder.ab_tests import AbTests
 from causaltext.web.folder.by_post import Schedule
 from causaltext.web.folder.exports import adopt_tables, export_path, names_of, reading_of
-from causaltext.web.folder.publication import Publication, made
+from causaltext.web.folder.publication import Publication, made, read_whole
 from causaltext.web.folder.questions import Sample, asked_in, questions_of
 from causaltext.web.work.jobs import Order
 
 # What a command may have added to a run, and no choice on the page stands for.
 LASTING = (
-    "patterns",
-    "word_lists",
-    "discover",
-    "concepts",
-    "encoder",
-    "language",
-    "word_classes",
-    "gold",
-    "tests",
-    "seed",
-)
+    "features", "patterns", "word_lists", "discover", "concepts", "encoder", "labeller", "language",
+    "word_classes", "topic_model", "gold", "tests", "seed",
+)  # fmt: skip
+# What it may have had besides, which the choices replace.
+REPLACED = {
+    "where": "kept only the rows where {}",
+    "adjust": "allowed for “{}”",
+    "settled": "allowed for “{}”",
+    "within": "compared only texts with the same “{}”",
+    "cluster": "treated texts with the same “{}” as related",
+    "context_text": "allowed for the subject of “{}”",
+    "by": "gave the effects for each “{}”",
+    "feature_columns": "estimated the effect of “{}”",
+    "strip": "ignored passages like “{}”",
+}
 NO_TABLE = "The export that this analysis was made from cannot be found. Add it under Exports, and try again."
 
 
@@ -46,19 +51,36 @@ def run_options(publication: Publication) -> dict[str, Any]:
 
 
 def chosen_options(publication: Publication, proposed: Mapping[str, Any]) -> dict[str, Any]:
-    earlier = request_of(run).options if (run := publication.sound_run) else {}
-    lasting = {name: earlier[name] for name in LASTING if name in earlier}
+    if not (run := publication.sound_run):
+        return dict(proposed)
+    earlier = request_of(run)
+    lasting = {name: earlier.options[name] for name in LASTING if name in earlier.options}
+    gone = ["features", "gold"] if run.spec.columns.features else []
     if not (proposed.get("meaning") or "concepts" in lasting):
-        lasting.pop("encoder", None)
-    return lasting | dict(proposed)
+        gone += ["encoder", "labeller"]
+    if earlier.had_endpoint:
+        gone += ["labeller"]
+    return {name: value for name, value in lasting.items() if name not in gone} | dict(proposed)
+
+
+def given_up(publication: Publication, proposed: Mapping[str, Any]) -> list[str]:
+    """What the run did, and an analysis with the proposed options would not."""
+
+    def described(options: Mapping[str, Any]) -> list[str]:
+        return [
+            said.format(value) for name, said in REPLACED.items() for value in as_names(options.get(name))
+        ]
+
+    earlier = described(request_of(run).options) if (run := publication.sound_run) else []
+    return [said for said in dict.fromkeys(earlier) if said not in described(proposed)]
 
 
 def repeated(publication: Publication, options: Mapping[str, Any] | None = None) -> Order:
     """On the run's own tables. With no export, the test log is analysed."""
-    run = publication.sound_run
-    if not run or (run.request and run.request.is_of_tests):
+    if not (run := publication.sound_run):
         return order_for(publication, [], {})
-    if not (tables := adopt_tables(publication)):
+    tables = adopt_tables(publication)
+    if not (tables or (run.request and run.request.is_of_tests)):
         raise InputError(NO_TABLE)
     return order_for(publication, tables, run_options(publication) if options is None else options)
 
@@ -69,10 +91,12 @@ def order_for(publication: Publication, exports: list[str], options: Mapping[str
     run, found = publication.sound_run, dict(options)
     if tests := _tests_file(publication):
         found["tests"] = str(tests)
-    elif Path(found.get("tests") or "").parent.name == publication.own.name:
-        del found["tests"]
+    elif (named := Path(found.get("tests") or "")).parent == publication.own or not named.is_file():
+        found["tests"] = None
 
-    concepts, gold = dict(found.get("concepts") or {}), dict(found.get("gold") or {})
+    concepts = dict(found.get("concepts") or {})
+    places = (found.get("gold") or {}).items()  # each a column or a file, which may be gone
+    gold = {name: place for name, place in places if Path(place).is_file() or not Path(place).is_absolute()}
     for name, question in questions_of(publication).items():
         with suppress(InputError):  # while it has too few marks, the earlier ones hold
             concepts |= read_concepts({name: question}) if name in concepts else {}
@@ -108,7 +132,15 @@ def _tests_file(publication: Publication) -> Path | None:
     """An analysis takes one, and tests that split the readers say more than those by post."""
     if (tests := AbTests(publication)).log.tests:
         return tests.path
-    return schedule.path if (schedule := Schedule(publication)).has_results else None
+    if not (schedule := Schedule(publication)).has_results:
+        return None
+    try:
+        read_tests(schedule.path)
+    except InputError as error:
+        raise InputError(
+            f"Your test by post cannot be read. Mend its results under Tests. {error}"
+        ) from error
+    return schedule.path
 
 
 def analysed(publication: Publication, order: Order) -> Run:
@@ -133,8 +165,8 @@ def analysed(publication: Publication, order: Order) -> Run:
 
 
 def _last_with_other_exports(publication: Publication, order: Order) -> Run | None:
-    for folder in (publication.folder, *publication.earlier()):
+    for folder in publication.predecessors():
         with suppress(InputError):
-            if names_of(run := open_run(folder)) not in ([], list(order.exports)):
+            if names_of(run := read_whole(folder)) not in ([], list(order.exports)):
                 return run
     return None
