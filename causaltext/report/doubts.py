@@ -18,11 +18,18 @@ class Words:
     reason: str
     question: str = ""
     otherwise: str = ""  # what to do if the answer is no, and no flag says so
+    hint: str = ""  # how to tell the answer
+
+
+SETTLED = "Yes if it was known before any reader saw the text. No if it came from how readers responded."
 
 
 CAUSES: dict[Cause, Words] = {
     "left_out": Words(
-        "depends on {}", "The answer changes once we allow for {}.", "Was {} settled before publishing?"
+        "depends on {}",
+        "The answer changes once we allow for {}.",
+        "Was {} settled before publishing?",
+        hint=SETTLED,
     ),
     "row_order": Words(
         "depends on row order",
@@ -45,6 +52,7 @@ CAUSES: dict[Cause, Words] = {
         "We allowed for {}, which looks like a result of the text, and the answer changes without it.",
         "Was {} settled before publishing?",
         "leave that column out",
+        SETTLED,
     ),
     "top_list": Words(
         "withheld: top list",
@@ -119,6 +127,10 @@ class Question:
         """Empty if no answer would settle it."""
         asked = self._filled(CAUSES[self.ruling.cause].question)
         return asked.replace("Was ", "Were ", 1) if self.ruling.columns[1:] else asked
+
+    @property
+    def hint(self) -> str:
+        return CAUSES[self.ruling.cause].hint
 
     def naming(self, names: list[str]) -> str:
         """`names` are its findings'."""
