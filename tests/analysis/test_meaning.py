@@ -93,7 +93,8 @@ def test_a_labeller_near_chance_gets_no_estimate_and_no_bet(tmp_path):
 def test_without_checked_labels_the_brief_gives_no_true_size(meaning_run):
     run = Analysis.load(meaning_run).run
     fear = next(finding for finding in run.findings if finding.definition.name == "fear")
-    assert "often too small" in Lines(run).size(fear) and "between" not in Lines(run).size(fear)
+    said = Lines(run).advice(fear).detail
+    assert "often too small" in said and "between" not in said
     nothing = {"estimate": 0.0, "ci_low": -0.01, "ci_high": 0.01, "verdict": "unclear"}
     effects = fear.effects | {"combined": fear.effect.model_copy(update=nothing)}
     slight = fear.model_copy(update={"effects": effects, "shrunk": None})
