@@ -14,6 +14,7 @@ from causaltext.analysis.ledger import count_older, new_rows
 from causaltext.analysis.new_texts import NewTexts
 from causaltext.analysis.prepare import Prepared
 from causaltext.analysis.request import request_of
+from causaltext.analysis.revisions import dropped_as_in
 from causaltext.analysis.track_record import payoffs, picks
 from causaltext.base.arrays import Mask
 from causaltext.checks.doubt import Doubt
@@ -21,7 +22,6 @@ from causaltext.report.brief_lines import bets_of
 from causaltext.run.news import CHANGES, News
 from causaltext.run.request import Request
 from causaltext.run.run import Run
-from causaltext.run.selection import revised
 from causaltext.spec import read_texts
 
 # With any of these changed, two estimates may differ though the readers do not.
@@ -34,11 +34,6 @@ READING = ("text", "outcome", "results", "encoding", "sheet", "decimal", "tests"
 
 def with_news(run: Run, earlier: Run, prepared: Prepared) -> Run:
     """What the user took out of the earlier spec stays out, and what has changed is no longer advised."""
-    lasting = {
-        finding.definition.name
-        for finding in run.findings
-        if not (finding.definition.discovered or finding.definition.is_automatic_concept)
-    }
     news = News(
         earlier_rows=earlier.spec.provenance.rows,
         new_rows=None,
@@ -46,8 +41,7 @@ def with_news(run: Run, earlier: Run, prepared: Prepared) -> Run:
     )
     if _outcome(run) != _outcome(earlier):
         return run.model_copy(update={"news": news.model_copy(update={"obstacle": "other_outcome"})})
-    if dropped := [name for name in earlier.spec.selection.dropped if name in lasting]:
-        run = revised(run, drop=dropped)
+    run = dropped_as_in(earlier, run)
     if not earlier.design.ledger:
         return run.model_copy(update={"news": news.model_copy(update={"obstacle": "texts_unknown"})})
 

@@ -36,6 +36,19 @@ def without(run: Run, features: Sequence[str]) -> Run:
     return revised(run, drop=features)
 
 
+def lasting_features(run: Run) -> set[str]:
+    """Those that another run would mean the same by. Themes and discovered words are found anew."""
+    definitions = (finding.definition for finding in run.findings)
+    return {own.name for own in definitions if not (own.discovered or own.is_automatic_concept)}
+
+
+def dropped_as_in(earlier: Run, run: Run) -> Run:
+    """What the user took out of the earlier spec stays out."""
+    lasting = lasting_features(run)
+    dropped = [name for name in earlier.spec.selection.dropped if name in lasting]
+    return revised(run, drop=dropped) if dropped else run
+
+
 def renamed(run: Run, concept: str, name: str) -> Run:
     design = run.design
     check_among([concept], design.concepts, "This run has no concept")

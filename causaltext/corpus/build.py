@@ -19,7 +19,13 @@ from causaltext.corpus.conditions import Condition
 from causaltext.corpus.covariates import encode, exposure, group_indicators, pattern_indicator
 from causaltext.corpus.grouping import Grouping, group_rows
 from causaltext.corpus.options import CorpusOptions
-from causaltext.corpus.outcome import define_outcome, elasticities, holds_rates, tail_advice
+from causaltext.corpus.outcome import (
+    define_outcome,
+    elasticities,
+    has_percent_signs,
+    holds_rates,
+    tail_advice,
+)
 from causaltext.corpus.read import Tables
 from causaltext.corpus.repeats import repeated_texts
 from causaltext.corpus.roles import Columns
@@ -59,7 +65,7 @@ class Corpus:
 
     @property
     def is_percent(self) -> bool:
-        return bool(self.rows.column(self.columns.outcome).labels().str.endswith("%").any())
+        return has_percent_signs(self.rows.column(self.columns.outcome))
 
     @property
     def has_time(self) -> bool:

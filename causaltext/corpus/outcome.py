@@ -66,18 +66,20 @@ def elasticities(values: Vector, *, is_rate: bool) -> Vector:
     return values * np.log1p(1 / (np.maximum(values, 1) - 1 + added))
 
 
+def has_percent_signs(column: Column) -> bool:
+    return bool(column.labels().str.endswith("%").any())
+
+
 def holds_rates(column: Column) -> bool:
     """Percentages or shares, and not counts."""
     values = column.guess_numbers[0].dropna()
-    return column.labels().str.endswith("%").any() or (
-        values.between(0, 100).all() and (values % 1 != 0).any()
-    )
+    return has_percent_signs(column) or (values.between(0, 100).all() and (values % 1 != 0).any())
 
 
 def is_rate(column: Column) -> bool:
     """By its name, or by its percent signs: it has been divided once already."""
     is_named = bool(RATE_WORDS & set(name_words(column.name))) or "%" in column.name
-    return is_named or bool(column.labels().str.endswith("%").any())
+    return is_named or has_percent_signs(column)
 
 
 def tail_advice(outcome: Vector, name: str, *, is_rate: bool) -> str | None:

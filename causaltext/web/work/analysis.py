@@ -9,14 +9,13 @@ from typing import Any
 from causaltext.analysis.like import open_precedent
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.request import request_of
-from causaltext.analysis.revisions import with_refutations
+from causaltext.analysis.revisions import dropped_as_in, lasting_features, with_refutations
 from causaltext.analysis.storage import check_destination
 from causaltext.analysis.tested import read_tests
 from causaltext.base.arguments import as_names
 from causaltext.base.errors import InputError
 from causaltext.features.named_concepts import read_concepts
 from causaltext.run.run import Run
-from causaltext.run.selection import revised
 from causaltext.web.folder.ab_tests import AbTests
 from causaltext.web.folder.by_post import Schedule
 from causaltext.web.folder.exports import adopt_tables, export_path, names_of, reading_of
@@ -153,15 +152,10 @@ def analysed(publication: Publication, order: Order) -> Run:
     run: Run = analyze(paths or None, like=like, **options | {"progress": True}).run
     if not (before := publication.sound_run):
         return run
-    lasting = {
-        finding.definition.name
-        for finding in run.findings
-        if not (finding.definition.discovered or finding.definition.is_automatic_concept)
-    }
     if before.refutations and before.data_hash == run.data_hash:
+        lasting = lasting_features(run)
         run = with_refutations(run, [test for test in before.refutations if test.feature in lasting])
-    dropped = [name for name in before.spec.selection.dropped if name in lasting]
-    return revised(run, drop=dropped) if dropped else run
+    return dropped_as_in(before, run)
 
 
 def _last_with_other_exports(publication: Publication, order: Order) -> Run | None:
