@@ -25,3 +25,19 @@ def test_fast_layers_give_the_same_values_and_gradients(onednn, shape, monkeypat
         return output, torch.autograd.grad(output.sin().sum(), [inputs, *tuned]), model.state_dict()
 
     torch.testing.assert_close(results(fast), results(plain))
+
+
+def test_half_precision_is_near_full_for_frozen_layers_and_ends_with_its_block(monkeypatch):
+    monkeypatch.setattr(matmul, "BFLOAT16", True)
+    torch.manual_seed(0)
+    model, inputs = nn.Sequential(nn.Linear(6, 6), Conv1D(8, 6).requires_grad_(False)), torch.randn(5, 6)
+    matmul.speed_up(model)
+
+    def results():
+        output = model(inputs)
+        return torch.cat([output.flatten(), *torch.autograd.grad(output.sum(), model[0].bias)])
+
+    full = results()
+    with matmul.half_precision(model):
+        half = results()
+    assert 0 < (half - full).norm() < 0.02 * full.norm() and results().equal(full)
