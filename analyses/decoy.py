@@ -14,8 +14,8 @@ from tokenizers import ByteLevelBPETokenizer
 from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 
 import causaltext
-from analyses.study import CACHE, cached_together, publish
-from analyses.variants import METRIC_ALONE, NO_HOLD, held_out, train_variant
+from analyses.study import CACHE, cached, publish
+from analyses.variants import NO_CAUSAL, NO_FEEDBACK, held_out, train_variant
 from causaltext.features.builtin import BUILT_IN
 from causaltext.simulate.posts import DECOY, expected_comments, simulate_posts
 from causaltext_generators import Model, intervals
@@ -24,19 +24,19 @@ from causaltext_generators.evaluation.report import shown
 from causaltext_generators.model.trained import TEMPERATURE
 from causaltext_generators.nn.sampling import seeded
 
-FOLDER, POSTS, SEEDS, DRAWS = CACHE / "decoy", 5000, range(10), 3
+FOLDER, POSTS, SEEDS, DRAWS = CACHE / "decoy", 5000, range(6), 3
 # A random base knows nothing that low-rank tuning could build on.
 FROM_SCRATCH = {"rank": 0, "learning_rate": 0.005, "control_learning_rate": 0.005, "epochs": 2}
 # At the first stage's rate, noise alone moves whatever no loss holds in place.
 GENTLY = {"control_learning_rate": 0.001, "feedback_steps": 100}
-LIKELIHOOD_ONLY, METRIC_ONLY = "Likelihood only", "Metric only"
-NOT_HELD, UNCALIBRATED = "Metric and causal, no off-spec penalty", "Held, without calibration"
-FEWER_SEEDS = dict.fromkeys((METRIC_ONLY, NOT_HELD), range(4))
-FEEDBACK: dict[str, dict[str, Any]] = {
-    METRIC_ONLY: METRIC_ALONE,
-    NOT_HELD: NO_HOLD,
-    UNCALIBRATED: {"calibration": False},
-    "Held and calibrated, the default": {},
+OUTCOME, METRIC_ONLY = "Likelihood, by the outcome's classes", "The same, then the metric loss"
+INDEX, DEFAULT = "Likelihood, by the index's classes", "The same, then all losses: the default"
+# By variant: its settings, and the one whose likelihood stage it goes on from.
+VARIANTS: dict[str, tuple[dict[str, Any], str | None]] = {
+    OUTCOME: (NO_CAUSAL | NO_FEEDBACK, None),
+    METRIC_ONLY: (NO_CAUSAL | GENTLY, OUTCOME),
+    INDEX: (NO_FEEDBACK, None),
+    DEFAULT: (GENTLY, INDEX),
 }
 
 
@@ -75,34 +75,27 @@ def run(name: str, seed: int, posts: pd.DataFrame, spec: Path) -> pd.DataFrame:
     if not (base := FOLDER / f"base-{seed}").exists():
         small_base(base, seed)
 
-    def trained(label: str, settings: dict, after: Path | None = None) -> Path:
-        out = FOLDER / f"{label.lower().replace(' ', '-')}-{seed}"
-        options = {"spec": spec, "settings": FROM_SCRATCH | settings, "topic_column": "topic", "seed": seed}
-        return train_variant("gpt2", posts, out, after=after, base=base, **options)
+    def trained(label: str) -> Path:
+        settings, first = VARIANTS[label]
+        return train_variant(
+            "gpt2", posts, FOLDER / f"{label}-{seed}", after=trained(first) if first else None, base=base,
+            spec=spec, settings=FROM_SCRATCH | settings, topic_column="topic", seed=seed,
+        )  # fmt: skip
 
-    if name == UNCALIBRATED:  # the same likelihood stage, in a model that lacks calibration's biases
-        model = trained("Before uncalibrated", FEEDBACK[name] | {"feedback_steps": 0})
-    else:
-        model = trained(LIKELIHOOD_ONLY, {"feedback_steps": 0})
-    if name in FEEDBACK:
-        model = trained(name, GENTLY | FEEDBACK[name], model)
-    return pd.DataFrame([{"losses": name, "seed": seed, **lifts(model, posts)}])
+    return pd.DataFrame([{"losses": name, "seed": seed, **lifts(trained(name), posts)}])
 
 
 def row(name: str, found: pd.DataFrame) -> dict[str, str]:
     """`found` has a row for each seed, and a column for each measure and variant."""
 
-    def cell(measure: str, rival: str | None = None) -> str:
-        values = (found[measure, name] - (found[measure, rival] if rival else 0)).dropna()
-        return shown(dict(intervals.mean(values, values.index)), "{:+.1f}") if rival != name else ""
+    def cell(measure: str) -> str:
+        return shown(dict(intervals.mean(found[measure, name], found.index)), "{:+.1f}")
 
     return {
-        "Losses": name,
-        "Seeds": str(found["lift", name].count()),
+        "Training": name,
         "True lift, comments": cell("lift"),
-        f"Against metric only, {len(FEWER_SEEDS[METRIC_ONLY])} seeds": cell("lift", METRIC_ONLY),
         "Decoy, points": cell("decoy"),
-        "Against likelihood only": cell("decoy", LIKELIHOOD_ONLY),
+        "Its largest size in one seed": f"{found['decoy', name].abs().max():.1f}",
     }
 
 
@@ -111,17 +104,13 @@ def main() -> None:
     if not spec.exists():
         causaltext.analyze(posts, text="text", outcome="comments", out=spec.parent)
     print("The spec has:", ", ".join(feature.name for feature in causaltext.Spec.load(spec).features))
-    results = []
-    for names in ([LIKELIHOOD_ONLY], FEEDBACK):  # in turn, or two processes would each make a first stage
-        results += cached_together(
-            {
-                f"decoy {name} {seed}": partial(run, name, seed, posts, spec)
-                for name in names
-                for seed in FEWER_SEEDS.get(name, SEEDS)
-            }
-        )
+    results = [
+        cached(f"decoy {name} {seed}", partial(run, name, seed, posts, spec))
+        for seed in SEEDS
+        for name in VARIANTS
+    ]
     found = pd.concat(results).pivot(index="seed", columns="losses")
-    publish("decoy", [row(name, found) for name in (LIKELIHOOD_ONLY, *FEEDBACK)], "ablations.md")
+    publish("decoy", [row(name, found) for name in VARIANTS], "ablations.md")
 
 
 if __name__ == "__main__":

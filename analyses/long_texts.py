@@ -1,4 +1,4 @@
-"""GPT-2 on the bodies of AI Stack Exchange posts, toward their real score and toward a planted outcome.
+"""GPT-2 and the CVAE on AI Stack Exchange posts, toward their real score and toward a planted outcome.
 
 Budgets are in steps. Finished models are kept; delete analyses/cache/long* to start afresh.
 """
@@ -6,6 +6,7 @@ Budgets are in steps. Finished models are kept; delete analyses/cache/long* to s
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,22 +18,23 @@ from causaltext.base.arrays import Matrix, Vector
 from causaltext.effects.paper_procedure import PAPER_MIN_EFFECT
 from causaltext.features.builtin import BUILT_IN
 from causaltext.run.selection import with_features
-from causaltext_generators import Adapter, Model
+from causaltext_generators import Model, intervals
 from causaltext_generators.data.words import document
-from causaltext_generators.evaluation import measures
+from causaltext_generators.evaluation import details, measures
 from causaltext_generators.evaluation.report import shown
 from causaltext_generators.evaluation.trial import run_trial
 from causaltext_generators.judges import target_codes
 from causaltext_generators.model.trained import TEMPERATURE
 
 FOLDER, PAGE, BASE = CACHE / "long", "ablations.md", "distilbert/distilgpt2"
-MOST_WORDS, EPOCHS, PROMPTS = 200, 0.5, 80
+MOST_WORDS, EPOCHS, PROMPTS = 200, 1, 60
 PLANTED, NOISE = ("word_count", "paragraph_count", "adjective_share"), 0.3
 OUTCOMES = ("planted", "score")
-LIKELIHOOD_ONLY, DEFAULT = "Likelihood only", "Default"
-BUDGETS = {
+LIKELIHOOD_ONLY, DEFAULT, CVAE = "GPT-2, likelihood only", "GPT-2", "CVAE"
+BUDGETS: dict[str, dict[str, Any]] = {
     LIKELIHOOD_ONLY: {"epochs": EPOCHS, "feedback_steps": 0},
-    DEFAULT: {"epochs": EPOCHS, "feedback_steps": 6},
+    DEFAULT: {"epochs": EPOCHS, "feedback_steps": 20},
+    CVAE: {"epochs": 6, "feedback_steps": 100},
 }
 
 
@@ -76,10 +78,11 @@ def spec_of(outcome: str) -> Path:
 
 
 def trained(outcome: str, name: str) -> Path:
-    after = None if name == LIKELIHOOD_ONLY else trained(outcome, LIKELIHOOD_ONLY)
+    after = trained(outcome, LIKELIHOOD_ONLY) if name == DEFAULT else None
+    adapter, base = ("cvae", None) if name == CVAE else ("gpt2", BASE)
     out, settings = FOLDER / outcome / name, BUDGETS[name]
     return train_variant(
-        "gpt2", posts(), out, after=after, spec=spec_of(outcome), base=BASE, settings=settings
+        adapter, posts(), out, after=after, spec=spec_of(outcome), base=base, settings=settings
     )
 
 
@@ -89,27 +92,30 @@ def measure(outcome: str, name: str) -> pd.DataFrame:
     rows, contents = held_out(model, posts(), "test"), model._contents
     trial = run_trial(model, rows, prompts=PROMPTS, temperature=TEMPERATURE, seed=0, progress=False)
     pd.DataFrame(trial.written.T, columns=list(trial.targets)).to_json(FOLDER / outcome / f"{name}.json")
-    points, cells = partial(shown, form="{:+.0%}"), {}
+    found = measures.control(trial, contents.judges, model._steering)
+    found |= measures.quality(trial, contents, None, progress=False)
+    real = measures.quality(trial.of_real_texts(), contents, None, progress=False)
+
+    def value(key: str, form: str = "{:.0%}") -> str:
+        return shown(dict(found[key].value(trial.units)), form)
+
+    cells = {}
     if outcome == "planted":
-        asked = target_codes([each.target for each in trial.prompts])
-        truth = np.searchsorted(model.spec.outcome.class_cuts, expected(trial.texts))
-        cells["Crossed, by the planted rule"] = shown(dict(measures.overall(trial, truth == asked)))
-    for judge, found in measures.control(trial, contents.judges).items():
-        real = contents.card.judges[judge].estimate
-        cells[f"Crossed, {judge} judge ({real:.0%} on real posts)"] = shown(dict(found["crossed"]))
-    for each in measures.features(trial, model._steering, rows):
-        label = f"Has {each['label']}, which {'raises' if each['weight'] > 0 else 'lowers'} it"
-        cells[label] = points(dict(each["high_less_low"])).replace("%", "")
-    cells["Words"] = f"{measures.length(trial)['samples'].estimate:.0f}"
+        asked = target_codes([prompt.target for prompt in trial.prompts])
+        right = trial.by_target(
+            np.searchsorted(model.spec.outcome.class_cuts, expected(trial.texts)) == asked
+        )
+        crossed = intervals.share(right.sum(axis=0), trial.units, counts=len(right))
+        cells["Crossed, by the planted rule"] = shown(dict(crossed))
+    cells["Crossed, by the spec's classes"] = value("spec_crossed")
+    cells["Crossed, by the independent judge"] = value("independent_crossed")
+    for feature in details.features(trial, model._steering, rows):
+        label = f"Has {feature['label']}, which {'raises' if feature['weight'] > 0 else 'lowers'} it"
+        cells[label] = shown(dict(feature["high_less_low"]), "{:+.0%}").replace("%", "")
+    cells["Words"] = value("words", "{:.0f}")
     cells["Stops at the length limit"] = f"{trial.unfinished / len(trial.texts):.0%}"
-    repeats = measures.repetition(trial)["repeated_share"]
-    cells[f"Content words that are repeats ({repeats['real'].estimate:.0%} in real posts)"] = shown(
-        dict(repeats["samples"])
-    )
-    cells["Perplexity, against likelihood only"] = ""
-    if name == DEFAULT and isinstance(adapter := contents.adapter, Adapter):
-        ratio = measures.perplexities(trial, adapter, contents.reference, seed=0)["ratio"]
-        cells["Perplexity, against likelihood only"] = shown(dict(ratio), "{:.3f}")
+    usual = real["repeated_share"].totals.mean()
+    cells[f"Content words that are repeats ({usual:.0%} in real posts)"] = value("repeated_share")
     return pd.DataFrame({"Measure": list(cells), name: list(cells.values())})
 
 
@@ -121,7 +127,9 @@ def main() -> None:
     for name in BUDGETS:  # in turn, since the default goes on from the likelihood-only model
         cached_together({f"long {outcome} {name}": partial(measure, outcome, name) for outcome in OUTCOMES})
     for outcome in OUTCOMES:
-        table = column(outcome, LIKELIHOOD_ONLY).merge(column(outcome, DEFAULT), on="Measure")
+        table = pd.concat(
+            [column(outcome, name).set_index("Measure") for name in BUDGETS], axis=1
+        ).reset_index()
         publish(f"long {outcome}", table.to_dict("records"), PAGE)
 
 

@@ -1,7 +1,6 @@
 """The paper's Table 3 on our data: its nine variants on Upworthy.
 
-Budgets are in steps; only upworthy-cvae is timed, and needs an idle machine. Finished models and comparisons
-are kept; delete analyses/cache/table3 to start afresh.
+Budgets are in steps. Finished models and comparisons are kept; delete analyses/cache/table3 to start afresh.
 Name parts to run only those.
 """
 
@@ -11,16 +10,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from analyses.generation import run as timed
 from analyses.study import CACHE, data_folder, publish, upworthy_run
-from analyses.variants import GRADIENTS_ONLY, NO_CAUSAL, NO_METRIC, NO_TOPIC, train_variant
+from analyses.variants import NO_CAUSAL, NO_METRIC, NO_TOPIC, train_variant
 from causaltext_generators import compare
-from causaltext_generators.evaluation.comparison_report import Comparison, cell
+from causaltext_generators.evaluation.report import Comparison, cell
 
 FOLDER, PAGE, BASE = CACHE / "table3", "ablations.md", "distilbert/distilgpt2"
 PROMPTS = 300
-SHARED = GRADIENTS_ONLY | {"epochs": 1.195}  # 464 likelihood steps
-FEEDBACK_STEPS = 45  # with the shared stage, about the arithmetic of the baseline's two epochs
+AS_IN_THE_PAPER = {"classes": "outcome"}
+SHARED = AS_IN_THE_PAPER | {"leaning": False, "epochs": 1}
+FEEDBACK_STEPS = 60  # with the shared stage, about the arithmetic of the baseline's two epochs
 GPT2 = {
     "control": NO_CAUSAL | NO_METRIC | NO_TOPIC,
     "topic": NO_CAUSAL | NO_METRIC,
@@ -58,7 +57,9 @@ def upworthy_gpt2(folder: Path, data: Path) -> list[Path]:
         "gpt2", data, folder / "gpt2-shared", settings=SHARED | {"feedback_steps": 0}, **options
     )
     return [
-        train_variant("gpt2", data, folder / "gpt2-baseline", presets="baseline", **options),
+        train_variant(
+            "gpt2", data, folder / "gpt2-baseline", presets="baseline", settings={"epochs": 2}, **options
+        ),
         *(
             train_variant(
                 "gpt2",
@@ -74,11 +75,10 @@ def upworthy_gpt2(folder: Path, data: Path) -> list[Path]:
 
 
 def upworthy_cvae(folder: Path, data: Path) -> list[Path]:
-    default: list[str | Path] = ["cvae", data, "--spec", upworthy_run(), "--out", folder / "cvae-causal"]
-    folder.mkdir(parents=True, exist_ok=True)
-    publish("cvae", [timed(folder, "train", default) | {"Command": "`train cvae`"}], "performance.md")
     return [
-        train_variant("cvae", data, folder / f"cvae-{name}", spec=upworthy_run(), presets=name)
+        train_variant(
+            "cvae", data, folder / f"cvae-{name}", spec=upworthy_run(), presets=name, settings=AS_IN_THE_PAPER
+        )
         for name in ("baseline", "metric", "causal")
     ]
 

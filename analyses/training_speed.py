@@ -23,7 +23,7 @@ from transformers import (
 )
 
 from analyses.study import data_folder, publish, upworthy_run
-from analyses.variants import GRADIENTS_ONLY, held_out
+from analyses.variants import held_out
 from causaltext_generators import Adapter, Prompt, train
 from causaltext_generators.data.prompter import with_varied_keywords
 from causaltext_generators.data.prompts import Examples
@@ -101,10 +101,14 @@ def main() -> None:
         patch.object(loop.Trainer, "_validation_is_due", return_value=False),
         patch("causaltext_generators.training.train.perplexity", return_value=1.0),
     ):
-        settings = {"epochs": EPOCHS, "batch_size": BATCH, "feedback_steps": 0}
-        model = train(
-            "gpt2", file, spec=upworthy_run(), out=out, base=BASE, settings=settings | GRADIENTS_ONLY
-        )
+        settings = {
+            "epochs": EPOCHS,
+            "batch_size": BATCH,
+            "feedback_steps": 0,
+            "classes": "outcome",
+            "leaning": False,
+        }
+        model = train("gpt2", file, spec=upworthy_run(), out=out, base=BASE, settings=settings)
     contents, (seconds,), examples = model._contents, spent, model._contents.prompter.examples
     assert isinstance(contents.adapter, Adapter)
     own = examples(without_idle_copies(split(read_data(file, model.spec), model.spec)["generator"]))

@@ -12,10 +12,9 @@ from causaltext_generators.data.splits import classed, read_data, split
 from causaltext_generators.model import storage
 from causaltext_generators.training import checkpoint
 
-NO_METRIC, NO_TOPIC, NO_HOLD = {"metric_weight": 0}, {"topic_weight": 0}, {"hold_weight": 0}
+NO_METRIC, NO_TOPIC = {"metric_weight": 0}, {"topic_weight": 0}
 NO_CAUSAL = {"causal_target_weight": 0, "causal_reference_weight": 0}
-GRADIENTS_ONLY = NO_HOLD | {"leaning": False}  # for GPT-2: control as the paper learns it
-METRIC_ALONE = NO_CAUSAL | {"head_start": False}  # GPT-2's warm start works through the spec's features
+NO_FEEDBACK = {"feedback_steps": 0}
 
 
 def train_variant(
@@ -32,14 +31,16 @@ def train_variant(
 
 def held_out(model: Model, source: Source, part: str) -> pd.DataFrame:
     """The rows of the model's validation or test part."""
-    data = read_data(source, model.spec, topic_column=model._contents.card.prompting.topic_column)
-    return classed(split(data, model.spec)[part])
+    columns = model._contents.card.prompting.model_dump(include={"topic_column", "story_column"})
+    return classed(split(read_data(source, model.spec, **columns), model.spec)[part])
 
 
 def _end_of_likelihood(model: Path) -> checkpoint.Checkpoint:
-    history = tuple(each for each in storage.load_card(model).history if each.stage == "likelihood")
+    card = storage.load_card(model)
+    history = tuple(each for each in card.history if each.stage == "likelihood")
     last = history[-1]
     position = checkpoint.Position(stage=1, overall_step=last.step, seconds=last.seconds, history=history)
     weights = {kind: load_file(model / storage.REFERENCE) for kind in ("reference", "current")}
-    story = storage.load_card(model).prompting.story_column
-    return checkpoint.Checkpoint({"story_column": story}, position, weights)
+    return checkpoint.Checkpoint(
+        {key: card.recipe[key] for key in ("method", "story_column")}, position, weights
+    )

@@ -9,9 +9,8 @@ import pytest
 from tiny import one_liners
 
 import causaltext
-from causaltext_generators import evaluate, train
-from causaltext_generators.evaluation.comparison_report import render_page as render_comparison
-from causaltext_generators.evaluation.page import render_page as render_evaluation
+from causaltext_generators import Model, compare, evaluate, train
+from causaltext_generators.training.checkpoint import Checkpoint
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -28,17 +27,48 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path, capsys):
     assert json.loads((folder / "model.json").read_bytes())["history"][-1]["step"] == 4
 
 
+def test_a_checkpoint_with_class_biases_resumes_with_them_and_with_its_own_settings(tmp_path, capsys):
+    folder = shutil.copytree(FIXTURES / "checkpoint_v1_gpt2", tmp_path / "model")
+    stored = Checkpoint.load(folder)
+    del stored.recipe["base"]  # it names a folder by its place
+    stored.save(folder)
+    base, spec = FIXTURES / "model_v1_calibrated" / "adapter" / "base", FIXTURES / "cvae_v1" / "spec.json"
+
+    def resume(**settings):
+        options = {"spec": spec, "out": folder, "base": base, "topic_column": "topic", "progress": True}
+        return train("gpt2", one_liners(400), settings=settings, **options)
+
+    with pytest.raises(causaltext.InputError, match="differs in: epochs"):
+        resume(epochs=2)
+    resume()
+    assert "Resuming after" in capsys.readouterr().err
+    contents, earlier = Model.load(folder)._contents, stored.tensors["current"]["network.leaning.first_use"]
+    assert earlier.any() and contents.adapter.network.leaning.first_use.equal(earlier)
+    assert (contents.card.classes, contents.card.history[-1].step) == ("outcome", 4)
+    resume()
+    assert "holds this model already" in " ".join(capsys.readouterr().err.split())
+
+
+def keys_of(found, path=()):
+    """Every path of keys, through a list's first item."""
+    if isinstance(found, list):
+        return keys_of(found[0], path) if found else set()
+    if not isinstance(found, dict) or path[-1:] == ("recipe",):
+        return set()
+    return {(*path, key) for key in found}.union(*(keys_of(found[key], (*path, key)) for key in found))
+
+
 def test_an_evaluation_of_format_1_still_has_todays_shape_and_figures():
     stored = json.loads((FIXTURES / "evaluation_v1" / "evaluation.json").read_bytes())
-    assert stored["samples"][0]["written"]["high"] in render_evaluation(stored)
     found = evaluate(FIXTURES / "model_v1", one_liners(1200), prompts=4)
-    assert stored.keys() <= found.keys() and found["judges"] == stored["judges"]
+    assert keys_of(stored) <= keys_of(found) and found["judges"] == stored["judges"]
     assert found["perplexity"]["model"] == pytest.approx(stored["perplexity"]["model"], rel=1e-3)
 
 
 def test_a_comparison_and_a_rating_key_of_format_1_open(cli, tmp_path):
     stored = json.loads((FIXTURES / "comparison_v1" / "comparison.json").read_bytes())
-    assert stored["samples"][0]["written"]["cvae_v1"]["high"] in render_comparison(stored)
+    found = compare([FIXTURES / name for name in stored["models"]], one_liners(1200), prompts=4)
+    assert keys_of(stored) <= keys_of(found)
     assert cli("export-ratings", FIXTURES / "comparison_v1", "--out", tmp_path, "--prompts", 4).status == 0
     sheet = pd.read_excel(tmp_path / "ratings.xlsx", header=1).assign(rating=4)
     sheet.to_csv(tmp_path / "filled.csv", index=False)

@@ -11,7 +11,6 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from causaltext.base.arrays import Matrix, Vector
 from causaltext.base.errors import InputError, did_you_mean
 from causaltext.spec import Spec
 from causaltext_generators.data.prompts import Prompt
@@ -120,32 +119,6 @@ class LikelihoodModel(ABC):
     def perplexity_log_probs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> list[Tensor]:
         """As `token_log_probs`, but only each text's sum counts, so a VAE can give a tighter bound."""
         return self.token_log_probs(prompts, texts)
-
-
-class Steerable(ABC):
-    """An adapter that can be set toward texts of some merit at once, before feedback refines that."""
-
-    @abstractmethod
-    def steer(self, texts: Sequence[str], gains: Mapping[str, Vector]) -> None:
-        """For each target, make texts like these more probable by about their gain, in nats."""
-
-
-class Calibratable(ABC):
-    """An adapter that writes a token at a time, and keeps a bias on each token for each target."""
-
-    @abstractmethod
-    def pieces(self) -> Sequence[str]:
-        """Those tokens, spelled out. There are none if this model keeps no such biases."""
-
-    @abstractmethod
-    def chances(self, prompts: Sequence[Prompt], texts: Sequence[str], groups: Matrix) -> Matrix:
-        """(places in all the texts, groups): the chance that a token of the group is written there.
-
-        `groups` is (groups, pieces), of ones and zeros."""
-
-    @abstractmethod
-    def favour(self, target: str, biases: Vector) -> None:
-        """Add to each piece's logit."""
 
 
 class Adapter(nn.Module, Writer, LikelihoodModel):

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import log_softmax
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.preprocessing import normalize
@@ -21,7 +22,7 @@ from causaltext_generators.data.prompter import Prompter
 from causaltext_generators.data.prompts import TARGETS
 from causaltext_generators.data.splits import classed
 from causaltext_generators.data.words import ngrams, words_and_marks
-from causaltext_generators.intervals import Accuracy, accuracy
+from causaltext_generators.intervals import Accuracy, accuracy, mean
 
 END = "</s>"  # fastText adds it to every text
 EPOCHS = (2, 4, 6, 9, 14, 25, 50)
@@ -86,6 +87,18 @@ class FastTextJudge:
         Otherwise a weak judge of unequal classes would name the commonest one for every text.
         """
         return type(self)(self.table - np.log([prior or 1 for prior in priors]))
+
+    def has_skill(self, texts: Sequence[str], labels: Codes, units: ArrayLike) -> bool:
+        """Whether new texts' own labels clearly get higher logits than those labels get in other texts.
+
+        Accuracy would miss the skill of a judge that always names the commonest label."""
+        logits = self.logits(texts)
+        logits -= logits.mean(axis=0)
+        leads = logits[np.arange(len(texts)), labels] - logits @ np.bincount(
+            labels, minlength=logits.shape[1]
+        ) / len(texts)
+        found = mean(leads, units)
+        return (found.estimate if found.ci_low is None else found.ci_low) > 1e-9
 
     def logits(self, texts: Sequence[str]) -> Matrix:
         return normalize(self._counter.transform(texts), norm="l1") @ self.table.to_numpy(dtype=float)
@@ -194,6 +207,19 @@ def judge_accuracies(judges: Judges, prompter: Prompter, rows: pd.DataFrame) -> 
         "independent": accuracy(judges.independent.predict(texts), truth, rows.unit),
         "topic": accuracy(judges.topic.predict(texts), prompter.topics(rows), rows.unit),
     }
+
+
+def judges_without_skill(judges: Judges, prompter: Prompter, rows: pd.DataFrame) -> list[str]:
+    """Of those that train a generator, by the name of their loss."""
+    tasks = {
+        "metric": (judges.metric, target_codes(rows.target)),
+        "topic": (judges.topic, prompter.topics(rows)),
+    }
+    return [
+        name
+        for name, (judge, labels) in tasks.items()
+        if not judge.has_skill(list(rows.text), labels, rows.unit)
+    ]
 
 
 def describe_accuracy(name: str, found: Accuracy) -> str:

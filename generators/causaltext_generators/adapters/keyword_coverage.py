@@ -47,16 +47,19 @@ class Written:
 class Coverage(nn.Module):
     content: Tensor
 
-    def __init__(self, vocabulary: int, content: Sequence[int], end: int, *, learned: bool) -> None:
+    def __init__(
+        self, vocabulary: int, content: Sequence[int], end: int, *, learned: bool, pushes: bool = True
+    ) -> None:
+        """Unless it `pushes`, the two biases for a missing keyword do nothing."""
         super().__init__()
-        self.end = end
+        self.end, self.pushes = end, pushes
         self.biases = nn.Parameter(torch.zeros(4), requires_grad=learned)
         self.register_buffer("content", torch.zeros(vocabulary, dtype=torch.bool), persistent=False)
         self.content[list(content)] = True
 
     def forward(self, tokens: Tensor, wanted: Tensor, written: Tensor) -> Tensor:
         """(positions, tokens), as are the masks: which tokens begin a keyword, and which have occurred."""
-        missing = wanted & ~written
+        missing = wanted & ~written & self.pushes
         cases = (
             missing,
             wanted & written,

@@ -18,6 +18,8 @@ from causaltext_generators.cli.options import (
     given,
 )
 
+Bleurt = Annotated[str | None, options.option("CHECKPOINT", "A BLEURT model in transformers format.")]
+
 
 @options.reads_tables
 def evaluate(
@@ -27,26 +29,20 @@ def evaluate(
     prompts: Prompts = None,
     temperature: Temperature = None,
     language_model: LanguageModel = None,
-    bleurt: Annotated[
-        str | None, options.option("CHECKPOINT", "A BLEURT model in transformers format.")
-    ] = None,
+    bleurt: Bleurt = None,
     endpoint: Endpoint = None,
     seed: options.Seed = None,
     **reading: Any,
 ) -> None:
     """Measure a generator's control and fluency on held-out prompts."""
 
-    from causaltext_generators.evaluation.report import print_evaluation
+    from causaltext_generators.evaluation.evaluate import compare_one
 
     chosen = given(
         prompts=prompts, temperature=temperature, language_model=language_model, endpoint=endpoint, seed=seed
     )
-    found = causaltext_generators.evaluate(
-        model, files, out=out, bleurt=bleurt, progress=True, **chosen, **reading
-    )
-    console = Console()
-    print_evaluation(found, console)
-    say(console, f"Report: {out / 'evaluation.html'}")
+    found = compare_one(model, files, out=out, bleurt=bleurt, progress=True, **chosen, **reading)
+    _show(found, out / "evaluation.html")
 
 
 @options.reads_tables
@@ -62,18 +58,25 @@ def compare(
     prompts: Prompts = None,
     temperature: Temperature = None,
     language_model: LanguageModel = None,
+    bleurt: Bleurt = None,
     endpoint: Endpoint = None,
     seed: options.Seed = None,
     **reading: Any,
 ) -> None:
     """Compare generators on the same prompts and judges."""
 
-    from causaltext_generators.evaluation.comparison_report import print_comparison
-
     chosen = given(
         prompts=prompts, temperature=temperature, language_model=language_model, endpoint=endpoint, seed=seed
     )
-    found = causaltext_generators.compare(models, data, out=out, progress=True, **chosen, **reading)
+    found = causaltext_generators.compare(
+        models, data, out=out, bleurt=bleurt, progress=True, **chosen, **reading
+    )
+    _show(found, out / "comparison.html")
+
+
+def _show(found: dict[str, Any], page: Path) -> None:
+    from causaltext_generators.evaluation.report import print_comparison
+
     console = Console()
     print_comparison(found, console)
-    say(console, f"Report: {out / 'comparison.html'}")
+    say(console, f"Report: {page}")

@@ -3,10 +3,11 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
+from sklearn.feature_extraction.text import TfidfVectorizer
 from torch import Tensor
 
 from causaltext.base.arrays import Codes
@@ -14,12 +15,18 @@ from causaltext_generators import intervals
 from causaltext_generators.adapter import LikelihoodModel
 from causaltext_generators.context.hinge import gaps
 from causaltext_generators.data.prompts import Examples, Part, Prompt
-from causaltext_generators.data.words import halves
+from causaltext_generators.data.words import halves, words_and_marks
 from causaltext_generators.intervals import Measure
 from causaltext_generators.nn.sampling import seeded
 from causaltext_generators.nn.weights import without_dropout
 
-FIELDS: dict[Part, str] = {"target": "target", "keywords": "keywords", "preceding_text": "preceding"}
+FIELDS: dict[Part, str] = {
+    "target": "target",
+    "keywords": "keywords",
+    "preceding_text": "preceding",
+    "story": "story",
+}
+OPPOSITE = {"low": "high", "high": "low"}
 
 
 def other_row(own: Hashable, pool: Sequence[Hashable], rng: np.random.Generator) -> int | None:
@@ -62,12 +69,37 @@ class Contexts:
 
     def randomized(self, pool: "Contexts", rng: np.random.Generator) -> "Pairs":
         """Leaves out an example if the pool has no other context for it."""
-        field = FIELDS[self.part]
-        donors = {
-            own: row
-            for own, key in enumerate(self.keys)
-            if (row := other_row(key, pool.keys, rng)) is not None
-        }
+        return self.paired(pool, [other_row(key, pool.keys, rng) for key in self.keys])
+
+    def nearest(self, pool: "Contexts", rng: np.random.Generator) -> "Pairs":
+        """The opposite class, or the other context that is most like each example's, by TF-IDF."""
+        if self.part == "target":
+            opposites = {key: pool.keys.index(other) for key, other in OPPOSITE.items() if other in pool.keys}
+            return self.paired(
+                pool, [opposites.get(str(key), other_row(key, pool.keys, rng)) for key in self.keys]
+            )
+        weigher, vectors = pool._vectors
+        orders = np.argsort(-(weigher.transform(self._words) @ vectors.T).toarray(), kind="stable")
+        pairs = zip(self.keys, orders.tolist(), strict=True)
+        return self.paired(
+            pool, [next((row for row in order if pool.keys[row] != key), None) for key, order in pairs]
+        )
+
+    @property
+    def _words(self) -> list[str]:
+        """Keywords are too few to compare, so their texts stand in."""
+        if self.part == "keywords":
+            return list(self.examples.texts)
+        return [getattr(prompt, FIELDS[self.part]) for prompt in self.examples.prompts]
+
+    @cached_property
+    def _vectors(self) -> tuple[TfidfVectorizer, Any]:
+        weigher = TfidfVectorizer(analyzer=words_and_marks)
+        return weigher, weigher.fit_transform(self._words)
+
+    def paired(self, pool: "Contexts", rows: Sequence[int | None]) -> "Pairs":
+        """Each example with the context of that row of the pool."""
+        field, donors = FIELDS[self.part], {own: row for own, row in enumerate(rows) if row is not None}
         random = [
             replace(self.examples.prompts[own], **{field: getattr(pool.examples.prompts[row], field)})
             for own, row in donors.items()
@@ -105,8 +137,9 @@ def context_effects(
     adapter: LikelihoodModel, real: Examples, units: Codes, *, seed: int
 ) -> dict[str, Measure | None]:
     """For each part of the prompt in turn, the others staying true. None if all texts share that part."""
-    found: dict[str, Measure | None] = dict.fromkeys(FIELDS)
-    for part in FIELDS:
+    parts = [part for part in FIELDS if part != "story" or any(prompt.story for prompt in real.prompts)]
+    found: dict[str, Measure | None] = dict.fromkeys(parts)
+    for part in parts:
         rng, contexts = np.random.default_rng(seed), Contexts.of(part, real)
         if (pairs := contexts.randomized(contexts, rng)).rows:
             gap, tokens = pairs.totals(adapter, rng)

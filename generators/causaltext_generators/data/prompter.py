@@ -109,7 +109,7 @@ class Prompter:
         return found
 
     def prompts(self, rows: pd.DataFrame) -> list[Prompt]:
-        """Each row's own prompt. A story takes the place of keywords that are drawn from the text itself."""
+        """Each row's own prompt. A story takes the place of keywords, and of the text in giving the topic."""
         stories = list(rows.story) if self.about.story_column else [""] * len(rows)
         if self.about.keywords_column:
             keywords = [split_keywords(cell)[:MAX_KEYWORDS] for cell in rows.keywords]
@@ -117,11 +117,12 @@ class Prompter:
             keywords = [
                 () if story else self.keywords(text) for text, story in zip(rows.text, stories, strict=True)
             ]
+        topics = self.topics(
+            rows.assign(text=[story or text for story, text in zip(stories, rows.text, strict=True)])
+        )
         return [
             Prompt(target=target, topic=int(topic), keywords=self.spell(some), story=story)
-            for target, topic, some, story in zip(
-                rows.target, self.topics(rows), keywords, stories, strict=True
-            )
+            for target, topic, some, story in zip(rows.target, topics, keywords, stories, strict=True)
         ]
 
     def examples(self, rows: pd.DataFrame) -> Examples:

@@ -12,7 +12,7 @@ from causaltext.spec import Spec
 
 TARGETS = ("low", "medium", "high")
 CLASSES = (*TARGETS, None)
-Part: TypeAlias = Literal["target", "keywords", "preceding_text"]  # of a prompt
+Part: TypeAlias = Literal["target", "keywords", "preceding_text", "story"]  # of a prompt
 
 
 @dataclass(frozen=True, kw_only=True)

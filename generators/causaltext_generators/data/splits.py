@@ -14,10 +14,12 @@ from causaltext.corpus.read import Source, read_source
 from causaltext.effects.groups import demean, group_sizes, link
 from causaltext.spec import Spec
 from causaltext_generators.data.fingerprints import fingerprints
+from causaltext_generators.data.near_copies import near_copies
 from causaltext_generators.data.prompts import TARGETS
 
 PARTS = {"generator": 0.6, "judge": 0.2, "validation": 0.1, "test": 0.1}
 FEW_UNITS = 10
+LONGEST_CHAIN = 0.05  # of near copies, as a share of the rows
 MIN_PER_CLASS = {"generator": 10, "judge": 3, "validation": 1, "test": 1}
 
 
@@ -42,6 +44,7 @@ def read_data(
     keywords_column: str | None = None,
     pairs: str | None = None,
     story_column: str | None = None,
+    join_near_copies: bool = True,
 ) -> Data:
     own = {role: name for role, name in (("topic", topic_column), ("keywords", keywords_column)) if name}
     roles = spec.columns.model_dump(exclude={"adjust", "features"})
@@ -73,6 +76,11 @@ def read_data(
     units = link(grouping.units, grouping.clusters, fingerprints(texts))
     if np.bincount(units).max() > PARTS["generator"] * len(units):
         units = grouping.units  # `split` then takes out the copies
+    if join_near_copies:
+        joined = link(units, near_copies(texts))
+        # Texts from one template all chain together, and are no rewordings of one story.
+        if np.bincount(joined).max() <= max(np.bincount(units).max(), LONGEST_CHAIN * len(units)):
+            units = joined
     rows = pd.DataFrame(
         {
             "text": texts,

@@ -62,3 +62,9 @@ def repeated_share(text: str) -> float:
     """The share of content words that have occurred earlier in the text."""
     words = content_words(text)
     return 1 - len(set(words)) / len(words) if words else 0.0
+
+
+def repeated_pairs(text: str) -> float:
+    """The same for pairs of adjacent words."""
+    pairs = ngrams([token.word for token in document(text).words], 2)
+    return 1 - len(set(pairs)) / len(pairs) if pairs else 0.0

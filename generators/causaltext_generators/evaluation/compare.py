@@ -1,11 +1,12 @@
-"""`compare`: any saved models on the same prompts and the same judges."""
+"""`compare`: one saved model or several, on the same prompts and the same judges."""
 
+import json
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from causaltext.base.arguments import keywords_of
@@ -13,15 +14,13 @@ from causaltext.base.errors import InputError
 from causaltext.base.folders import Output
 from causaltext.corpus.options import ReadOptions
 from causaltext.corpus.read import Source
-from causaltext.spec import Spec
-from causaltext_generators.adapter import LikelihoodModel
-from causaltext_generators.evaluation.comparison_report import render_page
-from causaltext_generators.evaluation.evaluate import to_json
-from causaltext_generators.evaluation.paired_measures import against, measure_prompts
-from causaltext_generators.evaluation.raters import untouched_model
-from causaltext_generators.evaluation.trial import check_request, held_out_rows, run_trial
+from causaltext_generators.evaluation import details, measures
+from causaltext_generators.evaluation.comparable import check_comparable
+from causaltext_generators.evaluation.findings import findings_to_warn_of
+from causaltext_generators.evaluation.raters import Bleurt, untouched_model
+from causaltext_generators.evaluation.report import Comparison, render_page
+from causaltext_generators.evaluation.trial import Trial, check_request, held_out_rows, run_trial
 from causaltext_generators.judges import judge_accuracies, judge_warnings
-from causaltext_generators.model.storage import Contents
 from causaltext_generators.model.trained import TEMPERATURE, Model, as_model
 
 FORMAT_VERSION = 1
@@ -32,56 +31,59 @@ COMPARISON = Output.marked("comparison", FILES[0], "models", FILES)
 
 @keywords_of(ReadOptions)
 def compare(
-    models: Sequence[str | PathLike[str]],
+    models: Sequence[Model | str | PathLike[str]],
     source: Source,
     *,
     out: str | PathLike[str] | None = None,
     prompts: int | None = None,
     temperature: float = TEMPERATURE,
     language_model: str | PathLike[str] | None = None,
+    bleurt: str | PathLike[str] | None = None,
     endpoint: str | None = None,
     seed: int = 0,
     progress: bool = False,
     **reading: Any,
-) -> dict[str, Any]:
-    """Measure each model against those named before it. Returns what comparison.json holds."""
+) -> Comparison:
+    """Measure each model on the texts of `source` that it has not met, and against those named before it.
+
+    Returns what comparison.json holds."""
     check_request(prompts, temperature, seed)
     if out is not None:
         COMPARISON.check(Path(out), FILES)
-    folders = named([models] if isinstance(models, str | PathLike) else models)
-    loaded = {name: Model.load(folder) for name, folder in folders.items()}
-    contents = {name: model._contents for name, model in loaded.items()}
-    check_comparable(contents)
-    for model in [each for each in loaded.values() if each._contents.adapter.is_remote] or loaded.values():
-        as_model(model, endpoint)
-    first_name, first = next(iter(contents.items()))
-    source_name, rows, notes = held_out_rows(loaded[first_name], source, ReadOptions(**reading))
-    base = next((each.adapter.base for each in contents.values() if each.adapter.base), None)
-    untouched = untouched_model(language_model, base, notes)
+    loaded = _opened([models] if isinstance(models, Model | str | PathLike) else models, endpoint)
+    first = next(iter(loaded.values()))
+    judges, options = first._contents.judges, ReadOptions(**reading)
+    source_name, rows, notes = held_out_rows(first, source, options)
+    bases = (model._contents.adapter.base for model in loaded.values())
+    untouched = untouched_model(language_model, next(filter(None, bases), None), notes)
+    rater = Bleurt(str(bleurt)) if bleurt else None
 
-    trials, measures = {}, {}
+    trials, paired, described = {}, dict[str, measures.Measures](), {}
     for name, model in loaded.items():
-        own = rows
-        if story := contents[name].card.prompting.story_column:
-            own = held_out_rows(model, source, ReadOptions(**reading))[1]
-            notes.append(
-                f"{name} writes from the story in {story!r}, so its use of keywords is measured only for "
-                "texts that have no story."
-            )
+        own = (
+            held_out_rows(model, source, options)[1] if model._contents.card.prompting.story_column else rows
+        )
         trials[name] = trial = run_trial(
             model, own, prompts=prompts, temperature=temperature, seed=seed, progress=progress
         )
-        measures[name] = measure_prompts(model, trial, first.judges, untouched, seed=seed, progress=progress)
-        if not isinstance(contents[name].adapter, LikelihoodModel):
-            notes.append(f"{name} has no perplexity per word, since its adapter gives no likelihoods.")
-        if cut := contents[name].adapter.count_cut(trial.real.prompts, trial.real.texts):
-            measures[name].pop("word_perplexity", None)
-            notes.append(
-                f"{name} has no perplexity per word, since texts are longer than its context: {cut:,}."
-            )
-    accuracies = judge_accuracies(first.judges, first.prompter, rows)
-    del accuracies["topic"]
-    found: dict[str, Any] = to_jsonable_python(
+        likelihoods, values = details.likelihoods(trial, model, seed=seed)
+        values |= measures.control(trial, judges, model._steering) | measures.keywords(trial)
+        values |= measures.quality(trial, model._contents, untouched, progress=progress) | measures.rouge(
+            trial
+        )
+        if rater:
+            values["bleurt"] = measures.PerPrompt("mean", rater.rate(trial))
+        described[name] = _described(model, trial, rows) | likelihoods
+        described[name] |= {
+            "confusion": details.confusion(trial, judges),
+            "measures": {key: value.value(trial.units) for key, value in values.items()},
+            "against": {rival: measures.against(values, paired[rival], trial.units) for rival in paired},
+        }
+        paired[name] = values
+
+    trial, accuracies = next(iter(trials.values())), judge_accuracies(judges, first._contents.prompter, rows)
+    real = measures.quality(trial.of_real_texts(), first._contents, untouched, progress=progress)
+    found: Comparison = to_jsonable_python(
         {
             "format_version": FORMAT_VERSION,
             "source": source_name,
@@ -92,97 +94,71 @@ def compare(
             "targets": trial.targets,
             "judges": accuracies,
             "language_model": untouched.name if untouched else None,
-            "models": {
-                name: {
-                    **each.card.model_dump(include={"adapter", "base", "recipe"}),
-                    "training_minutes": max((one.seconds for one in each.card.history), default=0) / 60,
-                    "perplexity_is_bound": getattr(each.adapter, "perplexity_is_bound", False),
-                    "measures": {key: values.value(trial.units) for key, values in measures[name].items()},
-                    "against": {
-                        rival: against(measures[name], measures[rival], trial.units)
-                        for rival in list(contents)[: list(contents).index(name)]
-                    },
-                }
-                for name, each in contents.items()
-            },
-            "samples": [
-                {
-                    "keywords": next(
-                        filter(None, (each.real.prompts[row].keywords for each in trials.values())), ()
-                    ),
-                    "unit": int(trial.units[row]),
-                    "real": trial.real.texts[row],
-                    "real_class": prompt.target,
-                    "written": {
-                        name: dict(zip(trial.targets, each.written[:, row], strict=True))
-                        for name, each in trials.items()
-                    },
-                }
-                for row, prompt in enumerate(trial.real.prompts)
-            ],
-            "warnings": [*notes, *judge_warnings(accuracies)],
+            "bleurt": rater.name if rater else None,
+            "models": described,
+            "real": {key: value.value(trial.units) for key, value in real.items()},
+            "samples": _samples(trials, first._contents.prompter.about.topics),
         }
     )
+    found["warnings"] = [*notes, *judge_warnings(accuracies), *findings_to_warn_of(found)]
     if out is not None:
-        COMPARISON.write(
-            Path(out), {"comparison.json": to_json(found), "comparison.html": render_page(found).encode()}
-        )
+        write_report(COMPARISON, Path(out), FILES, found, found)
     return found
 
 
-def named(folders: Sequence[str | PathLike[str]]) -> dict[str, Path]:
+def write_report(output: Output, out: Path, files: Sequence[str], stored: object, shown: Comparison) -> None:
+    """`files` are a JSON file and a page."""
+    text = json.dumps(stored, indent=2, ensure_ascii=False, allow_nan=False)
+    output.write(out, dict(zip(files, (f"{text}\n".encode(), render_page(shown).encode()), strict=True)))
+
+
+def _opened(models: Sequence[Model | str | PathLike[str]], endpoint: str | None) -> dict[str, Model]:
     """By the folders' last names, or as given when two of those are alike."""
-    paths = [Path(folder) for folder in folders]
-    if len({path.resolve() for path in paths}) < max(len(paths), 2):
-        raise InputError("Name two or more different models, each once. `evaluate` measures a single one.")
+    paths = [
+        Path(f"Model {place + 1}" if isinstance(model, Model) else model)
+        for place, model in enumerate(models)
+    ]
+    if len({path.resolve() for path in paths}) < max(len(paths), 1):
+        raise InputError("Name one model or more, each once.")
     names = [path.resolve().name for path in paths]
-    return dict(zip(names if len(set(names)) == len(names) else map(str, paths), paths, strict=True))
+    distinct = names if len(set(names)) == len(names) else map(str, paths)
+    loaded = dict(zip(distinct, map(as_model, models), strict=True))
+    check_comparable({name: model._contents for name, model in loaded.items()})
+    for model in [model for model in loaded.values() if model._contents.adapter.is_remote] or loaded.values():
+        as_model(model, endpoint)
+    return loaded
 
 
-def check_comparable(models: Mapping[str, Contents]) -> None:
-    (first_name, first), *others = models.items()
-    for name, other in others:
-        pair = f"{first_name} and {name}"
-        if first.spec != other.spec:
-            raise InputError(
-                f"{pair} have different specs: {'; '.join(_spec_differences(first.spec, other.spec))}. "
-                "Train them against one spec."
-            )
-        if first.card.prompting != other.card.prompting:
-            columns = (
-                f"topics from {each.topic_column or 'LDA'} and "
-                f"keywords from {each.keywords_column or 'TF-IDF'}"
-                for each in (first.card.prompting, other.card.prompting)
-            )
-            if len(described := list(dict.fromkeys(columns))) > 1:
-                raise InputError(
-                    f"{pair} have different prompts: {', against '.join(described)}. Train both alike."
-                )
-        if first.card.recipe["data"] != other.card.recipe["data"]:
-            sizes = (
-                f"{sum(each.card.rows.values()):,} rows of {each.card.source}" for each in (first, other)
-            )
-            raise InputError(
-                f"{pair} have different splits, because their tables differ in content or order "
-                f"({', against '.join(sizes)}). One may have learned the other's test texts. "
-                "Train them on one table."
-            )
-        if not np.array_equal(first.seen.used, other.seen.used):
-            raise InputError(f"{pair} have different splits of one table. Train both with the same release.")
+def _described(model: Model, trial: Trial, rows: pd.DataFrame) -> dict[str, Any]:
+    card = model._contents.card
+    return {
+        **card.model_dump(include={"adapter", "base", "base_revision", "recipe", "features_left_out"}),
+        "training_minutes": max((validation.seconds for validation in card.history), default=0) / 60,
+        "features": details.features(trial, model._steering, rows),
+        "index": details.index(trial, model._steering),
+        "diversity": details.diversity(trial),
+        "texts_cut": model._contents.adapter.count_cut(trial.real.prompts, trial.real.texts),
+        "samples_unfinished": trial.unfinished,
+    }
 
 
-def _spec_differences(first: Spec, other: Spec) -> list[str]:
-    found = []
-    names = [[feature.name for feature in spec.features] for spec in (first, other)]
-    if names[0] != names[1]:
-        found.append(f"features {', against '.join(', '.join(each) or 'none' for each in names)}")
-    elif (first.features, first.index) != (other.features, other.index):
-        found.append("the same features with other effects")
-    for part in ("columns", "outcome", "selection", "provenance"):
-        ours, theirs = dict(getattr(first, part)), dict(getattr(other, part))
-        found += [
-            f"{name} {str(value)[:30]}, against {str(theirs[name])[:30]}"
-            for name, value in ours.items()
-            if value != theirs[name]
-        ]
-    return found or ["their population, row filters or --strip patterns"]
+def _samples(trials: Mapping[str, Trial], topics: Sequence[str]) -> list[dict[str, Any]]:
+    """A model that writes from stories may have no keywords, and the others have no story."""
+    first, found = next(iter(trials.values())), []
+    for row, prompts in enumerate(zip(*(trial.real.prompts for trial in trials.values()), strict=True)):
+        story = max(prompt.story for prompt in prompts)
+        found.append(
+            {
+                "keywords": max(prompt.keywords for prompt in prompts),
+                **({"story": story} if story else {}),
+                "topic": topics[prompts[0].topic],
+                "unit": int(first.units[row]),
+                "real": first.real.texts[row],
+                "real_class": prompts[0].target,
+                "written": {
+                    name: dict(zip(trial.targets, trial.written[:, row], strict=True))
+                    for name, trial in trials.items()
+                },
+            }
+        )
+    return found

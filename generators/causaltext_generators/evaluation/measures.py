@@ -1,117 +1,121 @@
-"""Does the text follow its target (the paper's control accuracy, and Figures 5 and 6), and at what cost?"""
+"""Each measure prompt by prompt, so that two models' difference has a paired interval."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
 from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenizers import Tokenizer
 
 from causaltext.base.arrays import Codes, Vector
-from causaltext.spec import Spec, has_features
+from causaltext.spec import Spec
 from causaltext_generators import intervals
-from causaltext_generators.adapter import Adapter, LikelihoodModel
-from causaltext_generators.context.effect import context_effects
-from causaltext_generators.data.fingerprints import Seen
-from causaltext_generators.data.prompts import TARGETS
-from causaltext_generators.data.words import document, keywords_used, ngrams, repeated_share
+from causaltext_generators.data.words import document, keywords_used, repeated_share
+from causaltext_generators.evaluation.raters import LanguageModel
 from causaltext_generators.evaluation.trial import Trial
-from causaltext_generators.intervals import Measure, mean, share
+from causaltext_generators.intervals import Measure
 from causaltext_generators.judges import Judges, target_codes
-from causaltext_generators.model.perplexity import text_log_probs
 from causaltext_generators.model.storage import Contents
-from causaltext_generators.nn.sampling import seeded
-from causaltext_generators.nn.weights import Weights, using
 
 ROUGES = ("rouge1", "rouge2", "rougeL")
+Kind: TypeAlias = Literal["share", "mean", "fraction", "perplexity"]  # a fraction is a mean from 0 to 1
 
 
-def overall(trial: Trial, hits: np.ndarray | list) -> Measure:
-    """The share of all samples. Those of one prompt are not independent."""
-    return share(trial.by_target(hits).sum(axis=0), trial.units, counts=len(trial.targets))
+@dataclass(frozen=True)
+class PerPrompt:
+    """The measure is the sum of `totals` over the sum of `counts`."""
+
+    kind: Kind
+    totals: Vector  # for a perplexity, log probabilities
+    counts: Vector | int = 1
+
+    def value(self, units: Codes) -> Measure:
+        if self.kind == "perplexity":
+            return intervals.perplexity(self.totals, self.counts, units)
+        if self.kind == "fraction":
+            return intervals.mean(self.totals, units, counts=self.counts, within=(0, 1))
+        summary = intervals.share if self.kind == "share" else intervals.mean
+        return summary(self.totals, units, counts=self.counts)
+
+    def against(self, other: "PerPrompt", units: Codes) -> Measure:
+        """The difference; for a perplexity, the ratio."""
+        gaps = self._linearized() - other._linearized()
+        if self.kind == "perplexity":
+            return intervals.perplexity(gaps, 1, units)
+        return intervals.mean(gaps, units, within=(-np.inf, np.inf) if self.kind == "mean" else (-1, 1))
+
+    def _linearized(self) -> Vector:
+        """One value per prompt, whose mean is the measure and whose spread gives its error."""
+        counts = np.broadcast_to(self.counts, self.totals.shape)
+        ratio = self.totals.sum() / counts.sum()
+        return ratio + (self.totals - ratio * counts) / counts.mean()
+
+
+Measures: TypeAlias = dict[str, PerPrompt]
+
+
+def against(own: Measures, rival: Measures, units: Codes) -> dict[str, Measure]:
+    return {key: values.against(rival[key], units) for key, values in own.items() if key in rival}
 
 
 def verdicts(trial: Trial, judges: Judges) -> dict[str, tuple[Codes, Vector]]:
-    """By judge: each sample's class, and for each prompt whether high outscores low, a tie counting half."""
-
-    def prefers_high(scores: Vector) -> Vector:
-        low, *_, high = trial.by_target(scores)
-        return (1 + np.sign(high - low)) / 2
-
+    """By judge: each sample's class, and its score."""
     logits, other = judges.metric.even_handed(judges.metric_priors).logits(trial.texts), judges.independent
     return {
-        "fasttext": (logits.argmax(axis=1), prefers_high(logits[:, -1] - logits[:, 0])),
-        "independent": (other.predict(trial.texts), prefers_high(other.score(trial.texts))),
+        "fasttext": (logits.argmax(axis=1), logits[:, -1] - logits[:, 0]),
+        "independent": (other.predict(trial.texts), other.score(trial.texts)),
     }
 
 
-def control(trial: Trial, judges: Judges) -> dict[str, Any]:
-    asked = target_codes([prompt.target for prompt in trial.prompts])
-    return {
-        name: {
-            "matched": share(trial.matched(judged == asked), trial.units),
-            "crossed": overall(trial, judged == asked),
-            "prefers_high": share(preferred, trial.units),
-            "confusion": {
-                "matched": _confusion(trial, trial.matched(asked), trial.matched(judged)),
-                "crossed": _confusion(trial, asked, judged),
-            },
-        }
-        for name, (judged, preferred) in verdicts(trial, judges).items()
-    }
-
-
-def _confusion(trial: Trial, asked: Codes, judged: Codes) -> dict[str, dict[str, int]]:
-    """Counts by the target that was asked for, and then by the judge's class."""
-    codes = {target: TARGETS.index(target) for target in trial.targets}
-    return {
-        target: {name: int(np.sum((asked == row) & (judged == column))) for name, column in codes.items()}
-        for target, row in codes.items()
-    }
-
-
-def features(trial: Trial, spec: Spec, real: pd.DataFrame) -> list[dict[str, Any]]:
-    written, held = has_features(spec, trial.texts), has_features(spec, list(real.text))
-    classes = {target: (real.target == target).to_numpy() for target in trial.targets}
-    found = []
-    for column, (feature, weight) in enumerate(zip(spec.features, spec.index.weights, strict=True)):
-        has = trial.by_target(written[:, column])
-        change = mean(has[-1] - has[0], trial.units, within=(-1, 1))
-        found.append(
-            {
-                "name": feature.name,
-                "label": feature.label,
-                "weight": weight,
-                "samples": {
-                    name: share(each, trial.units) for name, each in zip(trial.targets, has, strict=True)
-                },
-                "real": {
-                    name: share(held[rows, column], real.unit[rows]) if rows.any() else None
-                    for name, rows in classes.items()
-                },
-                "high_less_low": change,
-                "direction": _direction(change, weight),
-            }
-        )
+def control(trial: Trial, judges: Judges, spec: Spec) -> Measures:
+    """Whether the samples follow their target. The paper's control accuracy is `matched`."""
+    asked, found = target_codes([prompt.target for prompt in trial.prompts]), {}
+    for judge, (classes, scores) in verdicts(trial, judges).items():
+        low, *_, high = trial.by_target(scores)
+        found[f"{judge}_crossed"] = _over_targets("share", trial, classes == asked)
+        found[f"{judge}_matched"] = PerPrompt("share", trial.matched(classes == asked).astype(float))
+        found[f"{judge}_prefers_high"] = PerPrompt("share", (1 + np.sign(high - low)) / 2)
+    if spec.index.std:
+        scores = spec.score(trial.texts)
+        low, *_, high = trial.by_target(scores)
+        found["index_lift"] = PerPrompt("mean", (high - low) / spec.index.std)
+        # A tie with real texts counts half. The classes are equal parts of those texts.
+        ranks = (1 + np.sign(scores[:, None] - spec.score(trial.real.texts)).mean(axis=1)) / 2
+        parts = np.minimum(ranks * len(trial.targets), len(trial.targets) - 1).astype(int)
+        found["spec_crossed"] = _over_targets("share", trial, target_codes(trial.targets)[parts] == asked)
     return found
 
 
-def index(trial: Trial, spec: Spec) -> dict[str, Any]:
-    scores = trial.by_target(spec.score(trial.texts))
-    return {
-        "samples": {name: mean(each, trial.units) for name, each in zip(trial.targets, scores, strict=True)},
-        "high_less_low": mean(scores[-1] - scores[0], trial.units),
-        "corpus_mean": spec.index.mean,
-        "corpus_std": spec.index.std,
+def quality(trial: Trial, model: Contents, untouched: LanguageModel | None, *, progress: bool) -> Measures:
+    """What can be asked of real texts too."""
+    texts, topics = trial.texts, [prompt.topic for prompt in trial.prompts]
+    repeats = np.array([repeated_share(text) for text in texts])
+    found = {
+        "on_topic": _over_targets("share", trial, model.judges.topic.predict(texts) == topics),
+        "repeats_a_word": _over_targets("share", trial, repeats > 0),
+        "repeated_share": _over_targets("fraction", trial, repeats),
+        "words": _over_targets("mean", trial, [len(document(text).words) for text in texts]),
+        "copies_whole": _over_targets("share", trial, model.seen.is_copy(texts)),
+        "copies_run": _over_targets("share", trial, model.seen.borrows(texts)),
     }
+    if untouched and any(texts):
+        log_probs, tokens = untouched.log_probs(texts, progress=progress)
+        found["fluency"] = _over_targets("perplexity", trial, log_probs, tokens)
+    return found
 
 
-def _direction(change: Measure, weight: float) -> str:
-    if change.ci_low is None or change.ci_high is None or change.ci_low * change.ci_high <= 0:
-        return "unclear"
-    return "as_specified" if change.estimate * weight > 0 else "opposite"
+def keywords(trial: Trial) -> Measures:
+    """Over the prompts that have keywords."""
+    pairs = zip(trial.texts, trial.prompts, strict=True)
+    used = [keywords_used(text, prompt.keywords) for text, prompt in pairs]
+    if not any(used):
+        return {}
+    return {
+        "uses_keyword": _over_targets("share", trial, list(map(any, used)), list(map(bool, used))),
+        "keyword_coverage": _over_targets("share", trial, list(map(sum, used)), list(map(len, used))),
+    }
 
 
 class _AnyScript(Tokenizer):
@@ -121,104 +125,17 @@ class _AnyScript(Tokenizer):
         return re.findall(r"[^\W_]+", text.lower())
 
 
-def likelihoods(trial: Trial, model: Contents, *, seed: int) -> dict[str, Any]:
-    """Perplexity and context effects on the real texts, each under its own prompt and class."""
-    if not isinstance(adapter := model.adapter, LikelihoodModel):
-        return {"perplexity": None, "perplexity_is_bound": False, "context_effect": {}}
-    return {
-        "perplexity": perplexities(trial, adapter, model.reference, seed=seed),
-        "perplexity_is_bound": adapter.perplexity_is_bound,
-        "context_effect": context_effects(adapter, trial.real, trial.units, seed=seed),
-    }
-
-
-def perplexities(
-    trial: Trial, adapter: LikelihoodModel, reference: Weights, *, seed: int
-) -> dict[str, Measure]:
-    with seeded(seed):
-        final, tokens = text_log_probs(adapter, trial.real)
-    before = final
-    if isinstance(adapter, Adapter):
-        with seeded(seed), using(adapter, reference):
-            before, _ = text_log_probs(adapter, trial.real)
-    named = {"model": final, "likelihood_only": before, "ratio": final - before}
-    return {name: intervals.perplexity(each, tokens, trial.units) for name, each in named.items()}
-
-
-def rouge_scores(trial: Trial) -> dict[str, Vector]:
+def rouge(trial: Trial) -> Measures:
     """F1 of each matched sample against its prompt's real text."""
     scorer = RougeScorer(ROUGES, tokenizer=_AnyScript())
     scores = list(map(scorer.score, trial.real.texts, trial.matched(trial.written)))
-    return {name: np.array([each[name].fmeasure for each in scores], dtype=float) for name in ROUGES}
-
-
-def rouge(trial: Trial) -> dict[str, Measure]:
-    return {name: mean(scores, trial.units, within=(0, 1)) for name, scores in rouge_scores(trial).items()}
-
-
-def keywords(trial: Trial) -> dict[str, Measure | None]:
-    """Over the prompts that have keywords."""
-    used = [
-        keywords_used(text, prompt.keywords) for prompt, text in zip(trial.prompts, trial.texts, strict=True)
-    ]
-    asked, hits, some = (trial.by_target(list(map(count, used))).sum(axis=0) for count in (len, sum, any))
-    if not (rows := asked > 0).any():
-        return {"uses_any": None, "coverage": None}
     return {
-        "uses_any": share(some[rows], trial.units[rows], counts=len(trial.targets)),
-        "coverage": share(hits[rows], trial.units[rows], counts=asked[rows]),
+        name: PerPrompt("fraction", np.array([score[name].fmeasure for score in scores], dtype=float))
+        for name in ROUGES
     }
 
 
-def repetition(trial: Trial) -> dict[str, Any]:
-    written, real = (
-        np.array([repeated_share(text) for text in each]) for each in (trial.texts, trial.real.texts)
-    )
-    return {
-        "repeats_a_word": {"samples": overall(trial, written > 0), "real": share(real > 0, trial.units)},
-        "repeated_share": _means(trial, written, real, most=1),
-    }
-
-
-def length(trial: Trial) -> dict[str, Measure]:
-    """In words."""
-    written, real = ([len(document(text).words) for text in each] for each in (trial.texts, trial.real.texts))
-    return _means(trial, written, real, most=np.inf)
-
-
-def diversity(trial: Trial) -> dict[str, dict[str, float | None]]:
-    """Distinct words and word pairs over all of them. More words lower it, so both sides get equally many."""
-    sides = {"samples": trial.matched(trial.written), "real": trial.real.texts}
-    found = {}
-    for size in (1, 2):
-        runs = {
-            side: [
-                run for text in texts for run in ngrams([each.word for each in document(text).words], size)
-            ]
-            for side, texts in sides.items()
-        }
-        count = min(map(len, runs.values()))
-        found[f"distinct_{size}"] = {
-            side: len(set(some[:count])) / count if count else None for side, some in runs.items()
-        }
-    return found
-
-
-def copying(trial: Trial, seen: Seen) -> dict[str, dict[str, Measure]]:
-    checks: dict[str, Callable[[Sequence[str]], np.ndarray]] = {"whole": seen.is_copy, "run": seen.borrows}
-    return {
-        name: {
-            "samples": overall(trial, check(trial.texts)),
-            "real": share(check(trial.real.texts), trial.units),
-        }
-        for name, check in checks.items()
-    }
-
-
-def _means(
-    trial: Trial, written: np.ndarray | list, real: np.ndarray | list, most: float
-) -> dict[str, Measure]:
-    return {
-        "samples": mean(trial.by_target(written).mean(axis=0), trial.units, within=(0, most)),
-        "real": mean(real, trial.units, within=(0, most)),
-    }
+def _over_targets(kind: Kind, trial: Trial, totals: ArrayLike, counts: ArrayLike = 1) -> PerPrompt:
+    """From values for each sample. Those of one prompt are not independent."""
+    both = np.broadcast_arrays(totals, counts)
+    return PerPrompt(kind, *(trial.by_target(values).sum(axis=0).astype(float) for values in both))

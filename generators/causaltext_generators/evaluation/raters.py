@@ -14,7 +14,6 @@ from causaltext.base.arrays import Vector
 from causaltext.base.errors import InputError
 from causaltext.base.parallel import tracked
 from causaltext.base.pretrained import Pretrained
-from causaltext_generators import intervals
 from causaltext_generators.adapter import Base
 from causaltext_generators.evaluation.trial import Trial
 from causaltext_generators.nn.sampling import like_lengths
@@ -48,17 +47,6 @@ class LanguageModel:
                 f"{self.name!r} has no token that starts a text. Pass a GPT-2 to --language-model."
             )
         self.start = starts[0]
-
-    def fluency(self, trial: Trial, *, progress: bool) -> dict[str, Any]:
-        """The perplexity of the samples and of the real texts, with no prompt."""
-        log_probs, tokens = self.log_probs([*trial.texts, *trial.real.texts], progress=progress)
-        written, real = slice(len(trial.texts)), slice(len(trial.texts), None)
-        totals = [trial.by_target(each[written]).sum(axis=0) for each in (log_probs, tokens)]
-        return {
-            "language_model": self.name,
-            "samples": intervals.perplexity(totals[0], totals[1], trial.units) if totals[1].any() else None,
-            "real": intervals.perplexity(log_probs[real], tokens[real], trial.units),
-        }
 
     @torch.no_grad()
     def log_probs(self, texts: Sequence[str], *, progress: bool) -> tuple[Vector, Vector]:
@@ -107,9 +95,9 @@ class Bleurt:
             )
 
     @torch.no_grad()
-    def rate(self, trial: Trial) -> dict[str, Any]:
+    def rate(self, trial: Trial) -> Vector:
         scores, context = [], _context(self.model, self.tokenizer)
         for real, written in zip(trial.real.texts, trial.matched(trial.written), strict=True):
             pair = self.tokenizer([real], [written], truncation=True, max_length=context, return_tensors="pt")
             scores.append(self.model(**pair.to(self.model.device)).logits.item())
-        return {"checkpoint": self.name, **dict(intervals.mean(scores, trial.units))}
+        return np.array(scores)

@@ -34,6 +34,10 @@ class Trial:
         """In the order of `texts`."""
         return _crossed(self.real, self.targets)
 
+    def of_real_texts(self) -> "Trial":
+        """As if the model had written the real text for each prompt, for one target."""
+        return Trial(self.real, self.units, self.targets[:1], np.array([self.real.texts], dtype=object))
+
     def by_target(self, values: np.ndarray | list) -> np.ndarray:
         """One value for each of `texts`, as (targets, prompts)."""
         return np.reshape(values, self.written.shape)

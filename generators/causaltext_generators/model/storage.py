@@ -11,7 +11,7 @@ from safetensors import SafetensorError, numpy, torch
 
 from causaltext.base.errors import InputError
 from causaltext.base.folders import check_self_contained, staging_in
-from causaltext.base.records import Record, load_record
+from causaltext.base.records import Record, added, load_record
 from causaltext.spec import Spec
 from causaltext_generators.adapter import Writer, find_adapter
 from causaltext_generators.data.fingerprints import Seen
@@ -48,6 +48,7 @@ class Card(Record):
     mean_characters: float
     texts_cut: int
     features_left_out: tuple[str, ...]
+    classes: Literal["index", "outcome"] = added("outcome")  # by which real texts were taught
     prompting: Prompting
     metric_priors: tuple[float, ...]
     independent_cuts: tuple[float, float]

@@ -13,7 +13,8 @@ from causaltext.base.errors import InputError, check_choice, check_count, did_yo
 from causaltext.base.parallel import tracked
 from causaltext.spec import Spec
 from causaltext_generators.adapter import Sample, Writer
-from causaltext_generators.data.prompts import Prompt
+from causaltext_generators.data.index_classes import with_index_classes
+from causaltext_generators.data.prompts import Examples, Prompt
 from causaltext_generators.data.splits import possible_targets
 from causaltext_generators.data.words import keywords_used, split_keywords
 from causaltext_generators.data.writable_features import without_features
@@ -136,6 +137,10 @@ class Model:
             for start in tracked(starts, "Writing", total=len(starts), show=progress)
             for sample in adapter.sample(prompts[start : start + size], temperature=temperature)
         ]
+
+    def _as_taught(self, real: Examples) -> Examples:
+        """With the classes that training would have given them."""
+        return with_index_classes(real, self._steering) if self._contents.card.classes == "index" else real
 
     def _topic(self, topic: str | int | None, keywords: Sequence[str]) -> int:
         prompter = self._contents.prompter

@@ -1,7 +1,8 @@
 """Sequences of tokens: batching them with little padding, and drawing them under a seed."""
 
+import math
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -27,16 +28,18 @@ def draw(logits: Tensor, temperature: float) -> Tensor:
     return torch.searchsorted(totals, points, right=True)[:, 0]
 
 
-def forked() -> AbstractContextManager[None]:
-    """The random numbers that are drawn inside come again afterwards."""
-    return torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_available() else [])
+def likely(logits: Tensor, temperature: float, min_p: float) -> Tensor:
+    """Min-p sampling: below temperature 1, a token needs this share of the likeliest one's probability."""
+    if temperature >= 1 or not min_p:
+        return logits
+    return logits.masked_fill(logits < logits.amax(dim=1, keepdim=True) + math.log(min_p), -math.inf)
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Leaves the caller's own random numbers as they were."""
     check_seed(seed)
-    with forked():
+    with torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_available() else []):
         torch.manual_seed(seed)
         yield
 

@@ -18,6 +18,7 @@ from causaltext_generators.model import storage
 from causaltext_generators.model.storage import Validation
 
 FORMAT_VERSION = 1
+METHOD = 2  # before it, classes were the outcome's, and the split joined only exact copies
 
 
 class Position(Record):
@@ -98,12 +99,13 @@ class Checkpoint:
         return loaded
 
 
-def known_settings(folder: Path) -> set[str] | None:
-    """The names of the settings and options of the folder's training, finished or not, if it has one."""
+def earlier_settings(folder: Path) -> dict[str, Any] | None:
+    """The settings and options of the folder's training, finished or not, if an older method began it."""
     is_whole = (folder / storage.CARD).exists()
     found = storage.load_card(folder) if is_whole else Checkpoint.load(folder, with_tensors=False)
-    recipe = found.recipe if found else {}
-    return {*recipe["settings"], *recipe["options"]} if "settings" in recipe else None
+    if not found or found.recipe.get("method") == METHOD:
+        return None
+    return found.recipe["settings"] | found.recipe["options"]
 
 
 def is_finished(folder: Path, recipe: Mapping[str, Any], minutes: float | None) -> bool:

@@ -46,7 +46,7 @@ class Regularized:
         margins, other = self._margins(adapter, step, part), self.loss(adapter, step)
         rng = np.random.default_rng(int(torch.randint(2**31, ())))
         own = Contexts.of(part, self.batches[step.batch])
-        pairs = own.randomized(own if self.settings.context_source == "batch" else self.corpus[part], rng)
+        pairs = self.pairs(own, own if self.settings.context_source == "batch" else self.corpus[part], rng)
         if not pairs.rows:
             return other
         gap, real = self.gaps(adapter, pairs, rng)
@@ -57,6 +57,11 @@ class Regularized:
             other.total + total / max(step.strictness, 1),
             other.terms | {f"{part}_effect": gap[real].mean().item()},
         )
+
+    def pairs(self, own: Contexts, pool: Contexts, rng: np.random.Generator) -> Pairs:
+        """Each true context with a wrong one."""
+        is_nearest = self.settings.context_source == "nearest" and own.rows
+        return own.nearest(pool, rng) if is_nearest else own.randomized(pool, rng)
 
     def gaps(self, adapter: Adapter, pairs: Pairs, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         """Each token's gap, and the places that the hinges act on."""
@@ -75,7 +80,7 @@ class Regularized:
         if part not in self.usual_gaps:
             rng, corpus = np.random.default_rng(0), self.corpus[part]
             rows = rng.permutation(corpus.rows)[: MEASURED_BATCHES * self.batches.size]
-            pairs = Contexts.of(part, self.batches.examples.take(rows)).randomized(corpus, rng)
+            pairs = self.pairs(Contexts.of(part, self.batches.examples.take(rows)), corpus, rng)
             with using(adapter, step.reference):
                 gap, tokens = pairs.totals(adapter, rng).sum(axis=1)
             self.usual_gaps[part] = max(gap / tokens, 0)

@@ -9,10 +9,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from causaltext.base.arrays import Codes, Vector
+from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.spec import Spec
 from causaltext_generators.data.prompts import Prompt
-from causaltext_generators.data.words import keywords_used, repeated_share
+from causaltext_generators.data.words import keywords_used, repeated_pairs, repeated_share
 from causaltext_generators.data.writable_features import RAMP_SPREAD
 from causaltext_generators.judges import FastTextJudge, Judges, target_codes
 
@@ -20,9 +20,11 @@ from causaltext_generators.judges import FastTextJudge, Judges, target_codes
 TextLoss: TypeAlias = Callable[[Sequence[Prompt], Sequence[str], Sequence[str | None]], Vector]
 
 LOGIT_SPREAD = 1.0
+CERTAIN = 0.9  # a quantile of a judge's certainty about real texts, beyond which a sample earns nothing
 USUAL_REPETITION = 0.75  # a quantile of real texts
 
 REACH = 0.01  # the target term stops rewarding an index beyond this share of real texts
+MEDIUM = 3  # a narrow class needs a steeper loss than the two that are open at one end
 SMALLEST_PROBABILITY = 1e-3
 
 
@@ -50,7 +52,7 @@ def judge_loss(
     judge = judge.even_handed(judge.priors(real))
     logits = judge.logits(real)
     temperature = float(np.sqrt(logits.var(axis=0).mean())) / LOGIT_SPREAD or 1.0
-    least = -np.quantile(judge.log_probabilities(real, temperature=temperature).max(axis=1), 0.9)
+    least = -np.quantile(judge.log_probabilities(real, temperature=temperature).max(axis=1), CERTAIN)
 
     def loss(prompts: Sequence[Prompt], texts: Sequence[str], _: object) -> Vector:
         chances = judge.log_probabilities(texts, temperature=temperature)
@@ -66,9 +68,13 @@ def missing_keywords(prompts: Sequence[Prompt], texts: Sequence[str], _: object)
 
 
 def repetition_loss(real: Sequence[str]) -> TextLoss:
-    """1 for a text that repeats its content words more than real texts usually do."""
-    usual = np.quantile([repeated_share(text) for text in real], USUAL_REPETITION)
-    return lambda _, texts, __: np.array([repeated_share(text) > usual for text in texts], dtype=float)
+    """1 for a text that repeats content words, or pairs of any words, more than real texts usually do."""
+
+    def shares(texts: Sequence[str]) -> Matrix:
+        return np.array([(repeated_share(text), repeated_pairs(text)) for text in texts])
+
+    usual = np.quantile(shares(real), USUAL_REPETITION, axis=0)
+    return lambda _, texts, __: (shares(texts) > usual).any(axis=1).astype(float)
 
 
 class CausalLoss:
@@ -85,10 +91,10 @@ class CausalLoss:
         self.reach = self._standardized(np.array([min(ends), max(ends)]))  # never short of one rare feature
 
     def toward_target(self, prompts: Sequence[Prompt], texts: Sequence[str], _: object) -> Vector:
-        """-z for high, z for low and |z| for medium, where z is the standardized index."""
+        """-z for high, z for low and a multiple of |z| for medium, where z is the standardized index."""
         z = self._standardized(self.spec.score(texts))
         capped, targets = z.clip(*self.reach), np.array([prompt.target for prompt in prompts])
-        return np.select([targets == "high", targets == "low"], [-capped, capped], np.abs(z))
+        return np.select([targets == "high", targets == "low"], [-capped, capped], MEDIUM * np.abs(z))
 
     def toward_reference(self, _: object, texts: Sequence[str], references: Sequence[str | None]) -> Vector:
         """Equation 10: the cross-entropy of the class probabilities that each text's features give,

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +18,7 @@ from torch.optim import Optimizer
 from causaltext.base.errors import InputError
 from causaltext_generators.adapter import Adapter, StageName
 from causaltext_generators.model.storage import Validation
-from causaltext_generators.nn.weights import Weights, restore, snapshot
+from causaltext_generators.nn.weights import restore, snapshot
 from causaltext_generators.training.checkpoint import Checkpoint, Position
 from causaltext_generators.training.objectives import Loss, Step
 from causaltext_generators.training.progress import Display, clock
@@ -41,8 +41,7 @@ class Stage:
     validations: int
     decay: float | None = None  # multiplies the learning rate after each validation with no gain
     threshold: float = 1  # the stage goes on while validations take the best loss below this share of it
-    starts: Callable[[Adapter], Iterable[None]] | None = None  # sets ever gentler weights to begin from
-    calibrate: Callable[[Adapter, Weights], None] | None = None  # by the reference, before each validation
+    cost: float = 1  # about how many times as long a step takes as one of the stage before
 
 
 class _Diverged(Exception):
@@ -89,12 +88,11 @@ class Trainer:
             kind: {name: each.to(self.accelerator.device) for name, each in some.items()}
             for kind, some in self.checkpoint.tensors.items()
         }
-        tensors.setdefault("memory", {})
         if "current" in tensors:
             self.display.say(f"Resuming after {self.at.overall_step:,} steps and {clock(self.at.seconds)}.")
             restore(self.adapter, tensors.pop("current"))
             self.started = time.monotonic() - self.at.seconds
-        self.validating = self.saving = 0.0  # seconds that each took last time
+        self.stepping = self.validating = self.saving = 0.0  # seconds that each took last time
         for stage in stages[self.at.stage :]:
             optimizer = self.adapter.optimizer(stage.name)
             try:
@@ -129,12 +127,12 @@ class Trainer:
         allowed, saved = stage.share * (self.seconds - started), self.at.seconds
 
         def progress() -> float:
-            """By steps or by time, whichever is further on. A stage always takes one step."""
-            by_time = (self.at.seconds - started) / max(allowed - self.validating, 1e-9)
-            return min(max(self.at.step / stage.steps, by_time), 1) if self.at.step else 0
+            """By steps or by time, whichever is further on. It is 1 once a step would overrun the time."""
+            room = allowed - self.stepping - self.validating
+            by_time = (self.at.seconds - started) / room if room > 0 else 1
+            return min(max(self.at.step / stage.steps, by_time), 1) if self.at.overall_step else 0
 
-        if stage.starts and not self.at.step:
-            self._begin(stage.starts(self.adapter))
+        self.stepping *= stage.cost
         done = progress()
         while done < 1 and not self._has_stopped_improving(stage):
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
@@ -153,16 +151,6 @@ class Trainer:
             self._move(out_of_time=(*self.at.out_of_time, stage.name))
         if self.at.losses:
             self._validate(stage, done)
-
-    def _begin(self, starts: Iterable[None]) -> None:
-        """From the first that leaves the steps some of the allowed rise in perplexity.
-
-        It is what the stage keeps if no later weights are within the allowance."""
-        for _ in starts:
-            self._seed()
-            if self._agreed(self.validate(self.adapter)) <= self._best * (1 + RELAX_BELOW * self.max_rise):
-                self.checkpoint.tensors["best"] = snapshot(self.adapter)
-                return
 
     @property
     def _best(self) -> float:
@@ -193,8 +181,9 @@ class Trainer:
         at, accelerator = self.at, self.accelerator
         batch = at.step * accelerator.num_processes + accelerator.process_index
         self._seed(at.stage, batch)
-        reference, memory = self.checkpoint.tensors.get("reference", {}), self.checkpoint.tensors["memory"]
-        step = Step(at.overall_step, batch, reference, at.strictness, memory)
+        self._tick()
+        began = self.at.seconds
+        step = Step(at.overall_step, batch, self.checkpoint.tensors.get("reference", {}), at.strictness)
         total, terms = self.model(stage, step)
         accelerator.backward(total)
         if not accelerator.clip_grad_norm_(self.model.parameters(), 1.0).isfinite():
@@ -203,11 +192,10 @@ class Trainer:
         optimizer.zero_grad()
         self._move(step=at.step + 1, overall_step=at.overall_step + 1, losses=(*at.losses, terms))
         self._tick()
+        self.stepping = self.at.seconds - began
 
     def _validate(self, stage: Stage, done: float) -> None:
         self._seed()
-        if stage.calibrate:
-            stage.calibrate(self.adapter, self.checkpoint.tensors["reference"])
         before, perplexity = self.at.seconds, self._agreed(self.validate(self.adapter))
         if not math.isfinite(perplexity):
             raise _Diverged

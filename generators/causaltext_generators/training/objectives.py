@@ -1,7 +1,7 @@
 """What each stage minimizes at a step. A step's batch depends only on the seed, the step and the process."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -9,12 +9,9 @@ from torch import Tensor
 
 from causaltext.base.arrays import Codes, Vector
 from causaltext_generators.adapter import Adapter
-from causaltext_generators.data.prompts import Examples, Prompt
-from causaltext_generators.judges import target_codes
-from causaltext_generators.nn.sampling import forked
+from causaltext_generators.data.prompts import Examples
 from causaltext_generators.nn.weights import Weights, using
 from causaltext_generators.training.feedback_losses import TextLoss
-from causaltext_generators.training.off_spec_penalty import OffSpecPenalty
 
 POOL = 20  # batches that are sorted by length together, so that little of a batch is padding
 
@@ -25,7 +22,6 @@ class Step:
     batch: int  # counts within the stage, and differs between processes
     reference: Weights  # of the likelihood-only model; empty until there is one
     strictness: float  # multiplies the drift penalty
-    memory: dict[str, Tensor] = field(default_factory=dict)  # what losses carry from step to step
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ class Likelihood:
 
 @dataclass(frozen=True, kw_only=True)
 class Feedback:
-    """The feedback losses on sampled texts, a penalty on drift, and the likelihood of real texts."""
+    """The losses of sampled texts, their drift and fluency, and the likelihood of real texts."""
 
     examples: Examples
     targets: Sequence[str]
@@ -77,7 +73,8 @@ class Feedback:
     losses: Mapping[str, TextLoss]
     weights: Mapping[str, float]  # of the losses that are on
     drift_weight: float
-    hold: OffSpecPenalty | None = None
+    fluency_weight: float
+    temperature: float
     likelihood: Likelihood
     likelihood_weight: float
 
@@ -93,43 +90,33 @@ class Feedback:
             for prompt, turn in zip(batch.prompts, turns.tolist(), strict=True)
         ]
         adapter.eval()  # with dropout, a replay would not be the distribution that was sampled
-        if self.hold:
-            # With the same random numbers, the two models' texts differ less by chance.
-            with forked(), using(adapter, step.reference):
-                usual = [sample.text for sample in adapter.sample(prompts)]
         with torch.no_grad():
-            samples = adapter.sample(prompts)
+            samples = adapter.sample(prompts, temperature=self.temperature)
         texts = [sample.text for sample in samples]
         references = [
             text if own.target == asked.target else None
             for text, own, asked in zip(batch.texts, batch.prompts, prompts, strict=True)
         ]
-        costs, values = self.costs(prompts, texts, references)
-        if self.hold:
-            asked, grouped = target_codes([each.target for each in prompts]), costs.reshape(self.prompts, -1)
-            costs = costs + self.hold.costs(
-                asked, texts, usual=usual, other_costs=grouped, memory=step.memory
-            )
-        if self.drift_weight:
+        values = {name: self.losses[name](prompts, texts, references) for name in self.weights}
+        weights = {
+            **self.weights,
+            "drift": self.drift_weight * step.strictness,
+            "fluency": self.fluency_weight,
+        }
+        if needs_reference := self.drift_weight or self.fluency_weight:
             with using(adapter, step.reference):
-                before = adapter.sample_log_prob(prompts, samples)
+                before = adapter.sample_log_prob(prompts, samples).cpu().numpy()
         log_probs = adapter.sample_log_prob(prompts, samples)
-        if self.drift_weight:
-            values["drift"] = (log_probs.detach() - before).cpu().numpy()  # its mean is the KL divergence
-            costs = costs + self.drift_weight * step.strictness * values["drift"]
+        if needs_reference:
+            values["drift"] = log_probs.detach().cpu().numpy() - before
+            values["fluency"] = -before / [len(text.split()) + 1 for text in texts]
+        costs = np.sum([weights[name] * losses for name, losses in values.items()], axis=0)
         total = score_function_loss(log_probs, costs, self.samples_per_prompt)
         terms = {name: float(each.mean()) for name, each in values.items()}
         if self.likelihood_weight:
             real = self.likelihood(adapter, step)
             total, terms = total + self.likelihood_weight * real.total, real.terms | terms
         return Loss(total, terms)
-
-    def costs(
-        self, prompts: Sequence[Prompt], texts: Sequence[str], references: Sequence[str | None]
-    ) -> tuple[Vector, dict[str, Vector]]:
-        """Each text's weighted sum of the losses, and each loss by itself."""
-        values = {name: self.losses[name](prompts, texts, references) for name in self.weights}
-        return np.sum([self.weights[name] * each for name, each in values.items()], axis=0), values
 
 
 def score_function_loss(log_probs: Tensor, costs: Vector, samples_per_prompt: int) -> Tensor:

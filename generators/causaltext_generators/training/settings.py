@@ -1,6 +1,6 @@
 """The trainer's settings, and how presets and the user's values combine with an adapter's own."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
@@ -18,27 +18,31 @@ SENTENCE_HINGE = {"context_token_weight": 0, "context_sentence_weight": 0.3, "co
 class Settings(Record):
     """None leaves the value to `plan_stages`, which sizes it to the corpus."""
 
+    classes: Literal["index", "outcome"] | None = None  # None: the index, if causal_target is on
+    min_grounding: float = Field(
+        0, ge=0, le=1
+    )  # the share of a text's content words that its story must have
     epochs: float | None = Field(None, gt=0)
     batch_size: int | None = Field(None, ge=1)
     learning_rate_decay: float | None = Field(None, gt=0, le=1)  # None: a straight line down
     improvement_threshold: float = Field(1, gt=0, le=1)  # a gain takes the best loss below this share of it
-    likelihood_share: float = Field(0.27, gt=0, lt=1)  # of a time budget, at most, when feedback follows
-    feedback_steps: int = Field(300, ge=0)
+    likelihood_share: float = Field(0.4, gt=0, lt=1)  # of a time budget, at most, when feedback follows
+    feedback_steps: int = Field(200, ge=0)
     feedback_prompts: int | None = Field(None, ge=1)
     samples_per_prompt: int = Field(4, ge=2)
+    feedback_temperature: float = Field(0.9, ge=0.1, le=1)
     likelihood_weight: float = Field(1, ge=0)
-    metric_weight: float = Field(0.35, ge=0)
-    causal_target_weight: float = Field(0.25, ge=0)
+    metric_weight: float = Field(0.6, ge=0)
+    causal_target_weight: float = Field(0.4, ge=0)
     causal_reference_weight: float = Field(0.25, ge=0)
     topic_weight: float = Field(0.02, ge=0)
-    keywords_weight: float = Field(0.25, ge=0)
-    repetition_weight: float = Field(0.25, ge=0)
-    drift_weight: float = Field(0.1, ge=0)
-    hold_weight: float = Field(0, ge=0)
-    head_start: bool = True
-    max_perplexity_rise: float = Field(0.08, ge=0)
+    keywords_weight: float = Field(0.4, ge=0)
+    repetition_weight: float = Field(0.6, ge=0)
+    drift_weight: float = Field(0.04, ge=0)
+    fluency_weight: float = Field(0.5, ge=0)
+    max_perplexity_rise: float = Field(0.25, ge=0)
     context: tuple[Part, ...] = ()  # the parts of the prompt that the context regularizer randomizes
-    context_source: Literal["corpus", "batch"] = "corpus"
+    context_source: Literal["corpus", "batch", "nearest"] = "corpus"
     context_token_weight: float = Field(1, ge=0)
     context_sentence_weight: float = Field(1, ge=0)
     context_batch_weight: float = Field(1, ge=0)
@@ -74,12 +78,11 @@ def resolve(
     adapter: type[Writer],
     presets: Sequence[str],
     given: Mapping[str, Any],
-    known: Collection[str] | None = None,
+    earlier: Mapping[str, Any] | None = None,
 ) -> tuple[Settings, BaseModel]:
     """The trainer's settings and the adapter's options. Later presets win, and `given` wins over all.
 
-    `known` names those of the training that the folder holds. Presets set no newer one, and a field's own
-    default is what training did before the field existed, so it goes on as it began.
+    `earlier` has the values with which an older release began the training. They stand in for the presets.
     """
     values = dict(adapter.presets.get("default", {}))
     for preset in presets:
@@ -87,19 +90,20 @@ def resolve(
             advice = did_you_mean(preset, adapter.presets) if adapter.presets else "It has none."
             raise InputError(f"This adapter has no preset {preset!r}. {advice}")
         values |= adapter.presets[preset]
-    values = {name: each for name, each in values.items() if known is None or name in known} | dict(given)
-    # A training with no hold_weight is older than that default too.
-    is_tuned = any(name.startswith(tuple(f"context_{level}" for level in LEVELS)) for name in values)
-    if values.get("context") and not is_tuned and (known is None or "hold_weight" in known):
-        values |= SENTENCE_HINGE
     own = adapter.Options.model_fields
+    names = [*Settings.model_fields, *(name for name, field in own.items() if not field.frozen)]
+    for name in given.keys() - names:
+        raise InputError(f"There is no setting {name!r}. {did_you_mean(name, names)}")
+    if earlier is not None:
+        values = {name: value for name, value in earlier.items() if name in own or name in names}
+        values["classes"] = "outcome"
+    values |= given
+    is_tuned = any(name.startswith(tuple(f"context_{level}" for level in LEVELS)) for name in values)
+    if values.get("context") and not is_tuned:
+        values |= SENTENCE_HINGE
     for name in own.keys() & Settings.model_fields.keys():
         raise InputError(
             f"The adapter's option {name!r} hides the trainer's setting. Its author must rename it."
-        )
-    for name in values.keys() - {*Settings.model_fields, *own}:
-        raise InputError(
-            f"There is no setting {name!r}. {did_you_mean(name, [*Settings.model_fields, *own])}"
         )
     try:
         settings = Settings.model_validate({name: each for name, each in values.items() if name not in own})
@@ -108,20 +112,8 @@ def resolve(
         first = error.errors()[0]
         place = f"Setting {first['loc'][0]} cannot be {first['input']!r}" if first["loc"] else "Bad settings"
         raise InputError(f"{place}: {first['msg']}.") from error
-    if known is not None:
-        _refuse_newer(settings, known)
-        _refuse_newer(options, known)
     if "context" in given and settings.context and not settings.context_weights():
         raise InputError(
             "The context regularizer would never act: it needs feedback_steps and one of its weights above 0."
         )
     return settings, options
-
-
-def _refuse_newer(values: BaseModel, known: Collection[str]) -> None:
-    for name, field in type(values).model_fields.items():
-        if name not in known and getattr(values, name) != field.get_default(call_default_factory=True):
-            raise InputError(
-                f"The folder's training began before there was a setting {name!r}. Leave that out, or "
-                "name another folder with --out."
-            )

@@ -2,29 +2,25 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 
 from causaltext.spec import Spec
 from causaltext_generators.adapter import Adapter
 from causaltext_generators.data.prompts import Examples
 from causaltext_generators.data.splits import possible_targets
-from causaltext_generators.training.calibration import Calibration
 from causaltext_generators.training.checkpoint import Position
 from causaltext_generators.training.context_regularizer import Regularized
 from causaltext_generators.training.feedback_losses import TextLoss
 from causaltext_generators.training.loop import Stage
 from causaltext_generators.training.objectives import Batches, Feedback, Likelihood, Loss, Step
-from causaltext_generators.training.off_spec_penalty import OffSpecPenalty
 from causaltext_generators.training.settings import Settings
-from causaltext_generators.training.warm_start import warm_starts
 
-EPOCHS, MAX_EPOCHS, MIN_STEPS = 2, 10, 150  # by default, a small corpus gets more passes
-FEW_FEEDBACK_STEPS = 30
+MAX_EPOCHS, USUAL_STEPS = 10, 300  # by default, a small corpus gets more passes
+FEW_STEPS = {"likelihood": 150, "feedback": 30}
 LIKELIHOOD_VALIDATIONS, FEEDBACK_VALIDATIONS = 4, 8  # likelihood is validated once an epoch at least
 
 # A default batch holds about this many characters, so that a step on long texts takes no longer.
 BATCH_CHARACTERS, MAX_BATCH = 1600, 16
-FEEDBACK_CHARACTERS, MAX_FEEDBACK_PROMPTS = 4400, 12
+FEEDBACK_CHARACTERS, MAX_FEEDBACK_PROMPTS = 3300, 9
 SHORT_TEXT = 100  # characters; the weights are stated for texts of up to this length
 VALIDATION_CHARACTERS, MIN_VALIDATION_CHARACTERS, MIN_VALIDATION_TEXTS = 20_000, 4000, 4
 FULL_VALIDATION_MINUTES = 30  # a smaller budget validates on fewer texts
@@ -42,7 +38,7 @@ def plan_stages(
     characters = examples.lengths.mean()
     batch_size = settings.batch_size or _between(2, round(BATCH_CHARACTERS / characters), MAX_BATCH)
     batches = Batches(examples, batch_size, seed=seed)
-    epochs = settings.epochs or _between(EPOCHS, math.ceil(MIN_STEPS / batches.per_epoch), MAX_EPOCHS)
+    epochs = settings.epochs or _between(1, math.ceil(USUAL_STEPS / batches.per_epoch), MAX_EPOCHS)
     has_feedback, has_regularizer = bool(settings.feedback_weights()), bool(settings.context_weights())
     first = Stage(
         "likelihood",
@@ -56,28 +52,18 @@ def plan_stages(
     if not (has_feedback or has_regularizer):
         return [first]
     # About one more pass over the real texts at most, which a small corpus can bear.
-    real_texts = _between(1, len(examples) // settings.feedback_steps, batch_size // 2)
+    real_texts = _between(1, len(examples) // settings.feedback_steps, batch_size // 4)
     likelihood = Likelihood(Batches(examples, real_texts, seed=seed + 1))
     loss: Callable[[Adapter, Step], Loss] = likelihood
-    starts = calibrate = None
+    texts = real_texts  # that a step passes through the model; a sample does so about twice
     if has_feedback:
         loss = feedback = _feedback(likelihood, settings, losses, spec)
-        starts = partial(warm_starts, feedback) if settings.head_start else None
-        calibrate = Calibration(feedback.hold, examples, feedback.targets) if feedback.hold else None
+        texts += 2 * feedback.prompts * feedback.samples_per_prompt
     if has_regularizer:
         loss = Regularized(loss, Batches(examples, max(batch_size // 2, 2), seed=seed + 2), settings)
-    return [
-        first,
-        Stage(
-            "feedback",
-            loss,
-            settings.feedback_steps,
-            share=1,
-            validations=FEEDBACK_VALIDATIONS,
-            starts=starts,
-            calibrate=calibrate,
-        ),
-    ]
+        texts += batch_size
+    steps = settings.feedback_steps
+    return [first, Stage("feedback", loss, steps, 1, FEEDBACK_VALIDATIONS, cost=texts / batch_size)]
 
 
 def _feedback(
@@ -88,7 +74,6 @@ def _feedback(
     prompts = round(FEEDBACK_CHARACTERS / characters / settings.samples_per_prompt)
     # A sample's log probability, and the noise in its drift, grow with its length; the losses do not.
     length = max(characters / SHORT_TEXT, 1)
-    holds = settings.hold_weight and settings.has_causal_loss
     return Feedback(
         examples=examples,
         targets=possible_targets(spec),
@@ -97,7 +82,8 @@ def _feedback(
         losses=losses,
         weights=settings.feedback_weights(),
         drift_weight=settings.drift_weight / math.sqrt(length),
-        hold=OffSpecPenalty.of(spec, examples.texts, settings.hold_weight) if holds else None,
+        fluency_weight=settings.fluency_weight,
+        temperature=settings.feedback_temperature,
         likelihood=likelihood,
         likelihood_weight=settings.likelihood_weight * length,
     )
@@ -111,10 +97,9 @@ def validation_size(examples: Examples, minutes: float | None) -> int:
 
 def training_warnings(stages: Sequence[Stage], end: Position, settings: Settings) -> list[str]:
     warnings, taken = [], {each.stage: each.step for each in end.history}
-    enough = {"likelihood": MIN_STEPS, "feedback": FEW_FEEDBACK_STEPS}
     stopped = (each for each in stages if each.name in end.out_of_time)
     if short := [
-        each for each in stopped if taken.get(each.name, 0) < min(enough[each.name], each.steps / 2)
+        each for each in stopped if taken.get(each.name, 0) < min(FEW_STEPS[each.name], each.steps / 2)
     ]:
         counts = " and ".join(
             f"{taken.get(each.name, 0):,} of {each.steps:,} {each.name} steps" for each in short

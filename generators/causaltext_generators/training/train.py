@@ -17,12 +17,15 @@ from causaltext import __version__
 from causaltext.base.arguments import as_names, keywords_of
 from causaltext.base.errors import InputError, check_seed
 from causaltext.base.folders import check_writable, locked
+from causaltext.base.matmul import half_precision
 from causaltext.corpus.options import ReadOptions
 from causaltext.corpus.read import Source
 from causaltext.spec import HasSpec, Spec, as_spec, spec_path
 from causaltext_generators.adapter import Adapter, Rewriter, Setup, Writer, find_adapter
 from causaltext_generators.data import splits
 from causaltext_generators.data.fingerprints import Seen
+from causaltext_generators.data.grounding import grounded_rows
+from causaltext_generators.data.index_classes import with_index_classes
 from causaltext_generators.data.prompter import Prompter, with_sources, with_varied_keywords
 from causaltext_generators.data.prompts import Examples
 from causaltext_generators.data.writable_features import unwritable_features, without_features
@@ -32,12 +35,19 @@ from causaltext_generators.judges import (
     fit_judges,
     judge_accuracies,
     judge_warnings,
+    judges_without_skill,
 )
 from causaltext_generators.model import storage
 from causaltext_generators.model.perplexity import perplexity
 from causaltext_generators.model.trained import Model, as_model, check_remote
 from causaltext_generators.nn.sampling import seeded
-from causaltext_generators.training.checkpoint import Checkpoint, is_finished, known_settings, open_checkpoint
+from causaltext_generators.training.checkpoint import (
+    METHOD,
+    Checkpoint,
+    earlier_settings,
+    is_finished,
+    open_checkpoint,
+)
 from causaltext_generators.training.feedback_losses import feedback_losses
 from causaltext_generators.training.loop import Trainer, new_accelerator
 from causaltext_generators.training.progress import Display
@@ -81,22 +91,22 @@ def train(
         raise InputError(f"Adapter {adapter!r} writes from keywords alone. Leave --story out, or train hf.")
     if endpoint is not None:
         check_remote(kind)
-    known = known_settings(folder)
-    chosen, options = resolve(kind, as_names(presets), settings or {}, known)
+    earlier = earlier_settings(folder)
+    chosen, options = resolve(kind, as_names(presets), settings or {}, earlier)
     columns = {
         "topic_column": topic_column,
         "keywords_column": keywords_column,
         "pairs": pairs,
         "story_column": story,
     }
-    data = splits.read_data(source, spec, ReadOptions(**reading), **columns)
+    data = splits.read_data(source, spec, ReadOptions(**reading), **columns, join_near_copies=earlier is None)
     job = _Job(
         name=adapter, kind=kind, spec=spec, data=data, columns=columns, settings=chosen, options=options,
         base=None if base is None else str(base), seed=int(seed), minutes=minutes, started=started,
         folder=folder,
     )  # fmt: skip
     accelerator = new_accelerator()
-    recipe = job.recipe(accelerator.num_processes, known)
+    recipe = job.recipe(accelerator.num_processes, METHOD if earlier is None else 1)
     is_main = accelerator.is_main_process
     with (
         locked(folder) if is_main else nullcontext(),
@@ -143,10 +153,12 @@ class _Job:
                 f"The spec {finding}, so the causal loss has nothing to aim at. Analyze more texts, or train "
                 "without that loss: --set causal_target_weight=0 --set causal_reference_weight=0"
             )
+        wanted = self.settings.classes or ("index" if self.settings.causal_target_weight else "outcome")
+        self.classes = wanted if issubclass(self.kind, Adapter) and self.steering.features else "outcome"
 
-    def recipe(self, processes: int, known: set[str] | None) -> dict[str, Any]:
-        """It names no setting newer than the training, or the next call would give that today's default."""
+    def recipe(self, processes: int, method: int) -> dict[str, Any]:
         return {
+            "method": method,
             "adapter": self.name,
             "base": None if self.base is None else _base_label(self.base),
             "data": self.data.data_hash,
@@ -155,8 +167,8 @@ class _Job:
             "processes": processes,
             **self.columns,
             "stories": hashlib.sha256("\0".join(self.data.rows.get("story", ())).encode()).hexdigest(),
-            "settings": self.settings.model_dump(mode="json", include=known),
-            "options": self.options.model_dump(mode="json", include=known),
+            "settings": self.settings.model_dump(mode="json"),
+            "options": self.options.model_dump(mode="json"),
         }
 
     def run(
@@ -184,6 +196,7 @@ class _Job:
             mean_characters=examples.lengths.mean(),
             texts_cut=cut,
             features_left_out=tuple(self.left_out),
+            classes=self.classes,
             prompting=prompter.about,
             metric_priors=judges.metric_priors,
             independent_cuts=judges.independent.cuts,
@@ -203,8 +216,16 @@ class _Job:
         rows, (topic, keywords, pairs, story) = self.rows, self.columns.values()
         prompter = Prompter.fit(rows, topic_column=topic, keywords_column=keywords, story_column=story)
         display.warn(prompter.warnings(rows))
-        prompts = with_varied_keywords(prompter.prompts(rows))
+        if len(rows := grounded_rows(rows, self.settings.min_grounding)) < len(self.rows):
+            display.say(
+                f"Learning from {len(rows):,} of the {len(self.rows):,} training texts. The others say much "
+                "that their story does not, and would teach the model to invent."
+            )
+        prompts = with_varied_keywords(self._taught(prompter.examples(rows)).prompts)
         return prompter, Examples(with_sources(prompts, rows, pairs) if pairs else prompts, list(rows.text))
+
+    def _taught(self, real: Examples) -> Examples:
+        return with_index_classes(real, self.steering) if self.classes == "index" else real
 
     def _build(
         self, examples: Examples, topics: int, state: Checkpoint, display: Display
@@ -230,13 +251,18 @@ class _Job:
     ) -> None:  # fmt: skip
         held_out, settings = splits.classed(self.parts["validation"]), self.settings
         losses = feedback_losses(self.steering, judges, list(held_out.text))
+        for name in judges_without_skill(judges, prompter, held_out):
+            if name in settings.feedback_weights():
+                display.say(f"The judge of the {name} loss is no better than chance, so that loss is off.")
+                settings = settings.model_copy(update={f"{name}_weight": 0})
         processes = accelerator.num_processes
         stages = plan_stages(examples, settings, losses, self.steering, seed=self.seed, processes=processes)
         # A resumed run may have another budget, but its perplexities must be of the same texts.
         size = state.recipe.setdefault("validation", validation_size(examples, self.minutes))
-        validation = prompter.examples(splits.subsample(held_out, size))
+        grounded = grounded_rows(held_out, settings.min_grounding)
+        validation = self._taught(prompter.examples(splits.subsample(grounded, size)))
         seconds = 60 * (self.minutes or math.inf)
-        Trainer(
+        trainer = Trainer(
             accelerator=accelerator,
             adapter=adapter,
             validate=lambda each: perplexity(each, validation),
@@ -247,7 +273,9 @@ class _Job:
             max_rise=settings.max_perplexity_rise,
             started=self.started,
             seconds=seconds - min(RESERVE_SECONDS, seconds / 5),
-        ).run(stages)
+        )
+        with half_precision(adapter):
+            trainer.run(stages)
         display.warn(training_warnings(stages, state.position, settings))
 
 

@@ -16,8 +16,6 @@ from causaltext_generators.adapters.hf.language_model import load_untuned
 from causaltext_generators.adapters.hf.network import Network, Request
 from causaltext_generators.contract import AdapterContract
 from causaltext_generators.data.instructions import Instructions
-from causaltext_generators.nn.weights import restore
-from causaltext_generators.training.warm_start import STRENGTHS
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "hf_v1"
 REQUESTS = [Request(each, 0) for each in ((5, 6, 7), (5, 6, 8, 9), (5, 6, 7), (10,))]
@@ -86,31 +84,32 @@ def test_a_request_does_not_change_with_the_date(tiny_instruct):
     assert model.request("A wok.", prompt(), room=1) == plain
 
 
-@pytest.mark.parametrize(
-    ("perplexities", "strength"), [([10], 0), ([20, 10.7, 10.5], 2), ([20] * 4 + [10], 4)]
-)
-def test_a_head_start_favours_the_specs_features_as_far_as_perplexity_allows(
-    perplexities, strength, lines, files, tiny_instruct, tmp_path, monkeypatch
+def test_texts_that_their_story_does_not_support_are_not_learned(
+    lines, files, tiny_instruct, tmp_path, monkeypatch
 ):
-    scripted = iter([13, 12, 11, 10, *perplexities, 10])
-    monkeypatch.setattr("causaltext_generators.training.train.perplexity", lambda *_: next(scripted))
-    settings = {"epochs": 0.1, "feedback_steps": 1, "control_learning_rate": 0.001, "metric_weight": 0}
-    model = train(
-        "hf", lines, spec=files / "spec.json", out=tmp_path, base=tiny_instruct, settings=settings,
-        topic_column="topic",
-    )  # fmt: skip
+    supported, learned, loss = lines.index % 2 == 0, [], TunedModel.likelihood_loss
+    table = lines.assign(
+        lede=lines.text.where(supported, "Nothing much") + [f" {row}" for row in lines.index]
+    )
 
-    def lead(target):
-        """Of the text with the spec's best features over that with its worst."""
-        texts = ["Is the wok ideal for 3 curries?", "The wok is not ideal for curries."]
-        best, worst = model._contents.adapter.token_log_probs([prompt(target)] * 2, texts)
-        return (best.sum() - worst.sum()).item()
+    def spy(self, prompts, texts, step):
+        learned.extend(each.story.startswith(text) for each, text in zip(prompts, texts, strict=True))
+        return loss(self, prompts, texts, step)
 
-    steered, share = lead("high") - lead("low"), STRENGTHS[strength]
-    restore(model._contents.adapter, model._contents.reference)
-    gain = steered - (lead("high") - lead("low"))
-    # Their costs ask for about 17 nats, of which so narrow a model can express a part.
-    assert next(scripted, None) is None and 5 * share - 0.1 < gain < 17 * share + 0.1
+    monkeypatch.setattr(TunedModel, "likelihood_loss", spy)
+    for name, settings in (("default", {}), ("all", {"min_grounding": 0})):
+        learned.clear()
+        settings |= {"epochs": 0.1, "feedback_steps": 0}
+        train(
+            "hf",
+            table,
+            spec=files / "spec.json",
+            out=tmp_path / name,
+            base=tiny_instruct,
+            story="lede",
+            settings=settings,
+        )
+        assert any(learned) and all(learned) == (name == "default")
 
 
 def test_a_story_cannot_end_its_turn_of_the_chat(tiny_instruct):

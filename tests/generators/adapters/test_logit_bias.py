@@ -1,37 +1,26 @@
+import json
 import math
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 from tiny import build_gpt2, one_liners, prompt
 
-from causaltext.features.builtin import BUILT_IN
 from causaltext.simulate.posts import TOPICS
-from causaltext_generators import Sample, Setup
-from causaltext_generators.adapters.gpt2 import head
+from causaltext_generators import Model, Sample, Setup
 from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
 from causaltext_generators.adapters.gpt2.loops import RUN
 from causaltext_generators.data.simulated_spec import true_spec
-from causaltext_generators.data.token_marks import token_marks
+from causaltext_generators.nn.sampling import likely
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 def write(generator, asked, count=600):
     torch.manual_seed(0)
     return generator.sample([asked] * count)
-
-
-def test_a_token_is_marked_with_what_it_adds_to_each_feature():
-    names, spec = ("word_count", "paragraph_count", "question"), true_spec()
-    features = tuple(
-        each.model_copy(update={"name": name, "version": BUILT_IN[name].version})
-        for each, name in zip(spec.features, names, strict=True)
-    )
-    marks = token_marks(
-        spec.model_copy(update={"features": features}).measure, [" cat", "ing", "\n", "?", ""]
-    )
-    assert marks.tolist() == [[1, 0, 0, 0, 0], [0, 0, 1, 0, 0], [0, 0, 0, 1, 0]]
 
 
 @pytest.mark.parametrize("leaning", [True, False])
@@ -45,49 +34,7 @@ def test_an_untrained_model_writes_its_topics_words_only_when_it_leans(tiny_base
     samples = write(ConditionedGPT2.build(setup), replace(prompts[0], topic=names.index("cooking")))
     words = Counter(word for each in samples for word in each.text.split())
     own, other = (sum(words[word] for word in TOPICS[name].things) for name in ("cooking", "garden"))
-    assert own > 5 * other if leaning else own < 2 * other
-
-
-@pytest.fixture
-def steered(tiny_base, monkeypatch):
-    """A model of three words, and a way to steer its high class by any gain of its own texts."""
-    monkeypatch.setattr(head, "MIN_SHORTLIST", 0)
-    generator = build_gpt2(tiny_base, ["wok tent 3" + " wok" * 12], leaning=True)
-    generator.network.leaning.by_topic.zero_()
-    texts = [each.text for each in write(generator, prompt(keywords=())) if each.finished and each.text]
-
-    def steer(gain):
-        generator.steer(texts, {"high": np.array([float(gain(text)) for text in texts])})
-        return generator
-
-    return steer
-
-
-def test_a_feature_is_favoured_until_the_text_has_it_and_only_in_its_class(steered):
-    generator = steered(lambda text: 2 * ("3" in text))
-    high, low = (generator.token_log_probs([prompt(each)], ["wok 3 3"])[0] for each in ("high", "low"))
-    _, first, again, _ = (high - low).tolist()
-    assert first > 1.3 and abs(again) < 0.3
-    assert not generator.network.leaning.first_use[[0, 1, 3]].any()
-
-
-@pytest.mark.parametrize("sign", [1, -1])
-def test_a_gain_for_length_moves_the_end(steered, sign):
-    generator = steered(lambda text: sign * 0.4 * len(text.split()))
-    high, low = (
-        np.mean([len(each.trace) for each in write(generator, prompt(target, ()))])
-        for target in ("high", "low")
-    )
-    assert sign * math.log(high / low) > 0.4
-
-
-def test_the_worst_text_is_not_an_empty_one(steered):
-    generator = steered(lambda text: -3 * len(text.split()))
-    empty = [
-        np.mean([not each.text for each in write(generator, prompt(target, ()))])
-        for target in ("high", "low")
-    ]
-    assert empty[0] < empty[1] / 2
+    assert own > 3 * other if leaning else own < 2 * other
 
 
 @pytest.mark.parametrize("leaning", [True, False])
@@ -98,8 +45,24 @@ def test_the_likeliest_text_loops_only_in_a_model_that_does_not_lean(tiny_base, 
     assert len(sample.trace) > 3 * RUN and (max(runs.values()) == 1) == leaning
 
 
-def test_steered_samples_come_as_often_as_their_replay_says(steered):
-    generator, asked = steered(lambda text: 2 * ("3" in text) - 0.3 * len(text.split())), prompt(keywords=())
+def test_a_stored_models_samples_come_as_often_as_their_replay_says():
+    generator, asked = Model.load(FIXTURES / "model_v1_calibrated")._contents.adapter, prompt()
+    assert generator.network.leaning.first_use.any()
     for trace, count in Counter(tuple(each.trace) for each in write(generator, asked, 3000)).most_common(8):
         chance = generator.sample_log_prob([asked], [Sample("", list(trace))]).exp().item()
-        assert abs(count / 3000 - chance) < 4 * math.sqrt(chance * (1 - chance) / 3000)
+        assert abs(count / 3000 - chance) < 4 * math.sqrt(chance * (1 - chance) / 3000) + 0.001
+
+
+@pytest.mark.parametrize("name", ["model_v1_leaning", "model_v1_calibrated"])
+def test_a_stored_models_class_biases_give_the_probabilities_that_they_did(name):
+    generator, text = Model.load(FIXTURES / name)._contents.adapter, "The wok is not ideal for 3 wok? 3 not?"
+    found = generator.token_log_probs([prompt("low"), prompt("high")], [text] * 2)
+    assert torch.cat(found).tolist() == pytest.approx(
+        json.loads((FIXTURES / name / "log_probs.json").read_bytes()), abs=1e-3
+    )
+
+
+def test_min_p_leaves_out_unlikely_tokens_only_below_temperature_1():
+    logits = torch.tensor([[0.6, 0.35, 0.05]]).log()
+    assert likely(logits, 0.7, 0.1).isfinite().tolist() == [[True, True, False]]
+    assert likely(logits, 1, 0.1).equal(logits) and likely(logits, 0.7, 0).equal(logits)

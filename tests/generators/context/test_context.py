@@ -145,7 +145,7 @@ def test_trained_generators_use_their_keywords_and_blinded_ones_score_zero(
 @pytest.mark.parametrize("adapter", ["gpt2", "cvae"])
 def test_train_widens_the_gap_and_discards_a_gap_bought_with_perplexity(adapter, tiny_base, lines, tmp_path):
     own = (
-        BRIEF | {"epochs": 4, "feedback_learning_rate": 0.005}
+        BRIEF | {"epochs": 4, "feedback_learning_rate": 0.005, "keyword_bias": True}
         if adapter == "gpt2"
         else SMALL_CVAE | {"learning_rate": 0.01, "epochs": 1}
     )
@@ -172,13 +172,27 @@ def test_train_widens_the_gap_and_discards_a_gap_bought_with_perplexity(adapter,
     assert any("Lower the context weights" in each for each in model.warnings)
 
 
-def test_the_sentence_hinge_acts_alone_unless_the_user_tunes_or_the_training_is_older():
-    def weights(known=None, **given):
-        return resolve(CVAE, [], {"context": "target", **given}, known)[0].context_weights()
+def test_the_sentence_hinge_acts_alone_unless_the_user_tunes():
+    def weights(**given):
+        return resolve(CVAE, [], {"context": "target", **given})[0].context_weights()
 
-    older = {*Settings.model_fields, *CVAE.Options.model_fields} - {"hold_weight", "head_start"}
-    assert weights() == {"sentence": 0.3}
-    assert weights(older) == weights(context_batch_margin=1) == dict.fromkeys(LEVELS, 1)
+    assert weights() == {"sentence": 0.3} and weights(context_batch_margin=1) == dict.fromkeys(LEVELS, 1)
+
+
+def test_the_nearest_wrong_context_is_the_opposite_class_or_the_most_similar_other():
+    stories = ["A red wok fell", "A red wok fell", "A tent leaks", "A red wok broke", "The tent leaks badly"]
+    targets = ["low", "high", "medium", "low", "high"]
+    prompts = [prompt(target, (story,), story=story) for target, story in zip(targets, stories, strict=True)]
+
+    def wrong(part):
+        contexts = Contexts.of(part, Examples(prompts, stories))
+        return contexts.nearest(contexts, np.random.default_rng(0)).random
+
+    nearest, classes = [stories[row] for row in (3, 3, 4, 0, 2)], [each.target for each in wrong("target")]
+    assert (
+        [each.story for each in wrong("story")] == [each.keywords[0] for each in wrong("keywords")] == nearest
+    )
+    assert classes.pop(2) != "medium" and classes == ["high", "low", "high", "low"]
 
 
 def test_a_regularizer_that_could_not_act_is_refused(lines, tmp_path):

@@ -5,11 +5,15 @@ import pytest
 from scipy import sparse
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
+from tiny import prompt
 
 from causaltext import InputError
 from causaltext.corpus.roles import Columns
 from causaltext_generators.data.fingerprints import Seen
+from causaltext_generators.data.grounding import grounded_rows, grounding
+from causaltext_generators.data.index_classes import with_index_classes
 from causaltext_generators.data.prompter import Prompter, topic_mixes
+from causaltext_generators.data.prompts import Examples
 from causaltext_generators.data.simulated_spec import true_spec
 from causaltext_generators.data.splits import classed, read_data, split, split_warnings, without_idle_copies
 from causaltext_generators.data.words import content_words, keywords_used, split_keywords
@@ -63,6 +67,43 @@ def test_the_split_keeps_tests_and_repeated_texts_together(rivals, within):
     assert part_of.groupby(rivals.test).nunique().max() == part_of.groupby(rivals.text).nunique().max() == 1
     reordered = read(rivals[::-1], within).rows
     assert sorted(Seen.of(parts).new_rows(reordered).text) == sorted(parts["test"].text)
+
+
+def test_rewordings_stay_in_one_part_and_a_shared_formula_joins_nothing():
+    rng, words = np.random.default_rng(0), [f"word{number}" for number in range(500)]
+    firsts = [" ".join(rng.choice(words, 12)) for _ in range(200)]
+    texts = [f"This week in the news: {text}{ending}" for ending in ("", "!", " at last") for text in firsts]
+    table = pd.DataFrame({"text": texts, "comments": rng.poisson(17, 600)})
+    units = read(table).rows.unit.to_numpy().reshape(3, -1)
+    assert (units == units[0]).all() and len(set(units[0])) == 200
+    assert read(table, join_near_copies=False).rows.unit.nunique() == 600
+
+
+def test_index_classes_are_equal_parts_in_the_order_of_the_index(lines):
+    spec, texts = true_spec(), list(lines.text[:300])
+    taught = with_index_classes(Examples([prompt(None)] * 300, texts), spec)
+    scores = pd.Series(spec.score(texts)).groupby([each.target for each in taught.prompts])
+    assert set(scores.size()) == {100}
+    assert scores.max()["low"] <= scores.min()["medium"] < scores.max()["medium"] <= scores.min()["high"]
+
+
+def test_the_best_grounded_texts_are_kept_even_if_none_is_well_grounded():
+    rows = pd.DataFrame(
+        {"text": ["wok tent mat rake"] * 21, "story": ["", *["A wok."] * 3, *["A bike."] * 17]}
+    )
+    assert list(grounded_rows(rows, 0.4).index) == [0, 1, 2, 3]
+    assert grounding("The teachers stopped homework", "A teacher has ended homework.") == 2 / 3
+
+
+def test_a_judge_has_skill_in_few_worlds_of_noise_and_in_most_with_a_faint_signal(lines):
+    texts, asks = list(lines.text), lines.text.str.endswith("?").to_numpy()
+    judge, rng = FastTextJudge.fit(texts, 2 * asks, 3, epochs=3), np.random.default_rng(0)
+
+    def passes(chances):
+        worlds = (2 * (rng.random(300) < chances) for _ in range(100))
+        return np.mean([judge.has_skill(texts[:300], labels, np.arange(300)) for labels in worlds])
+
+    assert passes(0.15) < 0.08 and passes(np.where(asks[:300], 0.25, 0.1)) > 0.8
 
 
 def test_a_class_with_too_few_texts_is_named(posts):

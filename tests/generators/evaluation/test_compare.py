@@ -7,7 +7,7 @@ from openpyxl import load_workbook
 
 from causaltext import InputError
 from causaltext_generators import compare, evaluate
-from causaltext_generators.evaluation.paired_measures import PerPrompt
+from causaltext_generators.evaluation.measures import PerPrompt
 
 
 def test_compare_repeats_evaluate_and_a_twin_differs_by_nothing(
@@ -69,7 +69,7 @@ def test_models_that_differ_are_refused_with_the_difference(
     (model_folder / name).write_text(json.dumps(stored))
     with pytest.raises(InputError, match=message):
         compare([saved_model, model_folder], lines)
-    with pytest.raises(InputError, match="two or more different models"):
+    with pytest.raises(InputError, match="each once"):
         compare([saved_model, saved_model], lines)
 
 

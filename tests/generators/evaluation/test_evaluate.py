@@ -12,8 +12,8 @@ from causaltext import InputError
 from causaltext_generators import Model, Sample, evaluate, intervals
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.prompts import TARGETS, Examples
-from causaltext_generators.evaluation import measures
-from causaltext_generators.evaluation.paired_measures import PerPrompt
+from causaltext_generators.evaluation import details, measures
+from causaltext_generators.evaluation.measures import PerPrompt
 from causaltext_generators.evaluation.raters import LanguageModel
 from causaltext_generators.evaluation.trial import Trial
 from causaltext_generators.nn.weights import restore
@@ -33,7 +33,7 @@ def test_a_trained_model_shows_control_under_both_judges_and_moves_every_feature
     assert found["control"]["fasttext"]["crossed"]["ci_low"] > 1 / 3
     assert found["control"]["independent"]["prefers_high"]["ci_low"] > 0.5
     assert [each["direction"] for each in found["features"]] == ["as_specified"] * 3
-    assert found["bleurt"] is None
+    assert found["bleurt"] is None and found["spec_crossed"]["ci_low"] > 0.6
     for protocol, samples in (("crossed", 3), ("matched", 1)):
         judged = found["control"]["fasttext"]
         counts = np.array([list(row.values()) for row in judged["confusion"][protocol].values()])
@@ -94,24 +94,42 @@ def trial():
     return Trial(real, np.arange(2), TARGETS, np.array(written, dtype=object))
 
 
-def test_text_measures_match_hand_counts(trial):
-    assert measures.keywords(trial)["uses_any"].estimate == 3 / 6
-    assert measures.keywords(trial)["coverage"].estimate == 4 / 9
-    assert measures.repetition(trial)["repeats_a_word"]["samples"].estimate == 1 / 6
-    assert measures.rouge(trial)["rouge1"].estimate == pytest.approx((3 / 4 + 2 / 11) / 2)
-    assert measures.rouge(trial)["rouge2"].estimate == pytest.approx((1 / 3 + 0) / 2)
+def quality(trial, model, untouched=None, **parts):
+    found = measures.quality(trial, replace(model._contents, **parts), untouched, progress=False)
+    found |= measures.keywords(trial) | (measures.rouge(trial) if len(trial.targets) > 1 else {})
+    return {key: values.value(trial.units) for key, values in found.items()}
+
+
+def test_text_measures_match_hand_counts(trial, model):
+    found = {key: measure.estimate for key, measure in quality(trial, model).items()}
+    assert (found["uses_keyword"], found["keyword_coverage"], found["repeats_a_word"]) == (
+        3 / 6,
+        4 / 9,
+        1 / 6,
+    )
+    assert (found["rouge1"], found["rouge2"]) == pytest.approx(((3 / 4 + 2 / 11) / 2, (1 / 3 + 0) / 2))
     repetitive = replace(trial, written=np.full((3, 2), "wok wok mat", dtype=object))
-    assert measures.diversity(repetitive)["distinct_1"] == {"samples": 2 / 6, "real": 1}
+    assert details.diversity(repetitive)["distinct_1"] == {"samples": 2 / 6, "real": 1}
 
 
-def test_copying_sees_whole_texts_and_long_runs(trial, lines):
+def test_the_specs_classes_are_the_thirds_of_real_texts_by_its_index(model):
+    worst, plain, best = "It is not so.", "It is so.", "Is it 3?"
+    real = Examples([prompt()] * 3, [worst, plain, best])
+    written = np.array([[worst, worst, plain], [plain, plain, plain], [best, worst, plain]], dtype=object)
+    found = measures.control(Trial(real, np.arange(3), TARGETS, written), model._contents.judges, model.spec)
+    assert found["spec_crossed"].totals.tolist() == [3, 2, 1]
+
+
+def test_copying_sees_whole_texts_and_long_runs(trial, lines, model):
     training = lines[:2].assign(text=["The wok is BIG!", "Zero one two three four five six seven eight"])
-    found = measures.copying(trial, Seen.of({"generator": training}))
-    assert [found[kind]["samples"].estimate for kind in ("whole", "run")] == [1 / 6, 1 / 6]
-    assert found["whole"]["real"].estimate == 0
+    found, real = (
+        quality(each, model, seen=Seen.of({"generator": training})) for each in (trial, trial.of_real_texts())
+    )
+    assert [found[kind].estimate for kind in ("copies_whole", "copies_run")] == [1 / 6, 1 / 6]
+    assert real["copies_whole"].estimate == 0
 
 
-def test_fluency_is_the_untouched_models_own_perplexity(trial, tiny_base):
+def test_fluency_is_the_untouched_models_own_perplexity(trial, tiny_base, model):
     host, tokenizer = (
         GPT2LMHeadModel.from_pretrained(tiny_base).eval(),
         AutoTokenizer.from_pretrained(tiny_base),
@@ -119,8 +137,8 @@ def test_fluency_is_the_untouched_models_own_perplexity(trial, tiny_base):
     ids = [torch.tensor([[0, *tokenizer.encode(text)]]) for text in trial.real.texts]
     losses = [host(each, labels=each).loss.item() for each in ids]
     expected = math.exp(np.average(losses, weights=[each.shape[1] - 1 for each in ids]))
-    found = LanguageModel(str(tiny_base), None).fluency(trial, progress=False)
-    assert found["real"].estimate == pytest.approx(expected, rel=1e-4)
+    found = quality(trial.of_real_texts(), model, LanguageModel(str(tiny_base), None))
+    assert found["fluency"].estimate == pytest.approx(expected, rel=1e-4)
 
 
 def test_bleurt_is_the_named_checkpoints_mean_score(model, lines, tiny_base, tmp_path):
@@ -157,11 +175,11 @@ def test_a_users_file_is_not_overwritten(model, lines, tmp_path):
         evaluate(model, lines, out=tmp_path)
 
 
-def test_no_interval_reaches_past_what_is_possible(trial):
+def test_no_interval_reaches_past_what_is_possible(trial, model):
     changes, units = np.array([1] * 19 + [0]), np.arange(20)
     gain, none = PerPrompt("share", changes), PerPrompt("share", 0 * changes)
     assert intervals.mean(changes, units).ci_high > 1 == gain.against(none, units).ci_high
     assert none.against(gain, units).ci_low == -1 and gain.against(none, 0 * units).ci_low is None
-    assert PerPrompt("overlap", 1 - changes).value(units).ci_low == 0
-    for each in (measures.rouge(trial)["rougeL"], measures.repetition(trial)["repeated_share"]["samples"]):
+    assert PerPrompt("fraction", 1 - changes).value(units).ci_low == 0
+    for each in map(quality(trial, model).get, ("rougeL", "repeated_share")):
         assert each.ci_low == 0 < each.estimate < each.ci_high <= 1

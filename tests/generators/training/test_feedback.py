@@ -15,16 +15,22 @@ from causaltext_generators.data.words import keywords_used, repeated_share
 from causaltext_generators.data.writable_features import without_features
 from causaltext_generators.model.perplexity import perplexity
 from causaltext_generators.nn.weights import restore, snapshot
-from causaltext_generators.training.feedback_losses import CausalLoss, feedback_losses
+from causaltext_generators.training.feedback_losses import (
+    MEDIUM,
+    CausalLoss,
+    feedback_losses,
+    repetition_loss,
+)
 from causaltext_generators.training.objectives import Batches, Feedback, Likelihood, Step
 
 BEST, PLAIN, WORST = "Is 3 enough?", "It is enough.", "It is not enough."
 
 
-def feedback(examples, losses, *, prompts=9, samples=4, drift=0.0, targets=TARGETS):
+def feedback(examples, losses, *, prompts=9, samples=4, drift=0.0, fluency=0.0, targets=TARGETS):
     return Feedback(
         examples=examples, targets=targets, prompts=prompts, samples_per_prompt=samples, losses=losses,
-        weights=dict.fromkeys(losses, 1.0), drift_weight=drift, likelihood=None, likelihood_weight=0,
+        weights=dict.fromkeys(losses, 1.0), drift_weight=drift, fluency_weight=fluency, temperature=1,
+        likelihood=None, likelihood_weight=0,
     )  # fmt: skip
 
 
@@ -113,8 +119,10 @@ def quantity(name, contents, examples):
 @pytest.mark.parametrize(
     "name", ["metric", "topic", "causal_target", "causal_reference", "keywords", "repetition"]
 )
-def test_each_feedback_loss_alone_moves_its_own_quantity(start, name):
+def test_each_feedback_loss_alone_moves_its_own_quantity(start, name, monkeypatch):
     contents, examples = start
+    if name == "keywords":  # so small a model cannot copy without the bias
+        monkeypatch.setattr(contents.adapter.network.coverage, "pushes", True)
     loss = feedback_losses(contents.spec, contents.judges, examples.texts)[name]
     if name == "topic":  # one that the keywords do not give
         examples = Examples(
@@ -145,9 +153,34 @@ def test_reversing_the_specs_signs_reverses_the_text(start, sign):
     weights = sign * np.array(spec.index.weights)
     index = spec.index.model_copy(update={"weights": tuple(weights), "mean": sign * spec.index.mean})
     loss = CausalLoss(spec.model_copy(update={"index": index})).toward_target
+    network = contents.adapter.network  # it forgets the classes, which likelihood taught by the true signs
+    network.markers.data[: len(TARGETS)] = network.markers.data[: len(TARGETS)].mean(dim=0)
+    for table in network.control.parameters():
+        table.data.zero_()
+    contents = replace(contents, reference=snapshot(contents.adapter))
     improve(contents, feedback(examples, {"causal": loss}, drift=0.4), 80)
     gaps = high_less_low(has_features(spec, write(contents.adapter, examples)), examples)
     assert (gaps * np.sign(weights) > 0.2).all()
+
+
+def test_the_fluency_loss_alone_makes_samples_more_probable_to_the_likelihood_only_model(start):
+    contents, examples = start
+    torch.manual_seed(0)
+    for table in contents.adapter.network.control.parameters():  # or it would have no errors to lose
+        table.data += 0.2 * torch.randn_like(table)
+    before = write(contents.adapter, examples)
+    improve(contents, feedback(examples, {}, fluency=1))
+    after = write(contents.adapter, examples)
+    restore(contents.adapter, contents.reference)
+    first, last = (
+        perplexity(contents.adapter, Examples(examples.prompts * 3, texts)) for texts in (before, after)
+    )
+    assert last < 0.9 * first
+
+
+def test_a_repeated_pair_of_function_words_is_a_repetition():
+    texts = ["She was a wok. She was a tent.", "She was a wok and a tent.", "A wok is a big wok."]
+    assert repetition_loss([PLAIN])([], texts, []).tolist() == [1, 0, 1]
 
 
 def test_the_drift_penalty_protects_perplexity(start):
@@ -163,7 +196,7 @@ def test_the_target_term_is_the_standardized_index_and_gives_medium_a_signal():
     spec = true_spec()
     z = (0 - spec.index.mean) / spec.index.std
     found = CausalLoss(spec).toward_target([prompt(target) for target in TARGETS], [PLAIN] * 3, [])
-    assert found == pytest.approx([z, abs(z), -z])
+    assert found == pytest.approx([z, MEDIUM * abs(z), -z])
 
 
 def test_the_target_term_stops_at_what_real_texts_reach():

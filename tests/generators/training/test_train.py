@@ -6,13 +6,14 @@ import sys
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from safetensors.torch import load_file
-from tiny import BRIEF, one_liners, prompt
+from tiny import BRIEF, FROM_SCRATCH, SMALL_CVAE, one_liners
 
 import causaltext_generators
 from causaltext import InputError
@@ -22,11 +23,10 @@ from causaltext_generators.adapters.cvae.adapter import CVAE
 from causaltext_generators.adapters.gpt2.adapter import ConditionedGPT2
 from causaltext_generators.data.simulated_spec import true_spec
 from causaltext_generators.data.writable_features import without_features
-from causaltext_generators.nn.weights import restore
 from causaltext_generators.training import loop
 from causaltext_generators.training import train as training
 from causaltext_generators.training.checkpoint import Checkpoint
-from causaltext_generators.training.objectives import Feedback
+from causaltext_generators.training.objectives import Feedback, Likelihood
 from causaltext_generators.training.settings import resolve
 
 
@@ -78,34 +78,56 @@ def test_a_resumed_run_equals_an_unbroken_one(brief, tmp_path, monkeypatch):
     assert not (tmp_path / "broken" / "checkpoint.safetensors").exists()
 
 
-def test_a_training_from_before_a_new_default_resumes_without_it(brief, tmp_path, monkeypatch):
-    earlier, step = {"leaning": False, "calibration": False, "hold_weight": 0}, loop.Trainer._step
-    brief("unbroken", settings=earlier)
-
-    def killed_in_feedback(self, stage, optimizer):
-        if stage.name == "feedback" and self.at.step == 3:
-            raise KeyboardInterrupt
-        step(self, stage, optimizer)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop.Trainer, "_step", killed_in_feedback)
-        brief("old", settings=earlier)
-    stored = Checkpoint.load(tmp_path / "old")
-    del stored.recipe["options"]["leaning"], stored.recipe["settings"]["hold_weight"]
-    del stored.recipe["options"]["calibration"]
-    stored.save(tmp_path / "old")
-    for _ in ("unfinished", "finished"):
-        for name in earlier:
-            with pytest.raises(InputError, match=f"before there was a setting '{name}'"):
-                brief("old", settings={name: 1})
-        brief("old")
-        assert same(weights(tmp_path / "old"), weights(tmp_path / "unbroken"))
+def test_a_setting_that_is_gone_or_only_stored_is_refused():
+    for name in ("hold_weight", "head_start", "calibration", "class_biases"):
+        with pytest.raises(InputError, match=f"no setting '{name}'"):
+            resolve(ConditionedGPT2, [], {name: 0})
 
 
-def test_new_training_leans_and_holds_but_the_papers_does_not():
-    for presets, expected in (([], True), (["paper"], False)):
-        settings, options = resolve(ConditionedGPT2, presets, {})
-        assert options.leaning == options.calibration == bool(settings.hold_weight) == expected
+@pytest.mark.parametrize("adapter", ["gpt2", "cvae"])
+def test_likelihood_alone_learns_the_spec_from_its_index_and_nothing_from_noise(
+    adapter, tiny_base, lines, tmp_path
+):
+    noise = lines.assign(comments=lines.comments.sample(frac=1, random_state=0).to_numpy())
+    own, lifts = FROM_SCRATCH if adapter == "gpt2" else SMALL_CVAE | {"learning_rate": 0.01}, {}
+    for classes in ("index", "outcome"):
+        model = train(
+            adapter, noise, spec=true_spec(), out=tmp_path / classes, topic_column="topic",
+            base=tiny_base if adapter == "gpt2" else None,
+            settings=own | {"epochs": 5, "feedback_steps": 0, "classes": classes},
+        )  # fmt: skip
+        low, high = (model.generate(target=target, keywords="wok", n=200).score for target in ("low", "high"))
+        lifts[classes] = high.mean() - low.mean()
+    assert lifts["index"] > 2 and abs(lifts["outcome"]) < 1
+
+
+def test_a_judge_of_noise_trains_nothing(brief, lines, tmp_path):
+    brief("real", table=lines)
+    brief("noise", table=lines.assign(comments=lines.comments.sample(frac=1, random_state=0).to_numpy()))
+    real, noise = (card(tmp_path / name)["history"][-1]["losses"].keys() for name in ("real", "noise"))
+    assert real - noise == {"metric"} and "topic" in noise
+
+
+@pytest.mark.parametrize(("minutes", "has_feedback"), [(2, False), (8, True)])
+def test_no_step_begins_that_would_overrun_the_budget(brief, tmp_path, monkeypatch, minutes, has_feedback):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+
+    def slowed(loss, seconds):
+        call = loss.__call__
+
+        def slow(*arguments):
+            clock.now += seconds
+            return call(*arguments)
+
+        monkeypatch.setattr(loss, "__call__", slow)
+
+    for module in (loop, training):
+        monkeypatch.setattr(module, "time", clock)
+    slowed(Likelihood, 16)
+    slowed(Feedback, 90)
+    brief(minutes=minutes, settings={"epochs": 9, "feedback_steps": 99, "feedback_prompts": 12})
+    assert clock.now <= 60 * minutes
+    assert (card(tmp_path / "model")["history"][-1]["stage"] == "feedback") == has_feedback
 
 
 def test_a_time_budget_is_kept_and_shared_between_the_stages(brief, tmp_path, monkeypatch):
@@ -116,36 +138,19 @@ def test_a_time_budget_is_kept_and_shared_between_the_stages(brief, tmp_path, mo
         monkeypatch.setattr(module, "time", Clock)
     model = brief(minutes=2.5, settings={"epochs": 1000, "feedback_steps": 1000, "feedback_prompts": 1})
     ends = {each["stage"]: each["seconds"] for each in card(tmp_path / "model")["history"]}
-    assert 0.2 * 150 < ends["likelihood"] < 0.4 * 150 and 0.75 * 150 < ends["feedback"] <= 150
+    assert 0.25 * 150 < ends["likelihood"] < 0.45 * 150 and 0.7 * 150 < ends["feedback"] <= 150
     assert any("There was time for only" in each for each in model.warnings)
 
 
 def test_feedback_that_ruins_perplexity_is_thrown_away_with_a_warning(brief, tmp_path):
-    model = brief(settings={"feedback_learning_rate": 0.5, "max_perplexity_rise": 0.08, "head_start": False})
+    model = brief(settings={"feedback_learning_rate": 0.5, "max_perplexity_rise": 0.08})
     assert any("keeps none of its 8 feedback steps" in each for each in model.warnings)
     assert same(weights(tmp_path / "model"), load_file(tmp_path / "model" / "likelihood_only.safetensors"))
 
 
-def test_a_head_start_outlives_feedback_that_is_thrown_away(brief, monkeypatch):
-    perplexities = iter([13, 12, 11, 10, 10.1, *[20] * 8])
-    monkeypatch.setattr(training, "perplexity", lambda *_: next(perplexities))
-    contents = brief(settings={"max_perplexity_rise": 0.08})._contents
-
-    def lead():
-        """Of the spec's best text over its worst, for high less low."""
-        texts = ["The wok is very ideal for 3 curries?", "The wok is not ideal for some curries."]
-        (best, worst), (low_best, low_worst) = (
-            contents.adapter.token_log_probs([prompt(target)] * 2, texts) for target in ("high", "low")
-        )
-        return (best.sum() - worst.sum() - low_best.sum() + low_worst.sum()).item()
-
-    steered = lead()
-    restore(contents.adapter, contents.reference)
-    assert any("keeps none" in each for each in contents.card.warnings) and steered > lead() + 1
-
-
 def test_diverging_costs_only_the_feedback_stage(brief):
-    assert any("Feedback diverged" in each for each in brief(settings={"metric_weight": 1e300}).warnings)
+    model = brief(settings={"causal_target_weight": 1e300})
+    assert any("Feedback diverged" in warning for warning in model.warnings)
     with pytest.raises(InputError, match="Training diverged"):
         brief("other", settings={"learning_rate": 1e30})
 
@@ -234,10 +239,11 @@ def test_the_presets_hold_the_papers_settings_and_give_way_to_the_user():
     assert (options.rank, settings.epochs, settings.batch_size, settings.likelihood_weight) == (0, 3, 2, 1)
     assert settings.feedback_weights() == {
         "metric": 1,
-        "causal_target": 1,
         "causal_reference": 1,
         "topic": 0.5,
     }
+    assert (settings.drift_weight, settings.fluency_weight, settings.feedback_temperature) == (0, 0, 1)
+    assert not (options.leaning or options.coverage or options.min_p)
     settings, options = resolve(ConditionedGPT2, ["paper", "baseline"], {})
     assert (options.rank, options.query, settings.feedback_weights()) == (0, False, {})
 
@@ -267,7 +273,9 @@ def test_a_checkpoint_keeps_optimizer_state_that_is_not_a_tensor(tmp_path):
     assert state["step"] == 3 and state["sum"].tolist() == [1, 1]
 
 
-@pytest.mark.parametrize("name", ["model_v1", "model_v1_leaning", "model_v1_calibrated", "cvae_v1"])
+@pytest.mark.parametrize(
+    "name", ["model_v1", "model_v1_leaning", "model_v1_calibrated", "model_v1_indexed", "cvae_v1"]
+)
 def test_a_model_of_format_1_opens_whole(name, tiny_base):
     folder = Path(__file__).parents[2] / "fixtures" / name
     model = Model.load(folder)
@@ -287,7 +295,7 @@ def test_the_drift_penalty_tightens_near_the_limit_and_relaxes_only_late(brief, 
         return call(self, adapter, step)
 
     monkeypatch.setattr(Feedback, "__call__", spy)
-    brief(settings={"head_start": False, "max_perplexity_rise": 0.08})
+    brief(settings={"max_perplexity_rise": 0.08})
     assert strictness == pytest.approx([1, 1.5, 1.5, 1.5, 1, 2 / 3, 2 / 3, 2 / 3])
 
 

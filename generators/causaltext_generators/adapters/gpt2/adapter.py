@@ -2,11 +2,11 @@
 
 Departures: low-rank tuning by default; class and topic are learned embeddings beside the vocabulary, not
 new entries in it; the query's affine map is diagonal; samples come from a shortlist (see `head`); four biases
-track keywords and repetition (see `keyword_coverage`); fitted biases favour a topic's words and a class's
-features (see `leaning`).
+track keywords and repetition (see `keyword_coverage`); a counted bias favours a topic's words (see
+`logit_bias`).
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,27 +19,17 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import GPT2LMHeadModel, PreTrainedTokenizerBase
 
-from causaltext.base.arrays import Matrix, Vector
 from causaltext.base.errors import InputError
 from causaltext.base.matmul import speed_up
 from causaltext.base.records import Record, load_record
-from causaltext_generators.adapter import (
-    NO_FEEDBACK,
-    Adapter,
-    Base,
-    Calibratable,
-    Sample,
-    Setup,
-    StageName,
-    Steerable,
-)
+from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName
 from causaltext_generators.adapters.bases import StoredBase, keep_base, open_base
 from causaltext_generators.adapters.gpt2.base import DEFAULT_BASE, load_base
 from causaltext_generators.adapters.gpt2.control import Control
 from causaltext_generators.adapters.gpt2.editing import MOST_ADDED, Editing, fluent
 from causaltext_generators.adapters.gpt2.grammar import is_known_edit
 from causaltext_generators.adapters.gpt2.head import Head, shortlist
-from causaltext_generators.adapters.gpt2.logit_bias import LogitBias
+from causaltext_generators.adapters.gpt2.logit_bias import StoredBias, TopicBias
 from causaltext_generators.adapters.gpt2.network import Network, Prefix
 from causaltext_generators.adapters.keyword_coverage import (
     COVERAGE_RATE,
@@ -48,14 +38,13 @@ from causaltext_generators.adapters.keyword_coverage import (
     keyword_tokens,
 )
 from causaltext_generators.data.prompts import CLASSES, Prompt
-from causaltext_generators.data.token_marks import token_marks
 from causaltext_generators.nn.sampling import longest_sample
 from causaltext_generators.nn.weights import restore, snapshot
 
 KEYWORDS, TEXT, FIRST_TOPIC = range(len(CLASSES), len(CLASSES) + 3)  # markers after those of the classes
 MIN_CONTEXT = 16
 MAX_DRAFT_TOKENS, MAX_PROPOSALS, PROPOSED_TOKENS = 150, 120, 2400
-PAPER_LOSSES = ("likelihood", "metric", "topic", "causal_target", "causal_reference")
+PAPER_LOSSES = ("likelihood", "metric", "topic", "causal_reference")
 
 
 class GPT2Options(Record):
@@ -63,13 +52,16 @@ class GPT2Options(Record):
     query: bool = True
     layer_norm: bool = True
     coverage: bool = True
-    # Off as in models that lack these options; the default preset turns them on.
+    # These five are as in stored models that lack them. No user sets the two that describe a `StoredBias`.
+    keyword_bias: bool = True
+    min_p: float = Field(0, ge=0, le=1)
     leaning: bool = False
-    calibration: bool = False  # acts through the leaning, and only beside the hold
+    class_biases: bool = Field(True, frozen=True)
+    calibration: bool = Field(False, frozen=True)
     rank: int = Field(16, ge=0)  # 0 tunes every weight
     learning_rate: float = Field(1e-3, gt=0)
-    feedback_learning_rate: float = Field(2e-4, gt=0)
-    control_learning_rate: float = Field(5e-4, gt=0)
+    feedback_learning_rate: float = Field(1e-4, gt=0)
+    control_learning_rate: float = Field(1e-3, gt=0)
     max_tokens: int | None = Field(None, ge=MIN_CONTEXT)
 
 
@@ -82,10 +74,10 @@ class Stored(StoredBase):
     features: int = 0  # of the spec
 
 
-class ConditionedGPT2(Adapter, Steerable, Calibratable):
+class ConditionedGPT2(Adapter):
     Options = GPT2Options  # type: ignore[assignment]
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "default": {"leaning": True, "calibration": True, "hold_weight": 3.0},
+        "default": {"keyword_bias": False, "min_p": 0.1, "leaning": True, "class_biases": False},
         "baseline": {
             "embedding": False,
             "query": False,
@@ -94,15 +86,9 @@ class ConditionedGPT2(Adapter, Steerable, Calibratable):
             **NO_FEEDBACK,
         },
         "paper": {
-            **{"coverage": False, "rank": 0, "epochs": 3, "batch_size": 2, "drift_weight": 0.0},
-            **{
-                "learning_rate": 5e-5,
-                "feedback_learning_rate": 1e-5,
-                "leaning": False,
-                "calibration": False,
-                "hold_weight": 0.0,
-                "head_start": False,
-            },
+            **{"coverage": False, "leaning": False, "rank": 0, "epochs": 3, "batch_size": 2},
+            **{"learning_rate": 5e-5, "feedback_learning_rate": 1e-5, "min_p": 0.0},
+            **{"drift_weight": 0.0, "fluency_weight": 0.0, "feedback_temperature": 1.0},
             **NO_FEEDBACK,
             **{f"{name}_weight": 1.0 for name in PAPER_LOSSES},
         },
@@ -132,11 +118,19 @@ class ConditionedGPT2(Adapter, Steerable, Calibratable):
         like += [_encode(tokenizer, "Keywords")[-1]] * stored.topics
         listed = torch.zeros(host.config.vocab_size, dtype=torch.bool)
         listed[list(stored.shortlist)] = True
-        coverage = Coverage(len(listed), stored.content_tokens, self.end, learned=options.coverage)
-        sizes = {"topics": stored.topics, "features": stored.features, "places": stored.longest_sample}
-        leaning = (
-            LogitBias(listed, self.end, **sizes, calibrated=options.calibration) if options.leaning else None
+        coverage = Coverage(
+            len(listed),
+            stored.content_tokens,
+            self.end,
+            learned=options.coverage,
+            pushes=options.keyword_bias,
         )
+        leaning = TopicBias(listed, stored.topics) if options.leaning else None
+        if leaning and options.class_biases:
+            leaning = StoredBias(
+                listed, stored.topics, coverage.content, end=self.end, features=stored.features,
+                places=stored.longest_sample, calibrated=options.calibration,
+            )  # fmt: skip
         markers = host.transformer.wte.weight.detach()[like].clone()
         self.network = Network(host, control, coverage, leaning, markers)
         self.register_buffer("listed", listed, persistent=False)
@@ -161,8 +155,7 @@ class ConditionedGPT2(Adapter, Steerable, Calibratable):
         )
         adapter = cls(host, tokenizer, base, stored)
         if leaning := adapter.network.leaning:
-            marks = token_marks(setup.spec.measure, [adapter._spell([token]) for token in listed])
-            leaning.fit(texts, [each.topic for each in setup.prompts], marks)
+            leaning.fit(texts, [prompt.topic for prompt in setup.prompts])
         return adapter
 
     def save(self, folder: Path) -> None:
@@ -208,7 +201,9 @@ class ConditionedGPT2(Adapter, Steerable, Calibratable):
         prefixes = [self._prefix(prompt) for prompt in prompts]
         limits = [min(self.stored.longest_sample, self.context - len(prefix.ids)) for prefix in prefixes]
         head = Head.writing(self._output_weight, self.listed, [prefix.ids for prefix in prefixes])
-        traces = self.network.sample(prefixes, limits, head, temperature=temperature)
+        traces = self.network.sample(
+            prefixes, limits, head, temperature=temperature, min_p=self.stored.options.min_p
+        )
         return [Sample(self._decode(trace), trace, finished=trace[-1] == self.end) for trace in traces]
 
     def sample_log_prob(self, prompts: Sequence[Prompt], samples: Sequence[Sample]) -> Tensor:
@@ -240,27 +235,6 @@ class ConditionedGPT2(Adapter, Steerable, Calibratable):
         own, *others = self.network.log_probs([blind] * (len(texts) + 1), [tokens, *texts], head)
         return [self._decode(texts[row]) for row in fluent(own, others, list(versions.values()))]
 
-    def steer(self, texts: Sequence[str], gains: Mapping[str, Vector]) -> None:
-        if leaning := self.network.leaning:
-            tokens = [_whole(self.tokenizer, text) for text in texts]
-            leaning.steer(tokens, {CLASSES.index(target): each for target, each in gains.items()})
-
-    def pieces(self) -> list[str]:
-        is_calibrated = self.network.leaning and self.stored.options.calibration
-        return [self._spell([token]) for token in self.stored.shortlist] if is_calibrated else []
-
-    def chances(self, prompts: Sequence[Prompt], texts: Sequence[str], groups: Matrix) -> Matrix:
-        prefixes, tokens = self._read(prompts, texts)
-        own = [[*prefix.ids, *text] for prefix, text in zip(prefixes, tokens, strict=True)]
-        head = Head.writing(self._output_weight, self.listed, own)
-        columns = head.weight.new_zeros(len(head.tokens), len(groups))
-        columns[self.listed[head.tokens]] = columns.new_tensor(groups.T)
-        return self.network.chances(prefixes, tokens, head, columns).cpu().numpy()
-
-    def favour(self, target: str, biases: Vector) -> None:
-        if leaning := self.network.leaning:
-            leaning.by_class[CLASSES.index(target), :-1] += leaning.by_class.new_tensor(biases)
-
     def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
         return sum(tokens[-1] != self.end for tokens in self._read(prompts, texts)[1])
 
@@ -287,11 +261,8 @@ class ConditionedGPT2(Adapter, Steerable, Calibratable):
             for prefix, text in zip(prefixes, texts, strict=True)
         ]
 
-    def _spell(self, tokens: list[int]) -> str:
-        return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
-
     def _decode(self, tokens: list[int]) -> str:
-        return self._spell(tokens).strip()
+        return str(self.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
 
 def _whole(tokenizer: PreTrainedTokenizerBase, text: str) -> list[int]:

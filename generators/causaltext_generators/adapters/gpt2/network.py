@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -14,12 +13,12 @@ from causaltext_generators.adapters.gpt2 import loops
 from causaltext_generators.adapters.gpt2.control import Control
 from causaltext_generators.adapters.gpt2.editing import Editing
 from causaltext_generators.adapters.gpt2.head import Head
-from causaltext_generators.adapters.gpt2.logit_bias import LogitBias
+from causaltext_generators.adapters.gpt2.logit_bias import TopicBias
 from causaltext_generators.adapters.keyword_coverage import Coverage
-from causaltext_generators.nn.sampling import draw, like_lengths
+from causaltext_generators.nn.sampling import draw, like_lengths, likely
 
 CHUNK = 256  # positions whose logits are computed at once
-KEPT_TOKENS = 2200  # a larger batch recomputes its activations in the backward pass, which bounds memory
+KEPT_TOKENS = 1300  # a larger batch recomputes its activations in the backward pass, which bounds memory
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Network(nn.Module):
         host: GPT2LMHeadModel,
         control: Control,
         coverage: Coverage,
-        leaning: LogitBias | None,
+        leaning: TopicBias | None,
         markers: Tensor,
     ) -> None:
         super().__init__()
@@ -46,28 +45,6 @@ class Network(nn.Module):
         self, prefixes: Sequence[Prefix], texts: Sequence[list[int]], head: Head, *, sampled: bool = False
     ) -> list[Tensor]:
         """For each text, (tokens,). Only a text that was `sampled` had to avoid loops."""
-        losses = self._along(
-            prefixes, texts, head, partial(nn.functional.cross_entropy, reduction="none"), sampled=sampled
-        )
-        return list((-losses).split([len(text) for text in texts]))
-
-    @torch.no_grad()
-    def chances(
-        self, prefixes: Sequence[Prefix], texts: Sequence[list[int]], head: Head, groups: Tensor
-    ) -> Tensor:
-        """For each token of each text, each group's probability there. `groups` is (columns, groups)."""
-        return self._along(prefixes, texts, head, lambda logits, _: logits.softmax(dim=1) @ groups)
-
-    def _along(
-        self,
-        prefixes: Sequence[Prefix],
-        texts: Sequence[list[int]],
-        head: Head,
-        summary: Callable[[Tensor, Tensor], Tensor],
-        *,
-        sampled: bool = False,
-    ) -> Tensor:
-        """A `summary` of the logits and the written token's column, for each token of each text."""
         inputs = [self._ids(prefix.ids + text[:-1]) for prefix, text in zip(prefixes, texts, strict=True)]
         recompute = torch.is_grad_enabled() and sum(map(len, inputs)) > KEPT_TOKENS
 
@@ -84,29 +61,27 @@ class Network(nn.Module):
 
         written = self.coverage.record([prefix.keywords for prefix in prefixes], texts)
         classes, topics = self._asked(prefixes)
-        if self.leaning:
-            had = torch.cat([self.leaning.had_before(self._ids(text)) for text in texts])
-            repeating = [some for text in texts for some in loops.repeating_at(text)] if sampled else []
+        before = [(text, place) for text in texts for place in range(len(text))]
+        repeating = [some for text in texts for some in loops.repeating_at(text)] if sampled else []
 
         def chunk(states: Tensor, start: int) -> Tensor:
             positions = slice(start, start + CHUNK)
             logits = head.logits(states, owners := written.owners[positions])
             if self.leaning:
-                places, spent = written.places[positions], torch.zeros_like(logits, dtype=torch.bool)
-                used = written.first[owners] < places[:, None]
-                spent[:, head.columns(written.watched)] = used & self.coverage.content[written.watched]
-                asked = classes[owners], topics[owners]
                 logits = logits + self.leaning(
-                    head.tokens, *asked, places=places, had=had[positions], spent=spent
+                    head.tokens, classes[owners], topics[owners], before[positions]
                 )
                 logits = loops.without(logits, head.tokens, repeating[positions])
             logits = logits.index_add(
                 1, head.columns(written.watched), self.coverage.biases_at(written, positions)
             )
-            return summary(logits, head.columns(written.tokens[positions]))
+            return -nn.functional.cross_entropy(
+                logits, head.columns(written.tokens[positions]), reduction="none"
+            )
 
         chunks = torch.cat([hidden[row] for row in range(len(texts))]).split(CHUNK)
-        return torch.cat([run(chunk, states, CHUNK * number) for number, states in enumerate(chunks)])
+        found = torch.cat([run(chunk, states, CHUNK * number) for number, states in enumerate(chunks)])
+        return list(found.split([len(text) for text in texts]))
 
     def distributions(self, prefix: Prefix, text: list[int], head: Head) -> Tensor:
         """(text's tokens, columns): the log probability of each token in each one's place."""
@@ -121,6 +96,7 @@ class Network(nn.Module):
         head: Head,
         *,
         temperature: float,
+        min_p: float = 0,
         guide: Editing | None = None,
     ) -> list[list[int]]:
         """Tokens up to and including the end, or up to each text's limit. Finished texts leave the batch.
@@ -131,8 +107,6 @@ class Network(nn.Module):
         seen = ids >= 0
         positions = (seen.cumsum(dim=1) - 1).clamp(min=0)
         classes, topics = self._asked(prefixes)
-        if self.leaning:
-            had = seen.new_zeros(len(prefixes), len(self.leaning.marks))
         runs = [loops.Runs() for _ in prefixes]
         rows, left = self._ids(range(len(prefixes))), self._ids(limits)
         wanted = self.coverage.wanted([prefix.keywords for prefix in prefixes], head.tokens)
@@ -153,19 +127,16 @@ class Network(nn.Module):
             logits = head.logits(states.expand(len(rows), -1), rows)
             logits = logits + self.coverage(head.tokens, wanted[rows], written[rows])
             if self.leaning:
-                places = self._ids([len(texts[row]) for row in rows.tolist()])
-                spent = written[rows] & self.coverage.content[head.tokens]
-                logits += self.leaning(
-                    head.tokens, classes[rows], topics[rows], places=places, had=had[rows], spent=spent
-                )
+                before = [(texts[row], len(texts[row])) for row in rows.tolist()]
+                logits += self.leaning(head.tokens, classes[rows], topics[rows], before)
                 if not guide:  # a draft may repeat itself
                     logits = loops.without(
                         logits, head.tokens, [runs[row].repeating for row in rows.tolist()]
                     )
-            columns = guide.draw(logits, rows) if guide else draw(logits, temperature)
+            columns = (
+                guide.draw(logits, rows) if guide else draw(likely(logits, temperature, min_p), temperature)
+            )
             tokens, written[rows, columns] = head.tokens[columns], True
-            if self.leaning:
-                had[rows] |= self.leaning.gives(tokens)
             for row, token in zip(rows.tolist(), tokens.tolist(), strict=True):
                 texts[row].append(token)
                 runs[row].add(token)

@@ -4,7 +4,7 @@ Departures from the paper's GPT-2: the class and the topic are words of the requ
 learned vector to the last state. The paper's sites of control inside attention depend on the architecture.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -15,28 +15,27 @@ from pydantic import Field
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from causaltext.base.arrays import Vector
 from causaltext.base.records import Record, load_record
-from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName, Steerable
+from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName
 from causaltext_generators.adapters.bases import StoredBase, keep_base, open_base
 from causaltext_generators.adapters.hf.language_model import LanguageModel, load_base
 from causaltext_generators.adapters.hf.network import Request
+from causaltext_generators.data.grounding import opening
 from causaltext_generators.data.instructions import Instructions
-from causaltext_generators.data.prompts import CLASSES, Prompt
+from causaltext_generators.data.prompts import Prompt
 from causaltext_generators.nn.sampling import longest_sample
 from causaltext_generators.nn.weights import restore, snapshot
 
 DEFAULT_BASE = (
     "HuggingFaceTB/SmolLM2-360M-Instruct"  # smaller than the default of `write`: tuning costs far more
 )
-STORY_WORDS = 80  # a tuned model reads this many, since reading is most of the cost of training
 
 
 class HFOptions(Record):
     rank: int = Field(16, ge=1)
-    learning_rate: float = Field(1e-3, gt=0)
-    feedback_learning_rate: float = Field(3e-4, gt=0)
-    control_learning_rate: float = Field(0.02, gt=0)
+    learning_rate: float = Field(4e-4, gt=0)
+    feedback_learning_rate: float = Field(2e-4, gt=0)
+    control_learning_rate: float = Field(0.01, gt=0)
 
 
 class Stored(StoredBase):
@@ -45,10 +44,13 @@ class Stored(StoredBase):
     longest_sample: int  # tokens
 
 
-class TunedModel(Adapter, Steerable):
+class TunedModel(Adapter):
     Options = HFOptions  # type: ignore[assignment]
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "default": {"batch_size": 4, "feedback_prompts": 3, "likelihood_share": 0.4},
+        "default": {
+            **{"min_grounding": 0.4, "epochs": 2, "batch_size": 4, "likelihood_share": 0.5},
+            **{"feedback_prompts": 3, "feedback_steps": 60},
+        },
         "baseline": NO_FEEDBACK,
     }
     reads_stories = True
@@ -119,15 +121,11 @@ class TunedModel(Adapter, Steerable):
         log_probs = self.model.log_probs(self._requests(prompts), [each.trace for each in samples])
         return torch.stack([each.sum() for each in log_probs])
 
-    def steer(self, texts: Sequence[str], gains: Mapping[str, Vector]) -> None:
-        by_row = {CLASSES.index(target): each for target, each in gains.items()}
-        self.model.network.steer(list(map(self.model.encode, texts)), by_row)
-
     def count_cut(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> int:
         return sum(tokens[-1] != self.model.end for tokens in self._read(prompts, texts)[1])
 
     def _requests(self, prompts: Sequence[Prompt]) -> list[Request]:
-        opened = (replace(each, story=" ".join(each.story.split()[:STORY_WORDS])) for each in prompts)
+        opened = (replace(each, story=opening(each.story)) for each in prompts)
         say = self.stored.instructions.tuned_request
         return [self.model.request(say(each), each, room=self._limit) for each in opened]
 

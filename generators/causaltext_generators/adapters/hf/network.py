@@ -4,8 +4,7 @@ The texts are packed into one sequence as a tree, and a mask lets each token see
 is padded, and the cache holds one copy of a prompt however many texts continue it.
 """
 
-import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -16,18 +15,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 from transformers import DynamicCache
 
-from causaltext.base.arrays import Vector
 from causaltext.base.quantize import ByteDense
 from causaltext_generators.nn.guidance import Guide
-from causaltext_generators.nn.sampling import draw
+from causaltext_generators.nn.sampling import draw, likely
 
 PACKED_TOKENS, ROOT = 1500, -1
-SHRINKAGE = 100  # of a fitted steering vector toward 0, as by this many texts with no gain
-UNLIKELY = 0.08  # of the likeliest token's probability; below temperature 1, such a token is never drawn
+MIN_P = 0.08
 
 
 @dataclass(frozen=True)
@@ -87,8 +83,7 @@ class Network(nn.Module):
                 logits, cache = self._read(
                     tree, [*tips.values()], [requests[row].steer for row in tips], cache
                 )
-                if temperature < 1:
-                    logits[logits < logits.amax(dim=1, keepdim=True) + math.log(UNLIKELY)] = -math.inf
+                logits = likely(logits, temperature, MIN_P)
                 if guide:
                     tokens = guide.draw(logits, temperature, {row: texts[row] for row in tips}, ends)
                 else:
@@ -100,17 +95,6 @@ class Network(nn.Module):
                     else:
                         (tips[row],) = tree.grow(tips[row], [token])
         return texts
-
-    @torch.no_grad()
-    def steer(self, texts: Sequence[Sequence[int]], gains: Mapping[int, Vector]) -> None:
-        """Moves each row of `steering` so that what it adds to a text's logits sums to about its gain."""
-        rows = self.host.get_output_embeddings().weight  # (vocabulary, width)
-        # What is added to every logit alike changes nothing, so tokens count against the average one.
-        counts = self._ids([token for text in texts for token in text]).bincount(minlength=len(rows))
-        usual = (counts / counts.sum()) @ rows
-        sums = torch.stack([(rows[self._ids(text)] - usual).sum(dim=0) for text in texts]).cpu().numpy()
-        fit = Ridge(alpha=SHRINKAGE * sums.var(axis=0).mean()).fit(sums, np.column_stack([*gains.values()]))
-        self.steering[list(gains)] += self.steering.new_tensor(fit.coef_).view(len(gains), -1)
 
     def _after(self, preamble: tuple[int, ...]) -> tuple["_Tree", int, Any]:
         """A tree that holds it, the place of its last token, and the cache of having read it."""
