@@ -34,17 +34,22 @@ def test_a_checkpoint_with_class_biases_resumes_with_them_and_with_its_own_setti
     stored.save(folder)
     base, spec = FIXTURES / "model_v1_calibrated" / "adapter" / "base", FIXTURES / "cvae_v1" / "spec.json"
 
-    def resume(**settings):
+    def resume(*presets, **settings):
         options = {"spec": spec, "out": folder, "base": base, "topic_column": "topic", "progress": True}
-        return train("gpt2", one_liners(400), settings=settings, **options)
+        return train("gpt2", one_liners(400), presets=presets, settings=settings, **options)
 
     with pytest.raises(causaltext.InputError, match="differs in: epochs"):
         resume(epochs=2)
+    with pytest.raises(causaltext.InputError, match="had no setting 'classes'"):
+        resume(classes="index")
+    with pytest.raises(causaltext.InputError, match=r"differs in: .*embedding"):
+        resume("baseline")
     resume()
     assert "Resuming after" in capsys.readouterr().err
     contents, earlier = Model.load(folder)._contents, stored.tensors["current"]["network.leaning.first_use"]
     assert earlier.any() and contents.adapter.network.leaning.first_use.equal(earlier)
     assert (contents.card.classes, contents.card.history[-1].step) == ("outcome", 4)
+    assert contents.card.recipe["settings"]["fluency_weight"] == 0
     resume()
     assert "holds this model already" in " ".join(capsys.readouterr().err.split())
 

@@ -2,7 +2,7 @@
 
 A small model loses track of what it has used. These are added to the logits of: a keyword not yet written,
 a keyword already written, any other content word already written, and the end of the text while a keyword
-is still missing.
+is still missing. The first and the last are optional: they force keywords in, at a cost in sense.
 """
 
 from collections.abc import Callable, Iterable, Sequence

@@ -7,7 +7,7 @@ from causaltext_generators.data.words import content_words
 
 STORY_WORDS = 80  # a tuned model reads this many, since reading is most of the cost of training
 STEM = 5  # letters that two forms of a word share
-LEAST_KEPT = 0.1  # of the texts
+FEWEST_TEXTS = 300  # that training keeps
 
 
 def opening(story: str) -> str:
@@ -20,9 +20,14 @@ def grounding(text: str, story: str) -> float:
     return float(np.mean([word[:STEM] in told for word in content_words(text)] or [False]))
 
 
-def grounded_rows(rows: pd.DataFrame, least: float) -> pd.DataFrame:
-    """Those with no story, and those whose grounding reaches `least`, or else is among the best."""
-    if not least or "story" not in rows or not (has_story := rows.story != "").any():
+def grounded_rows(rows: pd.DataFrame, least: float, fewest: int) -> pd.DataFrame:
+    """Those whose grounding reaches `least`, filled up to `fewest` with the next best.
+
+    A text stays if it has no story, or is too long for an opening to say it all."""
+    if not least or "story" not in rows:
         return rows
-    shares = np.array(list(map(grounding, rows.text, rows.story)))
-    return rows[~has_story | (shares >= min(least, np.quantile(shares[has_story], 1 - LEAST_KEPT)))]
+    shares = [
+        grounding(text, story) if story and len(text.split()) <= STORY_WORDS / 2 else 1
+        for text, story in zip(rows.text, rows.story, strict=True)
+    ]
+    return rows[np.array(shares) >= min(least, sorted(shares)[-max(fewest, 1) :][0])]

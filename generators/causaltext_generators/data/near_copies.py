@@ -10,8 +10,8 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from causaltext.base.arrays import Codes
 from causaltext_generators.data.words import document, ngrams
 
-PHRASE, SHARED = 3, 0.5  # words; the share of two texts' phrases that near copies have in common
-STOCK = 30  # a phrase that more texts have is a formula, and joins none of them
+PHRASE, SHARED = 3, 0.5  # words; of all the phrases of two near copies, the share that both have
+STOCK = 30  # a phrase that more texts have is a formula, and does not count
 
 
 def near_copies(texts: Sequence[str]) -> Codes:
@@ -25,7 +25,7 @@ def near_copies(texts: Sequence[str]) -> Codes:
     hashed = HashingVectorizer(analyzer=phrases, n_features=2**30, binary=True, norm=None).transform(distinct)
     _, columns, uses = np.unique(hashed.indices, return_inverse=True, return_counts=True)
     has = sparse.csr_array(((uses <= STOCK)[columns].astype(np.int32), columns, hashed.indptr))
-    both, sizes = (has @ has.T).tocoo(), np.diff(hashed.indptr)
-    near = both.data >= SHARED * (sizes[both.row] + sizes[both.col] - both.data)
+    both, sizes = (has @ has.T).tocoo(), has.sum(axis=1)
+    near = both.data >= np.maximum(SHARED * (sizes[both.row] + sizes[both.col] - both.data), 1)
     graph = sparse.coo_array((both.data[near], (both.row[near], both.col[near])), shape=both.shape)
     return connected_components(graph, directed=False)[1].astype(np.int64)[rows]

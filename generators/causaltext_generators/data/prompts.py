@@ -36,11 +36,6 @@ class Examples:
     def take(self, rows: Sequence[int] | Codes) -> "Examples":
         return Examples([self.prompts[row] for row in rows], [self.texts[row] for row in rows])
 
-    def some(self, characters: int) -> "Examples":
-        """About so many characters' worth, and two texts at least. They are the same ones each time."""
-        count = max(int(characters / self.lengths.mean()), 2)
-        return self.take(np.random.default_rng(0).permutation(len(self))[:count])
-
     @cached_property
     def lengths(self) -> Codes:
         return np.array([len(text) for text in self.texts])

@@ -79,8 +79,8 @@ def read_data(
     if join_near_copies:
         joined = link(units, near_copies(texts))
         # Texts from one template all chain together, and are no rewordings of one story.
-        if np.bincount(joined).max() <= max(np.bincount(units).max(), LONGEST_CHAIN * len(units)):
-            units = joined
+        is_chain = np.bincount(joined)[joined] > max(2 * np.bincount(units).max(), LONGEST_CHAIN * len(units))
+        units = link(np.where(is_chain, len(units) + units, joined))
     rows = pd.DataFrame(
         {
             "text": texts,

@@ -1,16 +1,18 @@
 """What is told of each model by itself: its confusion matrices, its features, and its likelihoods."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp
 
 from causaltext.base.arrays import Codes
 from causaltext.spec import Spec, has_features
 from causaltext_generators import intervals
 from causaltext_generators.adapter import Adapter, LikelihoodModel
 from causaltext_generators.context.effect import context_effects
-from causaltext_generators.data.prompts import TARGETS
+from causaltext_generators.data.prompts import TARGETS, Examples
 from causaltext_generators.data.words import document, ngrams
 from causaltext_generators.evaluation.measures import Measures, PerPrompt, verdicts
 from causaltext_generators.evaluation.trial import Trial
@@ -104,7 +106,14 @@ def likelihoods(trial: Trial, model: Model, *, seed: int) -> tuple[dict[str, Any
     if adapter.count_cut(real.prompts, real.texts):
         return found, {}
     words = np.array([len(document(text).words) + 1.0 for text in real.texts])
-    return found, {"word_perplexity": PerPrompt("perplexity", final, words)}
+    # Averaged over the classes: one that follows from the index would give part of the text away.
+    by_class = []
+    for target in trial.targets:
+        with seeded(seed):
+            prompts = [replace(prompt, target=target) for prompt in real.prompts]
+            by_class.append(text_log_probs(adapter, Examples(prompts, real.texts))[0])
+    mixed = logsumexp(by_class, axis=0) - np.log(len(by_class))
+    return found, {"word_perplexity": PerPrompt("perplexity", mixed, words)}
 
 
 def diversity(trial: Trial) -> dict[str, dict[str, float | None]]:

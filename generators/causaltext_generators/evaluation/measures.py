@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenizers import Tokenizer
 
-from causaltext.base.arrays import Codes, Vector
+from causaltext.base.arrays import Codes, Mask, Vector
 from causaltext.spec import Spec
 from causaltext_generators import intervals
 from causaltext_generators.data.words import document, keywords_used, repeated_share
@@ -81,11 +81,20 @@ def control(trial: Trial, judges: Judges, spec: Spec) -> Measures:
         scores = spec.score(trial.texts)
         low, *_, high = trial.by_target(scores)
         found["index_lift"] = PerPrompt("mean", (high - low) / spec.index.std)
-        # A tie with real texts counts half. The classes are equal parts of those texts.
-        ranks = (1 + np.sign(scores[:, None] - spec.score(trial.real.texts)).mean(axis=1)) / 2
-        parts = np.minimum(ranks * len(trial.targets), len(trial.targets) - 1).astype(int)
-        found["spec_crossed"] = _over_targets("share", trial, target_codes(trial.targets)[parts] == asked)
+        places = [trial.targets.index(str(prompt.target)) for prompt in trial.prompts]
+        fits = fitting_classes(scores, spec.score(trial.real.texts), len(trial.targets))
+        found["spec_crossed"] = _over_targets("share", trial, fits[np.arange(len(places)), places])
     return found
+
+
+def fitting_classes(scores: Vector, real: Vector, count: int) -> Mask:
+    """(scores, classes), where the classes are `count` equal parts of the real texts, by their index.
+
+    A tie with real texts counts half. An index so common that it is a class's median fits that class too."""
+    below, up_to = ((sign(real, scores[:, None])).mean(axis=1)[:, None] for sign in (np.less, np.less_equal))
+    medians = (np.arange(count) + 0.5) / count
+    own = np.minimum((below + up_to) / 2 * count, count - 1).astype(int)
+    return (own == np.arange(count)) | ((below < medians) & (medians < up_to))
 
 
 def quality(trial: Trial, model: Contents, untouched: LanguageModel | None, *, progress: bool) -> Measures:

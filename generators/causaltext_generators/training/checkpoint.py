@@ -137,7 +137,7 @@ def _check_same(folder: Path, what: str, stored: Mapping[str, Any], asked: Mappi
 
 
 def _differences(stored: Mapping[str, Any], asked: Mapping[str, Any]) -> list[str]:
-    """A setting that an earlier release did not have is no difference, unless it changes the training."""
+    """A setting that an earlier release did not have is no difference."""
     found, stored = [], {"pairs": None, "story_column": None, **stored}
     for name, value in asked.items():
         if isinstance(value, dict) and isinstance(stored.get(name), dict):

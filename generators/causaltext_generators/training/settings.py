@@ -13,15 +13,15 @@ from causaltext_generators.data.prompts import Part
 
 # The context regularizer, unless the user tunes it. The other two hinges cost fit and gain nothing.
 SENTENCE_HINGE = {"context_token_weight": 0, "context_sentence_weight": 0.3, "context_batch_weight": 0}
+# How a training went that began before these settings existed.
+BEFORE_THEY_EXISTED = {"classes": "outcome", "fluency_weight": 0, "feedback_temperature": 1}
 
 
 class Settings(Record):
     """None leaves the value to `plan_stages`, which sizes it to the corpus."""
 
     classes: Literal["index", "outcome"] | None = None  # None: the index, if causal_target is on
-    min_grounding: float = Field(
-        0, ge=0, le=1
-    )  # the share of a text's content words that its story must have
+    min_grounding: float = Field(0, ge=0, le=1)  # of a text's content words, the share that its story has
     epochs: float | None = Field(None, gt=0)
     batch_size: int | None = Field(None, ge=1)
     learning_rate_decay: float | None = Field(None, gt=0, le=1)  # None: a straight line down
@@ -82,9 +82,9 @@ def resolve(
 ) -> tuple[Settings, BaseModel]:
     """The trainer's settings and the adapter's options. Later presets win, and `given` wins over all.
 
-    `earlier` has the values with which an older release began the training. They stand in for the presets.
+    `earlier` has the values with which an older release began the training. They stand in for the defaults.
     """
-    values = dict(adapter.presets.get("default", {}))
+    values: dict[str, Any] = {}
     for preset in presets:
         if preset not in adapter.presets:
             advice = did_you_mean(preset, adapter.presets) if adapter.presets else "It has none."
@@ -94,10 +94,17 @@ def resolve(
     names = [*Settings.model_fields, *(name for name, field in own.items() if not field.frozen)]
     for name in given.keys() - names:
         raise InputError(f"There is no setting {name!r}. {did_you_mean(name, names)}")
-    if earlier is not None:
-        values = {name: value for name, value in earlier.items() if name in own or name in names}
-        values["classes"] = "outcome"
     values |= given
+    if earlier is None:
+        values = adapter.presets.get("default", {}) | values
+    else:
+        for name in given.keys() - earlier.keys():
+            raise InputError(
+                f"An earlier release, which had no setting {name!r}, began the training in this folder. Name "
+                "another folder with --out."
+            )
+        known = (name for name in earlier if name in own or name in names)
+        values = BEFORE_THEY_EXISTED | {name: values.get(name, earlier[name]) for name in known}
     is_tuned = any(name.startswith(tuple(f"context_{level}" for level in LEVELS)) for name in values)
     if values.get("context") and not is_tuned:
         values |= SENTENCE_HINGE

@@ -24,7 +24,7 @@ from causaltext.spec import HasSpec, Spec, as_spec, spec_path
 from causaltext_generators.adapter import Adapter, Rewriter, Setup, Writer, find_adapter
 from causaltext_generators.data import splits
 from causaltext_generators.data.fingerprints import Seen
-from causaltext_generators.data.grounding import grounded_rows
+from causaltext_generators.data.grounding import FEWEST_TEXTS, grounded_rows
 from causaltext_generators.data.index_classes import with_index_classes
 from causaltext_generators.data.prompter import Prompter, with_sources, with_varied_keywords
 from causaltext_generators.data.prompts import Examples
@@ -216,7 +216,7 @@ class _Job:
         rows, (topic, keywords, pairs, story) = self.rows, self.columns.values()
         prompter = Prompter.fit(rows, topic_column=topic, keywords_column=keywords, story_column=story)
         display.warn(prompter.warnings(rows))
-        if len(rows := grounded_rows(rows, self.settings.min_grounding)) < len(self.rows):
+        if len(rows := grounded_rows(rows, self.settings.min_grounding, FEWEST_TEXTS)) < len(self.rows):
             display.say(
                 f"Learning from {len(rows):,} of the {len(self.rows):,} training texts. The others say much "
                 "that their story does not, and would teach the model to invent."
@@ -253,13 +253,15 @@ class _Job:
         losses = feedback_losses(self.steering, judges, list(held_out.text))
         for name in judges_without_skill(judges, prompter, held_out):
             if name in settings.feedback_weights():
-                display.say(f"The judge of the {name} loss is no better than chance, so that loss is off.")
+                display.warn([f"The {name} loss is off: its judge is not clearly better than chance."])
                 settings = settings.model_copy(update={f"{name}_weight": 0})
         processes = accelerator.num_processes
         stages = plan_stages(examples, settings, losses, self.steering, seed=self.seed, processes=processes)
         # A resumed run may have another budget, but its perplexities must be of the same texts.
         size = state.recipe.setdefault("validation", validation_size(examples, self.minutes))
-        grounded = grounded_rows(held_out, settings.min_grounding)
+        grounded = grounded_rows(
+            held_out, settings.min_grounding, len(held_out) * len(examples) // len(self.rows)
+        )
         validation = self._taught(prompter.examples(splits.subsample(grounded, size)))
         seconds = 60 * (self.minutes or math.inf)
         trainer = Trainer(
@@ -274,7 +276,7 @@ class _Job:
             started=self.started,
             seconds=seconds - min(RESERVE_SECONDS, seconds / 5),
         )
-        with half_precision(adapter):
+        with half_precision(adapter.to(accelerator.device)):
             trainer.run(stages)
         display.warn(training_warnings(stages, state.position, settings))
 

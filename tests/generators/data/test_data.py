@@ -79,6 +79,17 @@ def test_rewordings_stay_in_one_part_and_a_shared_formula_joins_nothing():
     assert read(table, join_near_copies=False).rows.unit.nunique() == 600
 
 
+def test_a_long_formula_hides_no_resend_and_a_chain_stops_no_other_joining():
+    rng, words = np.random.default_rng(0), [f"word{number}" for number in range(500)]
+    own = [" ".join(rng.choice(words, 3)) for _ in range(100)]
+    formula = "Your weekly letter from all of us at the garden centre is here:"
+    resends = [f"{formula} {text}{ending}" for ending in ("", "!") for text in own]
+    chain = [" ".join(words[start : start + 12]) for start in range(40)]
+    table = pd.DataFrame({"text": resends + chain, "comments": rng.poisson(17, 240)})
+    units = read(table).rows.unit.to_numpy()
+    assert (units[:100] == units[100:200]).all() and len(set(units)) == 140
+
+
 def test_index_classes_are_equal_parts_in_the_order_of_the_index(lines):
     spec, texts = true_spec(), list(lines.text[:300])
     taught = with_index_classes(Examples([prompt(None)] * 300, texts), spec)
@@ -91,7 +102,13 @@ def test_the_best_grounded_texts_are_kept_even_if_none_is_well_grounded():
     rows = pd.DataFrame(
         {"text": ["wok tent mat rake"] * 21, "story": ["", *["A wok."] * 3, *["A bike."] * 17]}
     )
-    assert list(grounded_rows(rows, 0.4).index) == [0, 1, 2, 3]
+    assert list(grounded_rows(rows, 0.4, 1).index) == [0]
+    assert list(grounded_rows(rows, 0.4, 3).index) == [0, 1, 2, 3]
+    assert (
+        len(grounded_rows(rows, 0.4, 300))
+        == len(grounded_rows(rows.assign(text="wok " * 50), 2 / 3, 1))
+        == 21
+    )
     assert grounding("The teachers stopped homework", "A teacher has ended homework.") == 2 / 3
 
 

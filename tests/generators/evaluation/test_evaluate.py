@@ -13,7 +13,7 @@ from causaltext_generators import Model, Sample, evaluate, intervals
 from causaltext_generators.data.fingerprints import Seen
 from causaltext_generators.data.prompts import TARGETS, Examples
 from causaltext_generators.evaluation import details, measures
-from causaltext_generators.evaluation.measures import PerPrompt
+from causaltext_generators.evaluation.measures import PerPrompt, fitting_classes
 from causaltext_generators.evaluation.raters import LanguageModel
 from causaltext_generators.evaluation.trial import Trial
 from causaltext_generators.nn.weights import restore
@@ -183,3 +183,9 @@ def test_no_interval_reaches_past_what_is_possible(trial, model):
     assert PerPrompt("fraction", 1 - changes).value(units).ci_low == 0
     for each in map(quality(trial, model).get, ("rougeL", "repeated_share")):
         assert each.ci_low == 0 < each.estimate < each.ci_high <= 1
+
+
+def test_every_class_of_the_spec_can_be_reached_with_one_rare_feature():
+    fits = fitting_classes(np.array([0.0, 1.0]), np.repeat([0.0, 1.0], [80, 20]), 3)
+    assert fits.tolist() == [[True, True, False], [False, False, True]]
+    assert (fitting_classes(np.array([1.0, 4, 7]), np.arange(9.0), 3) == np.eye(3)).all()
