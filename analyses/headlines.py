@@ -1,4 +1,4 @@
-"""The generators on Upworthy's headlines, under an outside judge: the defaults, and what each device adds.
+"""The generators on Upworthy's headlines, under an outside judge: the default beside three simpler ones.
 
 Budgets are in steps. Finished models are kept; delete analyses/cache/headlines* to start afresh.
 """
@@ -93,6 +93,7 @@ def measure(name: str, seed: int, part: str = "test", prompts: int = PROMPTS) ->
         real=trial.real.texts,
         unit=trial.units,
         seed=seed,
+        minutes=contents.card.history[-1].seconds / 60,
     )
 
 
@@ -140,6 +141,8 @@ def main() -> None:
         }
         | {"Real texts": ""}
     )
+    minutes = {name: f"{models[name].minutes.mean():.0f}" for name in VARIANTS}
+    rows.append({"Measure": "Minutes of training, on one core", **minutes, "Real texts": ""})
     publish("headlines", rows, PAGE)
 
     spec = Spec.load(upworthy_run())

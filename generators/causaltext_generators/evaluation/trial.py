@@ -57,9 +57,8 @@ def held_out_rows(
     """
     card = model._contents.card
     own_columns = card.prompting.model_dump(include={"topic_column", "keywords_column", "story_column"})
-    data = read_data(
-        source, model.spec, reading, **own_columns, join_near_copies=card.recipe.get("method", 1) > 1
-    )
+    was_joined = card.recipe.get("method", 1) > 1  # so that an older model keeps its own test part
+    data = read_data(source, model.spec, reading, **own_columns, join_near_copies=was_joined)
     rows, notes = classed(model._contents.seen.new_rows(data.rows)), list(data.notes)
     if rows.text.nunique() < MIN_PROMPTS:
         raise InputError(

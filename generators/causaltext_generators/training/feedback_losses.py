@@ -20,7 +20,7 @@ from causaltext_generators.judges import FastTextJudge, Judges, target_codes
 TextLoss: TypeAlias = Callable[[Sequence[Prompt], Sequence[str], Sequence[str | None]], Vector]
 
 LOGIT_SPREAD = 1.0
-CERTAIN = 0.9  # a quantile of a judge's certainty about real texts, beyond which a sample earns nothing
+CERTAIN = 0.995  # a quantile of a judge's certainty about real texts, beyond which a sample earns nothing
 USUAL_REPETITION = 0.75  # a quantile of real texts
 
 REACH = 0.01  # the target term stops rewarding an index beyond this share of real texts

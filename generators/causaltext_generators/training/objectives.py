@@ -109,7 +109,9 @@ class Feedback:
         log_probs = adapter.sample_log_prob(prompts, samples)
         if needs_reference:
             values["drift"] = log_probs.detach().cpu().numpy() - before
-            values["fluency"] = -before / [len(text.split()) + 1 for text in texts]
+            # Words beyond the real text's number do not count, or a stock phrase would dilute the cost.
+            words = [[len(text.split()) + 1 for text in some] for some in (texts, batch.texts)]
+            values["fluency"] = -before / np.min(words, axis=0)
         costs = np.sum([weights[name] * losses for name, losses in values.items()], axis=0)
         total = score_function_loss(log_probs, costs, self.samples_per_prompt)
         terms = {name: float(each.mean()) for name, each in values.items()}

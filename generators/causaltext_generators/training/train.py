@@ -259,9 +259,8 @@ class _Job:
         stages = plan_stages(examples, settings, losses, self.steering, seed=self.seed, processes=processes)
         # A resumed run may have another budget, but its perplexities must be of the same texts.
         size = state.recipe.setdefault("validation", validation_size(examples, self.minutes))
-        grounded = grounded_rows(
-            held_out, settings.min_grounding, len(held_out) * len(examples) // len(self.rows)
-        )
+        share_kept = len(examples) / len(self.rows)
+        grounded = grounded_rows(held_out, settings.min_grounding, int(share_kept * len(held_out)))
         validation = self._taught(prompter.examples(splits.subsample(grounded, size)))
         seconds = 60 * (self.minutes or math.inf)
         trainer = Trainer(

@@ -178,6 +178,18 @@ def test_the_fluency_loss_alone_makes_samples_more_probable_to_the_likelihood_on
     assert last < 0.9 * first
 
 
+def test_padding_a_text_with_probable_words_does_not_lower_its_fluency_loss(start, monkeypatch):
+    adapter, found = start[0].adapter, []
+    for text, log_prob in (("Wok the is.", -12.0), ("Wok the is. Here is why.", -13.0)):
+        monkeypatch.setattr(adapter, "sample", lambda some, text=text, **_: [Sample(text, [])] * len(some))
+        monkeypatch.setattr(
+            adapter, "sample_log_prob", lambda some, _, at=log_prob: torch.full([len(some)], at)
+        )
+        objective = feedback(Examples([prompt()], [PLAIN]), {}, fluency=1)
+        found.append(objective(adapter, Step(0, 0, start[0].reference, 1)).terms["fluency"])
+    assert found == [12 / 4, 13 / 4]
+
+
 def test_a_repeated_pair_of_function_words_is_a_repetition():
     texts = ["She was a wok. She was a tent.", "She was a wok and a tent.", "A wok is a big wok."]
     assert repetition_loss([PLAIN])([], texts, []).tolist() == [1, 0, 1]

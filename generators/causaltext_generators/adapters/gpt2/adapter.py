@@ -77,7 +77,7 @@ class Stored(StoredBase):
 class ConditionedGPT2(Adapter):
     Options = GPT2Options  # type: ignore[assignment]
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "default": {"keyword_bias": False, "min_p": 0.1, "leaning": True, "class_biases": False},
+        "default": {"keyword_bias": False, "min_p": 0.2, "leaning": True, "class_biases": False},
         "baseline": {
             "embedding": False,
             "query": False,
