@@ -11,7 +11,8 @@ from analyses import writing
 from analyses.study import CACHE, cached, publish
 from analyses.variants import NO_FEEDBACK, held_out, train_variant
 from causaltext.spec import Spec
-from causaltext_generators import Model, intervals
+from causaltext_generators import Adapter, Model, intervals
+from causaltext_generators.context.effect import Contexts
 from causaltext_generators.data.grounding import grounding
 from causaltext_generators.evaluation.report import SCORE, shown
 from causaltext_generators.evaluation.trial import run_trial
@@ -19,7 +20,11 @@ from causaltext_generators.model.trained import TEMPERATURE
 
 FOLDER, PROMPTS = CACHE / "tuning", 80
 LIKELIHOOD_ONLY = "Likelihood only"
-VARIANTS: dict[str, dict[str, Any]] = {LIKELIHOOD_ONLY: NO_FEEDBACK, "The default": {}}
+VARIANTS: dict[str, dict[str, Any]] = {
+    LIKELIHOOD_ONLY: NO_FEEDBACK,
+    "The default": {},
+    "With the nearest other story as a wrong context": {"context": "story", "context_source": "nearest"},
+}
 
 
 def table() -> pd.DataFrame:
@@ -39,8 +44,13 @@ def written(name: str, part: str = "test", prompts: int = PROMPTS) -> pd.DataFra
     rows = held_out(model, table(), part).drop_duplicates("story")
     trial = run_trial(model, rows, prompts=prompts, temperature=TEMPERATURE, seed=0, progress=False)
     (low, _, high), stories = map(list, trial.written), [prompt.story for prompt in trial.real.prompts]
+    contexts, rng = Contexts.of("story", model._as_taught(trial.real)), np.random.default_rng(0)
+    assert isinstance(adapter := model._contents.adapter, Adapter)
+    gap, tokens = contexts.randomized(contexts, rng).totals(adapter, rng)
     return pd.DataFrame(
         {
+            "gap": gap,
+            "tokens": tokens,
             "story": stories,
             "text": high,
             "low": low,
@@ -58,6 +68,9 @@ def row(name: str, found: pd.DataFrame) -> dict[str, str]:
         "Training": name,
         "The outside judge prefers high": writing.rate((1 + np.sign(found.lift)) / 2),
         "Index, high less low": shown(dict(intervals.mean(found["index"].to_numpy(), units)), SCORE),
+        "Context effect of the story": shown(
+            dict(intervals.mean(found.gap.to_numpy(), units, counts=found.tokens.to_numpy())), SCORE
+        ),
         "Content words from the story": f"{found.grounding.mean():.0%}",
         "Makes sense": writing.rate(found.sense == 1) if is_labelled else "not labelled",
         "States what the story does not": writing.rate(found.unsupported == 1)

@@ -7,7 +7,7 @@ from causaltext_generators.data.words import content_words
 
 STORY_WORDS = 80  # a tuned model reads this many, since reading is most of the cost of training
 STEM = 5  # letters that two forms of a word share
-FEWEST_TEXTS = 300  # that training keeps
+FEWEST_STORIES = 300  # that training keeps
 
 
 def opening(story: str) -> str:
@@ -20,14 +20,15 @@ def grounding(text: str, story: str) -> float:
     return float(np.mean([word[:STEM] in told for word in content_words(text)] or [False]))
 
 
-def grounded_rows(rows: pd.DataFrame, least: float, fewest: int) -> pd.DataFrame:
-    """Those whose grounding reaches `least`, filled up to `fewest` with the next best.
+def without_loose_stories(rows: pd.DataFrame, least: float, fewest: int) -> pd.DataFrame:
+    """A text keeps its story if its grounding reaches `least`, or is among the best `fewest`.
 
-    A text stays if it has no story, or is too long for an opening to say it all."""
+    So does a text that is too long for an opening to say it all."""
     if not least or "story" not in rows:
         return rows
     shares = [
-        grounding(text, story) if story and len(text.split()) <= STORY_WORDS / 2 else 1
+        grounding(text, story) if len(text.split()) <= STORY_WORDS / 2 else 1
         for text, story in zip(rows.text, rows.story, strict=True)
     ]
-    return rows[np.array(shares) >= min(least, sorted(shares)[-max(fewest, 1) :][0])]
+    enough = min(least, sorted(shares)[-max(fewest, 1) :][0])
+    return rows.assign(story=rows.story.where(np.array(shares) >= enough, ""))

@@ -70,6 +70,8 @@ def _feedback(
     likelihood: Likelihood, settings: Settings, losses: Mapping[str, TextLoss], spec: Spec
 ) -> Feedback:
     examples = likelihood.batches.examples
+    if told := [row for row, prompt in enumerate(examples.prompts) if prompt.story]:
+        examples = examples.take(told)  # a model that reads stories is asked for stories' texts
     characters = examples.lengths.mean()
     prompts = round(FEEDBACK_CHARACTERS / characters / settings.samples_per_prompt)
     # A sample's log probability, and the noise in its drift, grow with its length; the losses do not.

@@ -24,7 +24,7 @@ from causaltext.spec import HasSpec, Spec, as_spec, spec_path
 from causaltext_generators.adapter import Adapter, Rewriter, Setup, Writer, find_adapter
 from causaltext_generators.data import splits
 from causaltext_generators.data.fingerprints import Seen
-from causaltext_generators.data.grounding import FEWEST_TEXTS, grounded_rows
+from causaltext_generators.data.grounding import FEWEST_STORIES, without_loose_stories
 from causaltext_generators.data.index_classes import with_index_classes
 from causaltext_generators.data.prompter import Prompter, with_sources, with_varied_keywords
 from causaltext_generators.data.prompts import Examples
@@ -216,10 +216,11 @@ class _Job:
         rows, (topic, keywords, pairs, story) = self.rows, self.columns.values()
         prompter = Prompter.fit(rows, topic_column=topic, keywords_column=keywords, story_column=story)
         display.warn(prompter.warnings(rows))
-        if len(rows := grounded_rows(rows, self.settings.min_grounding, FEWEST_TEXTS)) < len(self.rows):
+        rows = without_loose_stories(rows, self.settings.min_grounding, FEWEST_STORIES)
+        if story and (loose := (rows.story != self.rows.story).sum()):
             display.say(
-                f"Learning from {len(rows):,} of the {len(self.rows):,} training texts. The others say much "
-                "that their story does not, and would teach the model to invent."
+                f"{loose:,} of the {len(rows):,} training texts are learned from keywords. They say much "
+                "that their story does not, which would teach the model to invent."
             )
         prompts = with_varied_keywords(self._taught(prompter.examples(rows)).prompts)
         return prompter, Examples(with_sources(prompts, rows, pairs) if pairs else prompts, list(rows.text))
@@ -259,8 +260,8 @@ class _Job:
         stages = plan_stages(examples, settings, losses, self.steering, seed=self.seed, processes=processes)
         # A resumed run may have another budget, but its perplexities must be of the same texts.
         size = state.recipe.setdefault("validation", validation_size(examples, self.minutes))
-        share_kept = len(examples) / len(self.rows)
-        grounded = grounded_rows(held_out, settings.min_grounding, int(share_kept * len(held_out)))
+        fewest = FEWEST_STORIES * len(held_out) // len(examples)
+        grounded = without_loose_stories(held_out, settings.min_grounding, fewest)
         validation = self._taught(prompter.examples(splits.subsample(grounded, size)))
         seconds = 60 * (self.minutes or math.inf)
         trainer = Trainer(

@@ -84,7 +84,7 @@ def test_a_request_does_not_change_with_the_date(tiny_instruct):
     assert model.request("A wok.", prompt(), room=1) == plain
 
 
-def test_texts_that_their_story_does_not_support_are_not_learned(
+def test_texts_that_their_story_does_not_support_are_learned_from_keywords(
     lines, files, tiny_instruct, tmp_path, monkeypatch
 ):
     supported, learned, loss = lines.index % 2 == 0, [], TunedModel.likelihood_loss
@@ -93,7 +93,8 @@ def test_texts_that_their_story_does_not_support_are_not_learned(
     )
 
     def spy(self, prompts, texts, step):
-        learned.extend(each.story.startswith(text) for each, text in zip(prompts, texts, strict=True))
+        for each, text in zip(prompts, texts, strict=True):
+            learned.append("keywords" if each.keywords else each.story.startswith(text))
         return loss(self, prompts, texts, step)
 
     monkeypatch.setattr(TunedModel, "likelihood_loss", spy)
@@ -109,7 +110,7 @@ def test_texts_that_their_story_does_not_support_are_not_learned(
             story="lede",
             settings=settings,
         )
-        assert any(learned) and all(learned) == (name == "default")
+        assert set(learned) == {True, "keywords" if name == "default" else False}
 
 
 def test_a_story_cannot_end_its_turn_of_the_chat(tiny_instruct):

@@ -35,7 +35,7 @@ class HFOptions(Record):
     rank: int = Field(16, ge=1)
     learning_rate: float = Field(4e-4, gt=0)
     feedback_learning_rate: float = Field(2e-4, gt=0)
-    control_learning_rate: float = Field(0.01, gt=0)
+    control_learning_rate: float = Field(0.005, gt=0)
 
 
 class Stored(StoredBase):
@@ -48,8 +48,8 @@ class TunedModel(Adapter):
     Options = HFOptions  # type: ignore[assignment]
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "default": {
-            **{"min_grounding": 0.4, "epochs": 2, "batch_size": 4, "likelihood_share": 0.5},
-            **{"feedback_prompts": 3, "feedback_steps": 60},
+            **{"min_grounding": 0.4, "batch_size": 8, "likelihood_share": 0.5},
+            **{"feedback_prompts": 3, "feedback_steps": 100},
         },
         "baseline": NO_FEEDBACK,
     }
