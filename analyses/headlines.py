@@ -4,6 +4,7 @@ Budgets are in steps. Finished models are kept; delete analyses/cache/headlines*
 """
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -108,6 +109,13 @@ def sense(found: pd.DataFrame) -> pd.DataFrame:
     return writing.labelled(first.assign(story=""), "headlines")
 
 
+def stock_share(texts: pd.Series) -> float:
+    """Of the texts, the share that have their commonest phrase of three words."""
+    words = texts.str.casefold().str.findall(r"[\w']+")
+    counts = Counter(phrase for own in words for phrase in set(zip(own, own[1:], own[2:], strict=False)))
+    return max(counts.values()) / len(texts)
+
+
 def as_markdown(text: str) -> str:
     return re.sub(r"([|*_`<\[\\])", r"\\\1", " ".join(text.split()))
 
@@ -132,6 +140,12 @@ def main() -> None:
         | {name: with_interval(models[name][key], models[name].unit, form) for name in VARIANTS}
         | {"Real texts": form.format(default[f"real_{key}"].mean()) if f"real_{key}" in default else ""}
         for key, (heading, form) in MEASURES.items()
+    ]
+    rows += [
+        {"Measure": f"Have the commonest three-word phrase, of texts for {target}"}
+        | {name: f"{models[name].groupby('seed')[target].agg(stock_share).mean():.0%}" for name in VARIANTS}
+        | {"Real texts": f"{stock_share(default.real[default.seed == 0]):.0%}"}
+        for target in ("high", "low")
     ]
     rows.append(
         {"Measure": f"Make sense, of {LABELLED}"}

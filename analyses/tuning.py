@@ -12,6 +12,7 @@ from analyses.study import CACHE, cached, publish
 from analyses.variants import NO_FEEDBACK, held_out, train_variant
 from causaltext.spec import Spec
 from causaltext_generators import Adapter, Model, intervals
+from causaltext_generators.adapter import NO_FEEDBACK as NO_LOSSES
 from causaltext_generators.context.effect import Contexts
 from causaltext_generators.data.grounding import grounding
 from causaltext_generators.evaluation.report import SCORE, shown
@@ -23,7 +24,9 @@ LIKELIHOOD_ONLY = "Likelihood only"
 VARIANTS: dict[str, dict[str, Any]] = {
     LIKELIHOOD_ONLY: NO_FEEDBACK,
     "The default": {},
-    "With the nearest other story as a wrong context": {"context": "story", "context_source": "nearest"},
+    "Likelihood, then the nearest other story as a wrong context": NO_LOSSES
+    | {"classes": "index"}
+    | {"context": "story", "context_source": "nearest", "feedback_steps": 40},
 }
 
 
@@ -45,7 +48,8 @@ def written(name: str, part: str = "test", prompts: int = PROMPTS) -> pd.DataFra
     trial = run_trial(model, rows, prompts=prompts, temperature=TEMPERATURE, seed=0, progress=False)
     (low, _, high), stories = map(list, trial.written), [prompt.story for prompt in trial.real.prompts]
     contexts, rng = Contexts.of("story", model._as_taught(trial.real)), np.random.default_rng(0)
-    assert isinstance(adapter := model._contents.adapter, Adapter)
+    adapter = model._contents.adapter
+    assert isinstance(adapter, Adapter)
     gap, tokens = contexts.randomized(contexts, rng).totals(adapter, rng)
     return pd.DataFrame(
         {

@@ -20,15 +20,15 @@ def grounding(text: str, story: str) -> float:
     return float(np.mean([word[:STEM] in told for word in content_words(text)] or [False]))
 
 
-def without_loose_stories(rows: pd.DataFrame, least: float, fewest: int) -> pd.DataFrame:
-    """A text keeps its story if its grounding reaches `least`, or is among the best `fewest`.
+def fair_grounding(text: str, story: str) -> float:
+    """1 for a text that is too long for an opening to say it all."""
+    return grounding(text, story) if len(text.split()) <= STORY_WORDS / 2 else 1
 
-    So does a text that is too long for an opening to say it all."""
+
+def without_loose_stories(rows: pd.DataFrame, least: float, fewest: int) -> pd.DataFrame:
+    """A text keeps its story if its grounding reaches `least`, or is among the best `fewest`."""
     if not least or "story" not in rows:
         return rows
-    shares = [
-        grounding(text, story) if len(text.split()) <= STORY_WORDS / 2 else 1
-        for text, story in zip(rows.text, rows.story, strict=True)
-    ]
-    enough = min(least, sorted(shares)[-max(fewest, 1) :][0])
-    return rows.assign(story=rows.story.where(np.array(shares) >= enough, ""))
+    shares = np.array(list(map(fair_grounding, rows.text, rows.story)))
+    enough = min(least, np.sort(shares)[-max(fewest, 1) :][0])
+    return rows.assign(story=rows.story.where(shares >= enough, ""))

@@ -11,6 +11,7 @@ import numpy as np
 
 from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.spec import Spec
+from causaltext_generators.data.grounding import fair_grounding
 from causaltext_generators.data.prompts import Prompt
 from causaltext_generators.data.words import keywords_used, repeated_pairs, repeated_share
 from causaltext_generators.data.writable_features import RAMP_SPREAD
@@ -22,6 +23,7 @@ TextLoss: TypeAlias = Callable[[Sequence[Prompt], Sequence[str], Sequence[str | 
 LOGIT_SPREAD = 1.0
 CERTAIN = 0.995  # a quantile of a judge's certainty about real texts, beyond which a sample earns nothing
 USUAL_REPETITION = 0.75  # a quantile of real texts
+GROUNDED = 0.5  # more earns nothing, or a model would copy its story
 
 REACH = 0.01  # the target term stops rewarding an index beyond this share of real texts
 MEDIUM = 3  # a narrow class needs a steeper loss than the two that are open at one end
@@ -62,9 +64,14 @@ def judge_loss(
 
 
 def missing_keywords(prompts: Sequence[Prompt], texts: Sequence[str], _: object) -> Vector:
-    """The share of its keywords that a text lacks."""
-    used = (keywords_used(text, prompt.keywords) for prompt, text in zip(prompts, texts, strict=True))
-    return np.array([1 - np.mean(each) if each else 0.0 for each in used])
+    """The share of its keywords that a text lacks. For a story, how far it is from being grounded enough."""
+
+    def missing(prompt: Prompt, text: str) -> float:
+        if prompt.story:
+            return max(1 - fair_grounding(text, prompt.story) / GROUNDED, 0)
+        return 1 - float(np.mean(keywords_used(text, prompt.keywords) or [True]))
+
+    return np.array(list(map(missing, prompts, texts)), dtype=float)
 
 
 def repetition_loss(real: Sequence[str]) -> TextLoss:

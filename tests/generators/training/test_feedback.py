@@ -19,6 +19,7 @@ from causaltext_generators.training.feedback_losses import (
     MEDIUM,
     CausalLoss,
     feedback_losses,
+    missing_keywords,
     repetition_loss,
 )
 from causaltext_generators.training.objectives import Batches, Feedback, Likelihood, Step
@@ -246,3 +247,10 @@ def test_a_feature_that_is_left_out_counts_as_average(posts):
     scores = spec.score(posts.text)
     assert [each.name for each in spec.features] == ["question", "negation"]
     assert (spec.index.mean, spec.index.std) == pytest.approx((scores.mean(), scores.std()), abs=0.15)
+
+
+def test_a_text_that_leaves_its_story_costs_and_a_copy_of_it_gains_nothing():
+    story = "A teacher has ended homework."
+    texts = ["Watch this woman explain", "Teacher shocks angry parents", "Teacher bans silly homework", story]
+    asked = replace(prompt("high"), keywords=(), story=story)
+    assert list(missing_keywords([asked] * 4, texts, None)) == [1, 0.5, 0, 0]

@@ -62,7 +62,10 @@ class Reading:
 class CVAE(Adapter):
     Options = CVAEOptions  # type: ignore[assignment]
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "default": {"epochs": 30, "learning_rate_decay": 0.6, "likelihood_share": 0.6},
+        "default": {
+            **{"epochs": 30, "learning_rate_decay": 0.6, "likelihood_share": 0.6, "feedback_steps": 300},
+            "fluency_weight": 0.3,  # its own likelihood is a poor judge of that
+        },
         "baseline": {"variant": "baseline", **NO_FEEDBACK},
         "metric": {"variant": "metric", "causal_target_weight": 0, "causal_reference_weight": 0},
         "causal": {"variant": "causal"},

@@ -36,6 +36,7 @@ class HFOptions(Record):
     learning_rate: float = Field(4e-4, gt=0)
     feedback_learning_rate: float = Field(2e-4, gt=0)
     control_learning_rate: float = Field(0.005, gt=0)
+    feedback_control_learning_rate: float = Field(0.02, gt=0)
 
 
 class Stored(StoredBase):
@@ -48,8 +49,9 @@ class TunedModel(Adapter):
     Options = HFOptions  # type: ignore[assignment]
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "default": {
-            **{"min_grounding": 0.4, "batch_size": 8, "likelihood_share": 0.5},
-            **{"feedback_prompts": 3, "feedback_steps": 100},
+            **{"min_grounding": 0.4, "batch_size": 8, "likelihood_share": 0.5, "max_perplexity_rise": 0.5},
+            **{"feedback_prompts": 3, "feedback_steps": 100, "keywords_weight": 2.5},
+            "fluency_weight": 0,  # the likeliest text is a copy of the story
         },
         "baseline": NO_FEEDBACK,
     }
@@ -97,10 +99,13 @@ class TunedModel(Adapter):
 
     def optimizer(self, stage: StageName) -> torch.optim.Optimizer:
         options, network = self.stored.options, self.model.network
-        rate = options.learning_rate if stage == "likelihood" else options.feedback_learning_rate
+        rate, control_rate = {
+            "likelihood": (options.learning_rate, options.control_learning_rate),
+            "feedback": (options.feedback_learning_rate, options.feedback_control_learning_rate),
+        }[stage]
         groups: list[dict[str, Any]] = [
             {"params": [each for each in network.host.parameters() if each.requires_grad]},
-            {"params": [network.steering], "lr": options.control_learning_rate},
+            {"params": [network.steering], "lr": control_rate},
         ]
         return torch.optim.AdamW(groups, lr=rate, betas=(0.9, 0.98), weight_decay=0)
 
