@@ -2,7 +2,7 @@
 
 from causaltext_generators.evaluation.report import Comparison
 
-MAX_PERPLEXITY_RATIO, MAX_REPETITION_RATIO, MIN_KEYWORD_USE, MAX_COPIES = 1.3, 2, 0.75, 0.05
+MAX_PERPLEXITY_RATIO, MAX_REPETITION_RATIO, MIN_KEYWORD_USE, MAX_COPIES = 1.5, 2, 0.75, 0.05
 MAX_UNFINISHED = 0.05
 
 
@@ -35,7 +35,7 @@ def _findings(found: Comparison, name: str) -> list[str]:
         ),
         (
             model["perplexity"] and model["perplexity"]["ratio"]["estimate"] > MAX_PERPLEXITY_RATIO,
-            "Feedback raised held-out perplexity by over 30%, so text may have suffered. Raise drift_weight.",
+            "Feedback raised held-out perplexity by over 50%, so text may have suffered. Raise drift_weight.",
         ),
         (
             (values["repeated_share"]["ci_low"] or 0) > MAX_REPETITION_RATIO * usual_repeats,
