@@ -96,7 +96,7 @@ def resolve(
         raise InputError(f"There is no setting {name!r}. {did_you_mean(name, names)}")
     values |= given
     if earlier is None:
-        values = adapter.presets.get("default", {}) | values
+        values = {**adapter.presets.get("default", {}), **values}
     else:
         for name in given.keys() - earlier.keys():
             raise InputError(
