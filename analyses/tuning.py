@@ -12,7 +12,6 @@ from analyses.study import CACHE, cached, publish
 from analyses.variants import NO_FEEDBACK, held_out, train_variant
 from causaltext.spec import Spec
 from causaltext_generators import Adapter, Model, intervals
-from causaltext_generators.adapter import NO_FEEDBACK as NO_LOSSES
 from causaltext_generators.context.effect import Contexts
 from causaltext_generators.data.grounding import grounding
 from causaltext_generators.evaluation.report import SCORE, shown
@@ -24,9 +23,6 @@ LIKELIHOOD_ONLY = "Likelihood only"
 VARIANTS: dict[str, dict[str, Any]] = {
     LIKELIHOOD_ONLY: NO_FEEDBACK,
     "The default": {},
-    "Likelihood, then the nearest other story as a wrong context": NO_LOSSES
-    | {"classes": "index"}
-    | {"context": "story", "context_source": "nearest", "feedback_steps": 40},
 }
 
 
