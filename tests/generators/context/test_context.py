@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from tiny import BRIEF, SMALL_CVAE, prompt
+from tiny import BRIEF, FROM_SCRATCH, SMALL_CVAE, prompt
 
 from causaltext import InputError
 from causaltext_generators import Model, train
@@ -127,7 +127,18 @@ def test_the_regularizer_gives_way_when_true_context_perplexity_nears_its_limit(
     assert regularized(Guesser(), strictness=2).total == regularized(Guesser()).total / 2 > 0
 
 
-@pytest.mark.parametrize("fixture", ["saved_model", "saved_cvae"])
+@pytest.fixture
+def copying_model(tiny_base, files, tmp_path):
+    """So small a model cannot copy its keywords without the bias."""
+    settings = {**FROM_SCRATCH, "epochs": 8, "feedback_steps": 0, "keyword_bias": True}
+    train(
+        "gpt2", files / "lines.csv", spec=files / "spec.json", out=tmp_path / "model", base=tiny_base,
+        settings=settings, topic_column="topic",
+    )  # fmt: skip
+    return tmp_path / "model"
+
+
+@pytest.mark.parametrize("fixture", ["copying_model", "saved_cvae"])
 def test_trained_generators_use_their_keywords_and_blinded_ones_score_zero(
     fixture, request, lines, monkeypatch
 ):
