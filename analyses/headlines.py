@@ -19,6 +19,7 @@ from analyses.variants import NO_CAUSAL, NO_FEEDBACK, held_out, train_variant
 from causaltext.spec import Spec, has_features
 from causaltext_generators import Model, intervals
 from causaltext_generators.data import splits
+from causaltext_generators.data.words import ngrams
 from causaltext_generators.evaluation import measures
 from causaltext_generators.evaluation.report import shown
 from causaltext_generators.evaluation.trial import run_trial
@@ -112,7 +113,7 @@ def sense(found: pd.DataFrame) -> pd.DataFrame:
 def stock_share(texts: pd.Series) -> float:
     """Of the texts, the share that have their commonest phrase of three words."""
     words = texts.str.casefold().str.findall(r"[\w']+")
-    counts = Counter(phrase for own in words for phrase in set(zip(own, own[1:], own[2:], strict=False)))
+    counts = Counter(phrase for own in words for phrase in set(ngrams(own, 3)))
     return max(counts.values()) / len(texts)
 
 
