@@ -12,7 +12,7 @@ from analyses.study import CACHE, cached, publish
 from analyses.variants import NO_FEEDBACK, held_out, train_variant
 from causaltext.spec import Spec
 from causaltext_generators import Adapter, Model, intervals
-from causaltext_generators.context.effect import Contexts
+from causaltext_generators.context.effect import context_effects
 from causaltext_generators.data.grounding import grounding
 from causaltext_generators.evaluation.report import SCORE, shown
 from causaltext_generators.evaluation.trial import run_trial
@@ -43,14 +43,13 @@ def written(name: str, part: str = "test", prompts: int = PROMPTS) -> pd.DataFra
     rows = held_out(model, table(), part).drop_duplicates("story")
     trial = run_trial(model, rows, prompts=prompts, temperature=TEMPERATURE, seed=0, progress=False)
     (low, _, high), stories = map(list, trial.written), [prompt.story for prompt in trial.real.prompts]
-    contexts, rng = Contexts.of("story", model._as_taught(trial.real)), np.random.default_rng(0)
     adapter = model._contents.adapter
     assert isinstance(adapter, Adapter)
-    gap, tokens = contexts.randomized(contexts, rng).totals(adapter, rng)
+    effect = context_effects(adapter, model._as_taught(trial.real), trial.units, seed=0)["story"]
+    assert effect is not None
     return pd.DataFrame(
         {
-            "gap": gap,
-            "tokens": tokens,
+            "context_effect": shown(dict(effect), SCORE),
             "story": stories,
             "text": high,
             "low": low,
@@ -68,9 +67,7 @@ def row(name: str, found: pd.DataFrame) -> dict[str, str]:
         "Training": name,
         "The outside judge prefers high": writing.rate((1 + np.sign(found.lift)) / 2),
         "Index, high less low": shown(dict(intervals.mean(found["index"].to_numpy(), units)), SCORE),
-        "Context effect of the story": shown(
-            dict(intervals.mean(found.gap.to_numpy(), units, counts=found.tokens.to_numpy())), SCORE
-        ),
+        "Context effect of the story": found.context_effect.iloc[0],
         "Content words from the story": f"{found.grounding.mean():.0%}",
         "Makes sense": writing.rate(found.sense == 1) if is_labelled else "not labelled",
         "States what the story does not": writing.rate(found.unsupported == 1)

@@ -138,6 +138,10 @@ class Adapter(nn.Module, Writer, LikelihoodModel):
     def sample_log_prob(self, prompts: Sequence[Prompt], samples: Sequence[Sample]) -> Tensor:
         """(samples,), with gradients, as `sample` draws at temperature 1. It replays traces, never texts."""
 
+    def draft(self, prompts: Sequence[Prompt]) -> list[Sample]:
+        """Before any training, a whole text for each story, which begins with the prompt's preceding text."""
+        raise InputError("This adapter cannot draft texts for a story. Leave min_grounding at 0.")
+
     def propose_rewrites(self, prompt: Prompt, draft: str, *, favour: Callable[[str], float]) -> list[str]:
         """Override it to be a `Rewriter`."""
         raise NotImplementedError

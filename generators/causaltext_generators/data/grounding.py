@@ -1,13 +1,15 @@
 """How much of a text its story says. A model learns to invent from texts that know more than their story."""
 
 import numpy as np
-import pandas as pd
 
-from causaltext_generators.data.words import content_words
+from causaltext_generators.data.casing import in_sentence_case
+from causaltext_generators.data.claims import adds_to_a_claim, names_nobody
+from causaltext_generators.data.facts import invented_fact
+from causaltext_generators.data.slips import has_stock_phrase, stumbles
+from causaltext_generators.data.words import content_words, document
 
 STORY_WORDS = 80  # a tuned model reads this many, since reading is most of the cost of training
 STEM = 5  # letters that two forms of a word share
-FEWEST_STORIES = 300  # that training keeps
 
 
 def opening(story: str) -> str:
@@ -25,10 +27,14 @@ def fair_grounding(text: str, story: str) -> float:
     return grounding(text, story) if len(text.split()) <= STORY_WORDS / 2 else 1
 
 
-def without_loose_stories(rows: pd.DataFrame, least: float, fewest: int) -> pd.DataFrame:
-    """A text keeps its story if its grounding reaches `least`, or is among the best `fewest`."""
-    if not least or "story" not in rows:
-        return rows
-    shares = np.array(list(map(fair_grounding, rows.text, rows.story)))
-    enough = min(least, np.sort(shares)[-max(fewest, 1) :][0])
-    return rows.assign(story=rows.story.where(shares >= enough, ""))
+def is_faithful(text: str, story: str, least: float) -> bool:
+    """Whether a model's text is grounded that well, with none of the slips or inventions that rules find."""
+    cased = in_sentence_case(text, story)
+    source, read = document(story), document(cased)
+    return grounding(text, story) >= least and not (
+        stumbles(read)
+        or invented_fact(source, read)
+        or names_nobody(source, read)
+        or adds_to_a_claim(story, cased)
+        or has_stock_phrase(source, read)
+    )

@@ -83,6 +83,13 @@ class Instructions(Record):
             f"{_material(prompt)}\n\nWrite one {self.kind} for this story. Reply with the {self.kind} alone."
         )
 
+    def draft_request(self, prompt: Prompt) -> str:
+        """For a small model, which left to itself writes a few words, or adds to the story."""
+        return (
+            f"{_material(prompt)}\n\nWrite a {self.kind} of about {self.words} words for this story, as one "
+            "whole sentence. Use only its facts."
+        )
+
     def lent_words(self, prompt: Prompt) -> set[str]:
         """Those that the examples in its request have, and hardly any other text: facts, not style."""
         return self.rare_words(self._examples_for(prompt))

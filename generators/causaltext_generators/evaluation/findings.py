@@ -2,8 +2,7 @@
 
 from causaltext_generators.evaluation.report import Comparison
 
-MAX_PERPLEXITY_RATIO, MAX_REPETITION_RATIO, MIN_KEYWORD_USE, MAX_COPIES = 1.5, 2, 0.75, 0.05
-MAX_UNFINISHED = 0.05
+MAX_REPETITION_RATIO, MIN_KEYWORD_USE, MAX_COPIES, MAX_UNFINISHED = 2, 0.75, 0.05, 0.05
 
 
 def findings_to_warn_of(found: Comparison) -> list[str]:
@@ -23,6 +22,7 @@ def _findings(found: Comparison, name: str) -> list[str]:
     opposite = [feature["name"] for feature in model["features"] if feature["direction"] == "opposite"]
     uses, copies = values.get("uses_keyword", {"estimate": 1})["estimate"], values["copies_whole"]["estimate"]
     empty = sum(not text for sample in found["samples"] for text in sample["written"][name].values())
+    allowed = model["recipe"]["settings"]["max_perplexity_rise"]
     checks = [
         (
             (preference["ci_low"] or 0) <= 0.5,
@@ -34,8 +34,9 @@ def _findings(found: Comparison, name: str) -> list[str]:
             f"These features move against the spec: {', '.join(opposite)}. Raise causal_target_weight.",
         ),
         (
-            model["perplexity"] and model["perplexity"]["ratio"]["estimate"] > MAX_PERPLEXITY_RATIO,
-            "Feedback raised held-out perplexity by over 50%, so text may have suffered. Raise drift_weight.",
+            model["perplexity"] and (model["perplexity"]["ratio"]["ci_low"] or 0) > 1 + allowed,
+            f"Feedback raised held-out perplexity by more than the {allowed:.0%} that training allowed, so "
+            "text may have suffered. Raise drift_weight.",
         ),
         (
             (values["repeated_share"]["ci_low"] or 0) > MAX_REPETITION_RATIO * usual_repeats,

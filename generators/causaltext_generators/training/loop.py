@@ -183,7 +183,9 @@ class Trainer:
         self._seed(at.stage, batch)
         self._tick()
         began = self.at.seconds
-        step = Step(at.overall_step, batch, self.checkpoint.tensors.get("reference", {}), at.strictness)
+        tensors = self.checkpoint.tensors
+        reference, memory = tensors.get("reference", {}), tensors.setdefault("memory", {})
+        step = Step(at.overall_step, batch, reference, at.strictness, memory)
         total, terms = self.model(stage, step)
         accelerator.backward(total)
         if not accelerator.clip_grad_norm_(self.model.parameters(), 1.0).isfinite():

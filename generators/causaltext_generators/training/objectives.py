@@ -1,7 +1,7 @@
 """What each stage minimizes at a step. A step's batch depends only on the seed, the step and the process."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -10,8 +10,10 @@ from torch import Tensor
 from causaltext.base.arrays import Codes, Vector
 from causaltext_generators.adapter import Adapter
 from causaltext_generators.data.prompts import Examples
+from causaltext_generators.judges import target_codes
 from causaltext_generators.nn.weights import Weights, using
 from causaltext_generators.training.feedback_losses import TextLoss
+from causaltext_generators.training.off_spec_penalty import OffSpecPenalty
 
 POOL = 20  # batches that are sorted by length together, so that little of a batch is padding
 
@@ -22,6 +24,7 @@ class Step:
     batch: int  # counts within the stage, and differs between processes
     reference: Weights  # of the likelihood-only model; empty until there is one
     strictness: float  # multiplies the drift penalty
+    memory: dict[str, Tensor] = field(default_factory=dict)  # what losses carry from step to step
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ class Feedback:
     samples_per_prompt: int
     losses: Mapping[str, TextLoss]
     weights: Mapping[str, float]  # of the losses that are on
+    off_spec: OffSpecPenalty | None
     drift_weight: float
     fluency_weight: float
     temperature: float
@@ -79,10 +83,9 @@ class Feedback:
     likelihood_weight: float
 
     def __call__(self, adapter: Adapter, step: Step) -> Loss:
-        # Targets take turns, whatever a prompt's own class: otherwise keywords could stand in for it.
+        # A prompt is asked for each target in turn, so that its keywords and topic cannot stand in for one.
         rows = torch.randint(len(self.examples), (self.prompts,)).numpy()
-        if self.examples.prompts[rows[0]].story:  # reading it costs more than writing, so targets share it
-            rows = rows.repeat(len(self.targets))[: self.prompts]
+        rows = rows.repeat(len(self.targets))[: self.prompts]
         batch = self.examples.take(rows.repeat(self.samples_per_prompt))
         turns = step.batch * self.prompts + np.arange(len(batch)) // self.samples_per_prompt
         prompts = [
@@ -113,6 +116,8 @@ class Feedback:
             words = [[len(text.split()) + 1 for text in some] for some in (texts, batch.texts)]
             values["fluency"] = -before / np.min(words, axis=0)
         costs = np.sum([weights[name] * losses for name, losses in values.items()], axis=0)
+        if self.off_spec:
+            costs += self.off_spec.costs(target_codes([each.target for each in prompts]), texts, step.memory)
         total = score_function_loss(log_probs, costs, self.samples_per_prompt)
         terms = {name: float(each.mean()) for name, each in values.items()}
         if self.likelihood_weight:

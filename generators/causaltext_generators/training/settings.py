@@ -14,7 +14,7 @@ from causaltext_generators.data.prompts import Part
 # The context regularizer, unless the user tunes it. The other two hinges cost fit and gain nothing.
 SENTENCE_HINGE = {"context_token_weight": 0, "context_sentence_weight": 0.3, "context_batch_weight": 0}
 # How a training went that began before these settings existed.
-BEFORE_THEY_EXISTED = {"classes": "outcome", "fluency_weight": 0, "feedback_temperature": 1}
+BEFORE_THEY_EXISTED = {"classes": "outcome", "fluency_weight": 0, "feedback_temperature": 1, "hold_weight": 0}
 
 
 class Settings(Record):
@@ -22,6 +22,7 @@ class Settings(Record):
 
     classes: Literal["index", "outcome"] | None = None  # None: the index, if causal_target is on
     min_grounding: float = Field(0, ge=0, le=1)  # of a text's content words, the share that its story has
+    drafted_stories: int = Field(400, ge=0)
     epochs: float | None = Field(None, gt=0)
     batch_size: int | None = Field(None, ge=1)
     learning_rate_decay: float | None = Field(None, gt=0, le=1)  # None: a straight line down
@@ -38,6 +39,7 @@ class Settings(Record):
     topic_weight: float = Field(0.05, ge=0)
     keywords_weight: float = Field(0.9, ge=0)
     repetition_weight: float = Field(1.5, ge=0)
+    hold_weight: float = Field(16, ge=0)  # of the off-spec penalty
     drift_weight: float = Field(0.05, ge=0)
     fluency_weight: float = Field(1.5, ge=0)
     max_perplexity_rise: float = Field(0.4, ge=0)

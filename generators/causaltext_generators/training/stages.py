@@ -12,6 +12,7 @@ from causaltext_generators.training.context_regularizer import Regularized
 from causaltext_generators.training.feedback_losses import TextLoss
 from causaltext_generators.training.loop import Stage
 from causaltext_generators.training.objectives import Batches, Feedback, Likelihood, Loss, Step
+from causaltext_generators.training.off_spec_penalty import OffSpecPenalty
 from causaltext_generators.training.settings import Settings
 
 MAX_EPOCHS, USUAL_STEPS = 10, 300  # by default, a small corpus gets more passes
@@ -38,7 +39,8 @@ def plan_stages(
     characters = examples.lengths.mean()
     batch_size = settings.batch_size or _between(2, round(BATCH_CHARACTERS / characters), MAX_BATCH)
     batches = Batches(examples, batch_size, seed=seed)
-    epochs = settings.epochs or _between(1, math.ceil(USUAL_STEPS / batches.per_epoch), MAX_EPOCHS)
+    usual_steps = USUAL_STEPS * characters / _characters_read(examples)
+    epochs = settings.epochs or _between(1, math.ceil(usual_steps / batches.per_epoch), MAX_EPOCHS)
     has_feedback, has_regularizer = bool(settings.feedback_weights()), bool(settings.context_weights())
     first = Stage(
         "likelihood",
@@ -76,6 +78,7 @@ def _feedback(
     prompts = round(FEEDBACK_CHARACTERS / characters / settings.samples_per_prompt)
     # A sample's log probability, and the noise in its drift, grow with its length; the losses do not.
     length = max(characters / SHORT_TEXT, 1)
+    is_held = settings.hold_weight and settings.has_causal_loss
     return Feedback(
         examples=examples,
         targets=possible_targets(spec),
@@ -83,6 +86,7 @@ def _feedback(
         samples_per_prompt=settings.samples_per_prompt,
         losses=losses,
         weights=settings.feedback_weights(),
+        off_spec=OffSpecPenalty.of(spec, examples.texts, settings.hold_weight) if is_held else None,
         drift_weight=settings.drift_weight / math.sqrt(length),
         fluency_weight=settings.fluency_weight,
         temperature=settings.feedback_temperature,
@@ -93,7 +97,7 @@ def _feedback(
 
 def validation_size(examples: Examples, minutes: float | None) -> int:
     characters = VALIDATION_CHARACTERS * min((minutes or math.inf) / FULL_VALIDATION_MINUTES, 1)
-    read = examples.lengths.mean() + sum(len(each.story) for each in examples.prompts) / len(examples)
+    read = _characters_read(examples)
     return max(int(max(characters, MIN_VALIDATION_CHARACTERS) / read), MIN_VALIDATION_TEXTS)
 
 
@@ -126,6 +130,11 @@ def training_warnings(stages: Sequence[Stage], end: Position, settings: Settings
             "accept worse text with a higher max_perplexity_rise."
         )
     return warnings
+
+
+def _characters_read(examples: Examples) -> float:
+    """In an average text and its story."""
+    return examples.lengths.mean() + sum(len(each.story) for each in examples.prompts) / len(examples)
 
 
 def _between(least: int, value: int, most: int) -> int:

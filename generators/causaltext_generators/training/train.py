@@ -3,7 +3,7 @@
 import hashlib
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from os import PathLike
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from accelerate import Accelerator
+from accelerate.utils import broadcast_object_list
 from pydantic import BaseModel
 
 from causaltext import __version__
@@ -24,7 +25,6 @@ from causaltext.spec import HasSpec, Spec, as_spec, spec_path
 from causaltext_generators.adapter import Adapter, Rewriter, Setup, Writer, find_adapter
 from causaltext_generators.data import splits
 from causaltext_generators.data.fingerprints import Seen
-from causaltext_generators.data.grounding import FEWEST_STORIES, without_loose_stories
 from causaltext_generators.data.index_classes import with_index_classes
 from causaltext_generators.data.prompter import Prompter, with_sources, with_varied_keywords
 from causaltext_generators.data.prompts import Examples
@@ -51,10 +51,12 @@ from causaltext_generators.training.checkpoint import (
 from causaltext_generators.training.feedback_losses import feedback_losses
 from causaltext_generators.training.loop import Trainer, new_accelerator
 from causaltext_generators.training.progress import Display
+from causaltext_generators.training.self_training import SelfTraining
 from causaltext_generators.training.settings import Settings, resolve
 from causaltext_generators.training.stages import plan_stages, training_warnings, validation_size
 
 RESERVE_SECONDS = 30  # of the time budget, or a fifth of a small one, for imports, a last step and saving
+DRAFTING_SHARES = (0.25, 0.03)  # of the time budget at most, for the training and the validation texts
 
 
 @keywords_of(ReadOptions)
@@ -216,12 +218,6 @@ class _Job:
         rows, (topic, keywords, pairs, story) = self.rows, self.columns.values()
         prompter = Prompter.fit(rows, topic_column=topic, keywords_column=keywords, story_column=story)
         display.warn(prompter.warnings(rows))
-        rows = without_loose_stories(rows, self.settings.min_grounding, FEWEST_STORIES)
-        if story and (loose := (rows.story != self.rows.story).sum()):
-            display.say(
-                f"{loose:,} of the {len(rows):,} training texts are learned from keywords. They say much "
-                "that their story does not, which would teach the model to invent."
-            )
         prompts = with_varied_keywords(self._taught(prompter.examples(rows)).prompts)
         return prompter, Examples(with_sources(prompts, rows, pairs) if pairs else prompts, list(rows.text))
 
@@ -256,14 +252,14 @@ class _Job:
             if name in settings.feedback_weights():
                 display.warn([f"The {name} loss is off: its judge is not clearly better than chance."])
                 settings = settings.model_copy(update={f"{name}_weight": 0})
-        processes = accelerator.num_processes
-        stages = plan_stages(examples, settings, losses, self.steering, seed=self.seed, processes=processes)
         # A resumed run may have another budget, but its perplexities must be of the same texts.
         size = state.recipe.setdefault("validation", validation_size(examples, self.minutes))
-        fewest = FEWEST_STORIES * len(held_out) // len(examples)
-        grounded = without_loose_stories(held_out, settings.min_grounding, fewest)
-        validation = self._taught(prompter.examples(splits.subsample(grounded, size)))
-        seconds = 60 * (self.minutes or math.inf)
+        validation = self._taught(prompter.examples(splits.subsample(held_out, size)))
+        seconds, processes = 60 * (self.minutes or math.inf), accelerator.num_processes
+        if settings.min_grounding:
+            with half_precision(adapter.to(accelerator.device)):
+                examples, validation = self._self_trained(adapter, [examples, validation], state, display)
+        stages = plan_stages(examples, settings, losses, self.steering, seed=self.seed, processes=processes)
         trainer = Trainer(
             accelerator=accelerator,
             adapter=adapter,
@@ -279,6 +275,27 @@ class _Job:
         with half_precision(adapter.to(accelerator.device)):
             trainer.run(stages)
         display.warn(training_warnings(stages, state.position, settings))
+
+    def _self_trained(
+        self, adapter: Adapter, parts: Sequence[Examples], state: Checkpoint, display: Display
+    ) -> list[Examples]:
+        """The training and validation texts, with drafts for those that their story does not bear out."""
+        plans = [SelfTraining.of(part, self.settings.min_grounding) for part in parts]
+        if not any(plan.loose for plan in plans):
+            return list(parts)
+        if "drafts" not in state.recipe:
+            display.say(
+                f"{len(parts[0]) - len(plans[0].kept):,} of the {len(parts[0]):,} training texts say more "
+                "than their story, which would teach the model to invent. Drafting others in their place."
+            )
+            stories, seconds = self.settings.drafted_stories, 60 * (self.minutes or math.inf)
+            drafts = [
+                plan.draft(adapter, stories, share * seconds)
+                for plan, share in zip(plans, DRAFTING_SHARES, strict=True)
+            ]
+            state.recipe["drafts"] = broadcast_object_list([drafts])[0]
+        both = zip(plans, state.recipe["drafts"], strict=True)
+        return [self._taught(plan.examples(drafts)) for plan, drafts in both]
 
 
 def _read_spec(spec: Spec | HasSpec | str | PathLike[str]) -> tuple[Spec, bytes]:

@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -10,12 +11,15 @@ from transformers import AutoModelForCausalLM
 
 from causaltext import InputError
 from causaltext.base import quantize
-from causaltext_generators import compare, evaluate, train
+from causaltext_generators import Sample, compare, evaluate, train
+from causaltext_generators.adapter import Setup
 from causaltext_generators.adapters.hf.adapter import TunedModel
 from causaltext_generators.adapters.hf.language_model import load_untuned
 from causaltext_generators.adapters.hf.network import Network, Request
 from causaltext_generators.contract import AdapterContract
 from causaltext_generators.data.instructions import Instructions
+from causaltext_generators.data.simulated_spec import true_spec
+from causaltext_generators.training import loop
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "hf_v1"
 REQUESTS = [Request(each, 0) for each in ((5, 6, 7), (5, 6, 8, 9), (5, 6, 7), (10,))]
@@ -84,33 +88,55 @@ def test_a_request_does_not_change_with_the_date(tiny_instruct):
     assert model.request("A wok.", prompt(), room=1) == plain
 
 
-def test_texts_that_their_story_does_not_support_are_learned_from_keywords(
+def test_a_text_that_says_more_than_its_story_gives_way_to_the_models_faithful_drafts(
     lines, files, tiny_instruct, tmp_path, monkeypatch
 ):
-    supported, learned, loss = lines.index % 2 == 0, [], TunedModel.likelihood_loss
-    table = lines.assign(
-        lede=lines.text.where(supported, "Nothing much") + [f" {row}" for row in lines.index]
-    )
+    supported, learned, loss, asked = lines.index % 2 == 0, set(), TunedModel.likelihood_loss, []
+    ledes = lines.text.where(supported, "The harbour froze early") + [f" {row}" for row in lines.index]
+
+    def draft(self, prompts):
+        asked.extend(prompts)
+        texts = cycle(["The harbour froze", "Pirates sank a ferry", "The harbour froze in 9999"])
+        return [Sample(text, None) for text, _ in zip(texts, prompts, strict=False)]
 
     def spy(self, prompts, texts, step):
         for each, text in zip(prompts, texts, strict=True):
-            learned.append("keywords" if each.keywords else each.story.startswith(text))
+            is_real = text in set(lines.text)
+            learned.add(("borne out" if each.story.startswith(text) else "loose") if is_real else text)
+        if step == 3 and not interrupted:
+            interrupted.append(len(asked))
+            raise KeyboardInterrupt
         return loss(self, prompts, texts, step)
 
-    monkeypatch.setattr(TunedModel, "likelihood_loss", spy)
-    for name, settings in (("default", {}), ("all", {"min_grounding": 0})):
+    def learn(name, **settings):
         learned.clear()
-        settings |= {"epochs": 0.1, "feedback_steps": 0}
         train(
-            "hf",
-            table,
-            spec=files / "spec.json",
-            out=tmp_path / name,
-            base=tiny_instruct,
-            story="lede",
-            settings=settings,
-        )
-        assert set(learned) == {True, "keywords" if name == "default" else False}
+            "hf", lines.assign(lede=ledes), spec=files / "spec.json", out=tmp_path / name, base=tiny_instruct,
+            story="lede", settings=settings | {"epochs": 0.2, "feedback_steps": 0},
+        )  # fmt: skip
+        return {each.rstrip(".") for each in learned}
+
+    interrupted = []
+    monkeypatch.setattr(TunedModel, "draft", draft)
+    monkeypatch.setattr(TunedModel, "likelihood_loss", spy)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        learn("default")
+    assert learn("default") == {"borne out", "The harbour froze"}
+    assert interrupted == [len(asked)]  # resuming drafted nothing again
+    assert all("harbour" in each.story for each in asked) and any(each.preceding for each in asked)
+    assert learn("all", min_grounding=0) == {"borne out", "loose"}
+
+
+def test_a_draft_begins_with_the_words_that_it_is_given(tiny_instruct, lines):
+    setup = Setup(
+        prompts=[], texts=list(lines.text), topics=1, spec=true_spec(), base=str(tiny_instruct),
+        options=TunedModel.Options(),
+    )  # fmt: skip
+    drafts = TunedModel.build(setup).draft(
+        [prompt(story="A wok.", preceding=each) for each in ("Why", "If you")]
+    )
+    assert drafts[0].text.startswith("Why") and drafts[1].text.startswith("If you")
 
 
 def test_a_story_cannot_end_its_turn_of_the_chat(tiny_instruct):

@@ -10,7 +10,7 @@ from tiny import prompt
 from causaltext import InputError
 from causaltext.corpus.roles import Columns
 from causaltext_generators.data.fingerprints import Seen
-from causaltext_generators.data.grounding import grounding, without_loose_stories
+from causaltext_generators.data.grounding import grounding, is_faithful
 from causaltext_generators.data.index_classes import with_index_classes
 from causaltext_generators.data.prompter import Prompter, topic_mixes
 from causaltext_generators.data.prompts import Examples
@@ -98,16 +98,22 @@ def test_index_classes_are_equal_parts_in_the_order_of_the_index(lines):
     assert scores.max()["low"] <= scores.min()["medium"] < scores.max()["medium"] <= scores.min()["high"]
 
 
-def test_the_best_grounded_texts_keep_their_story_even_if_none_is_well_grounded():
-    rows = pd.DataFrame(
-        {"text": ["wok tent mat rake"] * 21, "story": ["", *["A wok."] * 3, *["A bike."] * 17]}
-    )
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Why this teacher ended homework", True),
+        ("Why This Teacher Ended Homework", True),
+        ("Why schools ban phones", False),
+        ("Teacher ended homework in 12 schools", False),
+        ("Homework ended, and the teacher ended homework", False),
+        ("Teacher ended homework: watch this", False),
+    ],
+)
+def test_a_faithful_draft_keeps_to_its_story_and_does_not_stumble(text, expected):
+    assert is_faithful(text, "A teacher has ended homework in all schools of the town.", 0.6) == expected
 
-    def kept(rows, least, fewest):
-        return list(np.flatnonzero(without_loose_stories(rows, least, fewest).story != ""))
 
-    assert kept(rows, 0.4, 1) == kept(rows, 0.25, 3) == [1, 2, 3]
-    assert kept(rows, 0.4, 300) == kept(rows.assign(text="wok " * 50), 2 / 3, 1) == [*range(1, 21)]
+def test_grounding_is_the_share_of_content_words_that_the_story_has():
     assert grounding("The teachers stopped homework", "A teacher has ended homework.") == 2 / 3
 
 

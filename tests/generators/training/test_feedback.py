@@ -31,7 +31,7 @@ def feedback(examples, losses, *, prompts=9, samples=4, drift=0.0, fluency=0.0, 
     return Feedback(
         examples=examples, targets=targets, prompts=prompts, samples_per_prompt=samples, losses=losses,
         weights=dict.fromkeys(losses, 1.0), drift_weight=drift, fluency_weight=fluency, temperature=1,
-        likelihood=None, likelihood_weight=0,
+        likelihood=None, likelihood_weight=0, off_spec=None,
     )  # fmt: skip
 
 

@@ -79,7 +79,7 @@ def test_a_resumed_run_equals_an_unbroken_one(brief, tmp_path, monkeypatch):
 
 
 def test_a_setting_that_is_gone_or_only_stored_is_refused():
-    for name in ("hold_weight", "head_start", "calibration", "class_biases"):
+    for name in ("head_start", "calibration", "class_biases"):
         with pytest.raises(InputError, match=f"no setting '{name}'"):
             resolve(ConditionedGPT2, [], {name: 0})
 

@@ -88,7 +88,7 @@ class ConditionedGPT2(Adapter):
         "paper": {
             **{"coverage": False, "leaning": False, "rank": 0, "epochs": 3, "batch_size": 2},
             **{"learning_rate": 5e-5, "feedback_learning_rate": 1e-5, "min_p": 0.0},
-            **{"drift_weight": 0.0, "fluency_weight": 0.0, "feedback_temperature": 1.0},
+            **{"drift_weight": 0.0, "fluency_weight": 0.0, "hold_weight": 0.0, "feedback_temperature": 1.0},
             **NO_FEEDBACK,
             **{f"{name}_weight": 1.0 for name in PAPER_LOSSES},
         },

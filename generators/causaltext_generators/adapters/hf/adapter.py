@@ -19,7 +19,7 @@ from causaltext.base.records import Record, load_record
 from causaltext_generators.adapter import NO_FEEDBACK, Adapter, Base, Sample, Setup, StageName
 from causaltext_generators.adapters.bases import StoredBase, keep_base, open_base
 from causaltext_generators.adapters.hf.language_model import LanguageModel, load_base
-from causaltext_generators.adapters.hf.network import Request
+from causaltext_generators.adapters.hf.network import MIN_P, Request
 from causaltext_generators.data.grounding import opening
 from causaltext_generators.data.instructions import Instructions
 from causaltext_generators.data.prompts import Prompt
@@ -29,6 +29,7 @@ from causaltext_generators.nn.weights import restore, snapshot
 DEFAULT_BASE = (
     "HuggingFaceTB/SmolLM2-360M-Instruct"  # smaller than the default of `write`: tuning costs far more
 )
+DRAFT_TEMPERATURE = 0.2
 
 
 class HFOptions(Record):
@@ -36,7 +37,9 @@ class HFOptions(Record):
     learning_rate: float = Field(4e-4, gt=0)
     feedback_learning_rate: float = Field(2e-4, gt=0)
     control_learning_rate: float = Field(0.005, gt=0)
-    feedback_control_learning_rate: float = Field(0.02, gt=0)
+    # These two are as in stored models that lack them.
+    feedback_control_learning_rate: float | None = Field(None, gt=0)  # None: as in the likelihood stage
+    min_p: float = Field(MIN_P, ge=0, le=1)
 
 
 class Stored(StoredBase):
@@ -49,8 +52,9 @@ class TunedModel(Adapter):
     Options = HFOptions  # type: ignore[assignment]
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "default": {
-            **{"min_grounding": 0.4, "batch_size": 8, "likelihood_share": 0.5, "max_perplexity_rise": 0.5},
+            **{"min_grounding": 0.6, "batch_size": 8, "likelihood_share": 0.5, "max_perplexity_rise": 0.5},
             **{"feedback_prompts": 3, "feedback_steps": 100, "keywords_weight": 2.5},
+            **{"feedback_control_learning_rate": 0.02, "min_p": 0.3},
             "fluency_weight": 0,  # the likeliest text is a copy of the story
         },
         "baseline": NO_FEEDBACK,
@@ -62,7 +66,7 @@ class TunedModel(Adapter):
         super().__init__()
         self.base, self.stored, rank = base, stored, stored.options.rank
         inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules="all-linear"), host)
-        self.model = LanguageModel(host, tokenizer)
+        self.model = LanguageModel(host, tokenizer, stored.options.min_p)
         self._limit = min(stored.longest_sample, self.model.context // 2)
         self.eval()
 
@@ -105,7 +109,7 @@ class TunedModel(Adapter):
         }[stage]
         groups: list[dict[str, Any]] = [
             {"params": [each for each in network.host.parameters() if each.requires_grad]},
-            {"params": [network.steering], "lr": control_rate},
+            {"params": [network.steering], "lr": control_rate or options.control_learning_rate},
         ]
         return torch.optim.AdamW(groups, lr=rate, betas=(0.9, 0.98), weight_decay=0)
 
@@ -121,6 +125,19 @@ class TunedModel(Adapter):
         requests, one_line = self._requests(prompts), self.stored.instructions.is_short
         samples = self.model.sample(requests, limit=self._limit, one_line=one_line, temperature=temperature)
         return [replace(each, text=each.text.strip()) for each in samples]
+
+    def draft(self, prompts: Sequence[Prompt]) -> list[Sample]:
+        say = self.stored.instructions
+        begun = [
+            replace(each, story=opening(each.story), preceding=f'{say.kind.capitalize()}: "{each.preceding}')
+            for each in prompts
+        ]
+        requests = [self.model.request(say.draft_request(each), each, room=self._limit) for each in begun]
+        samples = self.model.sample(requests, limit=self._limit, one_line=True, temperature=DRAFT_TEMPERATURE)
+        return [
+            replace(sample, text=say.text_in(f'"{prompt.preceding}{sample.text}').removeprefix('"'))
+            for prompt, sample in zip(prompts, samples, strict=True)
+        ]
 
     def sample_log_prob(self, prompts: Sequence[Prompt], samples: Sequence[Sample]) -> Tensor:
         log_probs = self.model.log_probs(self._requests(prompts), [each.trace for each in samples])

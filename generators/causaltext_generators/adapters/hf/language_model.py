@@ -16,7 +16,7 @@ from causaltext.base.pretrained import Pretrained
 from causaltext.base.quantize import compact
 from causaltext_generators.adapter import Base, Sample
 from causaltext_generators.adapters.bases import identify
-from causaltext_generators.adapters.hf.network import Network, Request
+from causaltext_generators.adapters.hf.network import MIN_P, Network, Request
 from causaltext_generators.data.prompts import CLASSES, Prompt
 from causaltext_generators.nn.guidance import Guide
 
@@ -52,10 +52,10 @@ def _chat_tokenizer(source: Pretrained) -> Any:
 
 
 class LanguageModel(nn.Module):
-    def __init__(self, host: Any, tokenizer: Any) -> None:
+    def __init__(self, host: Any, tokenizer: Any, min_p: float = MIN_P) -> None:
         super().__init__()
         speed_up(host)
-        self.network, self._tokenizer = Network(host, len(CLASSES)), tokenizer
+        self.network, self._tokenizer = Network(host, len(CLASSES), min_p), tokenizer
         self.context = min(getattr(host.config, "max_position_embeddings", None) or MOST_TOKENS, MOST_TOKENS)
         own = np.ravel(host.generation_config.eos_token_id or []).tolist()
         self.end: int = tokenizer.eos_token_id

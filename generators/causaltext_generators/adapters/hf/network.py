@@ -35,9 +35,9 @@ class Request:
 class Network(nn.Module):
     """`steering` holds one vector for each class, which is added to the state that chooses the next token."""
 
-    def __init__(self, host: Any, classes: int) -> None:
+    def __init__(self, host: Any, classes: int, min_p: float = MIN_P) -> None:
         super().__init__()
-        self.host, head = host, host.get_output_embeddings()
+        self.host, self.min_p, head = host, min_p, host.get_output_embeddings()
         self.steering = nn.Parameter(torch.zeros(classes, head.in_features))
         self._wanted: tuple[Tensor, Tensor] | None = None
         self._known: tuple[tuple[int, ...], Any] = (), None
@@ -83,7 +83,7 @@ class Network(nn.Module):
                 logits, cache = self._read(
                     tree, [*tips.values()], [requests[row].steer for row in tips], cache
                 )
-                logits = likely(logits, temperature, MIN_P)
+                logits = likely(logits, temperature, self.min_p)
                 if guide:
                     tokens = guide.draw(logits, temperature, {row: texts[row] for row in tips}, ends)
                 else:
