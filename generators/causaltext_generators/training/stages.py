@@ -86,7 +86,7 @@ def _feedback(
         samples_per_prompt=settings.samples_per_prompt,
         losses=losses,
         weights=settings.feedback_weights(),
-        off_spec=OffSpecPenalty.of(spec, examples.texts, settings.hold_weight) if is_held else None,
+        off_spec=OffSpecPenalty.of(spec, settings.hold_weight) if is_held else None,
         drift_weight=settings.drift_weight / math.sqrt(length),
         fluency_weight=settings.fluency_weight,
         temperature=settings.feedback_temperature,

@@ -5,19 +5,17 @@ from causaltext_generators.data.simulated_spec import true_spec
 from causaltext_generators.training.off_spec_penalty import OffSpecPenalty
 from causaltext_generators.training.settings import Settings
 
-REAL = ["It is a wok!", "It is a wok.", "Is it a wok?", "It is not 3."]
-
 
 def held(spec):
-    return {feature.name for feature, _ in OffSpecPenalty.of(spec, REAL, 1).cuts}
+    return {feature.name for feature in OffSpecPenalty.of(spec, 1).habits}
 
 
-def test_it_holds_neither_the_specs_features_nor_their_parts_and_wholes():
+def test_it_holds_neither_the_specs_features_nor_their_parts():
     spec = true_spec()
-    assert {"exclamation", "pronoun_share"} <= held(spec) and not {"question", "number"} & held(spec)
-    renamed = [spec.features[0].model_copy(update={"name": name}) for name in ("second_person", "word_count")]
-    others = held(spec.model_copy(update={"features": tuple(renamed)}))
-    assert "question" in others and not {"pronoun_share", "sentence_count", "paragraph_count"} & others
+    assert {"exclamation", "second_person"} <= held(spec) and not {"question", "word_length"} & held(spec)
+    whole = spec.features[0].model_copy(update={"name": "pronoun_share"})
+    others = held(spec.model_copy(update={"features": (whole,)}))
+    assert "question" in others and "second_person" not in others
     assert "demonstrative" not in held(spec.model_copy(update={"language": "de"}))
 
 
@@ -27,7 +25,7 @@ def final_gaps(weight, seed, *, credit=0.0, leak=0.0):
     A question helps. A judge wrongly gives an exclamation `credit`, and its logit follows by `leak`.
     """
     rng, logits, memory = np.random.default_rng(seed), np.zeros((3, 2)), {}
-    penalty, targets, gaps = OffSpecPenalty.of(true_spec(), REAL, weight), np.arange(3).repeat(12), []
+    penalty, targets, gaps = OffSpecPenalty.of(true_spec(), weight), np.arange(3).repeat(12), []
     for _ in range(200):
         rates = 1 / (1 + np.exp(-logits))
         has = (rng.random((36, 2)) < rates[targets]).astype(int)

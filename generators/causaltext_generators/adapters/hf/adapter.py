@@ -53,9 +53,10 @@ class TunedModel(Adapter):
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "default": {
             **{"min_grounding": 0.6, "batch_size": 8, "likelihood_share": 0.5, "max_perplexity_rise": 0.5},
-            **{"feedback_prompts": 3, "feedback_steps": 100, "keywords_weight": 2.5},
+            **{"feedback_prompts": 3, "feedback_steps": 100, "keywords_weight": 2.5, "hold_weight": 4},
             **{"feedback_control_learning_rate": 0.02, "min_p": 0.3},
-            "fluency_weight": 0,  # the likeliest text is a copy of the story
+            # A model that can write anything soon finds what fools the judge, so it is held closer to itself.
+            **{"metric_weight": 0.6, "causal_target_weight": 2.5, "drift_weight": 0.1, "fluency_weight": 0.8},
         },
         "baseline": NO_FEEDBACK,
     }
