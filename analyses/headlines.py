@@ -157,7 +157,7 @@ def main() -> None:
         | {"Real texts": ""}
     )
     minutes = {name: f"{models[name].minutes.mean():.0f}" for name in VARIANTS}
-    rows.append({"Measure": "Minutes of training, on one core", **minutes, "Real texts": ""})
+    rows.append({"Measure": "Minutes of training, on one busy core", **minutes, "Real texts": ""})
     publish("headlines", rows, PAGE)
 
     spec = Spec.load(upworthy_run())

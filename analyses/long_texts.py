@@ -1,4 +1,4 @@
-"""GPT-2 and the CVAE on AI Stack Exchange posts, toward their real score and toward a planted outcome.
+"""GPT-2 and the CVAE on AI Stack Exchange posts, toward a planted outcome.
 
 Budgets are in steps. Finished models are kept; delete analyses/cache/long* to start afresh.
 """
@@ -12,12 +12,10 @@ import numpy as np
 import pandas as pd
 
 import causaltext
-from analyses.study import CACHE, cached, cached_together, load, publish
+from analyses.study import CACHE, cached, load, publish
 from analyses.variants import held_out, train_variant
 from causaltext.base.arrays import Matrix, Vector
-from causaltext.effects.paper_procedure import PAPER_MIN_EFFECT
 from causaltext.features.builtin import BUILT_IN
-from causaltext.run.selection import with_features
 from causaltext_generators import Model, intervals
 from causaltext_generators.data.words import document
 from causaltext_generators.evaluation import details, measures
@@ -29,12 +27,11 @@ from causaltext_generators.model.trained import TEMPERATURE
 FOLDER, PAGE, BASE = CACHE / "long", "ablations.md", "distilbert/distilgpt2"
 MOST_WORDS, EPOCHS, PROMPTS = 200, 1, 60
 PLANTED, NOISE = ("word_count", "paragraph_count", "adjective_share"), 0.3
-OUTCOMES = ("planted", "score")
 LIKELIHOOD_ONLY, DEFAULT, CVAE = "GPT-2, likelihood only", "GPT-2", "CVAE"
 BUDGETS: dict[str, dict[str, Any]] = {
+    CVAE: {"epochs": 6, "feedback_steps": 100},
     LIKELIHOOD_ONLY: {"epochs": EPOCHS, "feedback_steps": 0},
     DEFAULT: {"epochs": EPOCHS, "feedback_steps": 20},
-    CVAE: {"epochs": 6, "feedback_steps": 100},
 }
 
 
@@ -61,37 +58,28 @@ def posts() -> pd.DataFrame:
     return table.assign(planted=np.random.default_rng(0).normal(expected(list(table.body)), NOISE))
 
 
-def spec_of(outcome: str) -> Path:
-    """No feature is significant for the real score, so there the paper's rule selects, by effect size."""
-    if not (run := FOLDER / outcome / "run").exists():
+def run() -> Path:
+    if not (folder := FOLDER / "run").exists():
         causaltext.analyze(
-            posts(), text="body", outcome=outcome, cluster="thread", adjust=["kind", "created"], out=run
+            posts(), text="body", outcome="planted", cluster="thread", adjust=["kind", "created"], out=folder
         )
-    analysis = causaltext.Analysis.load(run)
-    if (spec := analysis.spec).features:
-        return run
-    rule = spec.selection.model_copy(update={"rule": "effect_size", "threshold": PAPER_MIN_EFFECT})
-    if not (path := run.parent / "spec.json").exists():
-        by_size = spec.model_copy(update={"selection": rule})
-        with_features(by_size, analysis.run.findings, analysis.run.design).save(path)
-    return path
+    return folder
 
 
-def trained(outcome: str, name: str) -> Path:
-    after = trained(outcome, LIKELIHOOD_ONLY) if name == DEFAULT else None
+def trained(name: str) -> Path:
+    after = trained(LIKELIHOOD_ONLY) if name == DEFAULT else None
     adapter, base = ("cvae", None) if name == CVAE else ("gpt2", BASE)
-    out, settings = FOLDER / outcome / name, BUDGETS[name]
     return train_variant(
-        adapter, posts(), out, after=after, spec=spec_of(outcome), base=base, settings=settings
+        adapter, posts(), FOLDER / name, after=after, spec=run(), base=base, settings=BUDGETS[name]
     )
 
 
-def measure(outcome: str, name: str) -> pd.DataFrame:
+def measure(name: str) -> pd.DataFrame:
     """A cell of the table for each measure."""
-    model = Model.load(trained(outcome, name))
+    model = Model.load(trained(name))
     rows, contents = held_out(model, posts(), "test"), model._contents
     trial = run_trial(model, rows, prompts=PROMPTS, temperature=TEMPERATURE, seed=0, progress=False)
-    pd.DataFrame(trial.written.T, columns=list(trial.targets)).to_json(FOLDER / outcome / f"{name}.json")
+    pd.DataFrame(trial.written.T, columns=list(trial.targets)).to_json(FOLDER / f"{name}.json")
     found = measures.control(trial, contents.judges, model._steering)
     found |= measures.quality(trial, contents, None, progress=False)
     real = measures.quality(trial.of_real_texts(), contents, None, progress=False)
@@ -99,14 +87,10 @@ def measure(outcome: str, name: str) -> pd.DataFrame:
     def value(key: str, form: str = "{:.0%}") -> str:
         return shown(dict(found[key].value(trial.units)), form)
 
-    cells = {}
-    if outcome == "planted":
-        asked = target_codes([prompt.target for prompt in trial.prompts])
-        right = trial.by_target(
-            np.searchsorted(model.spec.outcome.class_cuts, expected(trial.texts)) == asked
-        )
-        crossed = intervals.share(right.sum(axis=0), trial.units, counts=len(right))
-        cells["Crossed, by the planted rule"] = shown(dict(crossed))
+    asked = target_codes([prompt.target for prompt in trial.prompts])
+    right = trial.by_target(np.searchsorted(model.spec.outcome.class_cuts, expected(trial.texts)) == asked)
+    crossed = intervals.share(right.sum(axis=0), trial.units, counts=len(right))
+    cells = {"Crossed, by the planted rule": shown(dict(crossed))}
     cells["Crossed, by the spec's classes"] = value("spec_crossed")
     cells["Crossed, by the independent judge"] = value("independent_crossed")
     for feature in details.features(trial, model._steering, rows):
@@ -119,18 +103,9 @@ def measure(outcome: str, name: str) -> pd.DataFrame:
     return pd.DataFrame({"Measure": list(cells), name: list(cells.values())})
 
 
-def column(outcome: str, name: str) -> pd.DataFrame:
-    return cached(f"long {outcome} {name}", partial(measure, outcome, name))
-
-
 def main() -> None:
-    for name in BUDGETS:  # in turn, since the default goes on from the likelihood-only model
-        cached_together({f"long {outcome} {name}": partial(measure, outcome, name) for outcome in OUTCOMES})
-    for outcome in OUTCOMES:
-        table = pd.concat(
-            [column(outcome, name).set_index("Measure") for name in BUDGETS], axis=1
-        ).reset_index()
-        publish(f"long {outcome}", table.to_dict("records"), PAGE)
+    columns = [cached(f"long {name}", partial(measure, name)).set_index("Measure") for name in BUDGETS]
+    publish("long", pd.concat(columns, axis=1).reset_index().to_dict("records"), PAGE)
 
 
 if __name__ == "__main__":
