@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from causaltext.experiments.decide import decide
     from causaltext.experiments.plan import plan
     from causaltext.exports.inspect import inspect
+    from causaltext.report.paper_table import table
     from causaltext.spec import Spec
 
 __version__ = "0.1.0"
@@ -33,6 +34,7 @@ __all__ = [
     "plan",
     "rank",
     "score",
+    "table",
 ]
 
 _HOMES = {
@@ -47,6 +49,7 @@ _HOMES = {
     "plan": "experiments.plan",
     "rank": "drafts.rank",
     "score": "drafts.score",
+    "table": "report.paper_table",
 }
 
 

@@ -19,7 +19,12 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglo
 
 
 @pytest.mark.parametrize(
-    ("page", "printed"), [("guide/analysing.md", "commas"), ("reference/commands.md", "medium")]
+    ("page", "printed"),
+    [
+        ("guide/analysing.md", "commas"),
+        ("guide/paper.md", "Within topics"),
+        ("reference/commands.md", "medium"),
+    ],
 )
 def test_the_python_examples_run(page, printed, saved_run, posts, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -85,9 +85,9 @@ def analyze(
     # They have been read, and a word list may be an iterator.
     keywords |= {"word_lists": options.word_lists, "concepts": options.concepts}
     if out is not None and outcomes[1:]:
-        check_shared_destination(Path(out), outcomes, meaning=options.meaning)
+        check_shared_destination(Path(out), outcomes, meaning=options.meaning, rows=options.export_rows)
     elif out is not None:
-        check_destination(Path(out), meaning=options.meaning)
+        check_destination(Path(out), meaning=options.meaning, rows=options.export_rows)
 
     tables = read_source(data, options)
     if precedent:
@@ -196,5 +196,5 @@ def _analyze(corpus: Corpus, options: AnalysisOptions, remedies: Sequence[Remedy
     pyarrow.default_memory_pool().release_unused()  # and what reading the table left behind
     run = build_run(prepared, remedies, reading).model_copy(update=described)
     ledger = build_ledger(corpus.rows, corpus.columns, corpus.unstripped_texts(), run.by)
-    design = replace(prepared.design, ledger={str(name): own.to_numpy() for name, own in ledger.items()})
+    design = replace(run.design, ledger={str(name): own.to_numpy() for name, own in ledger.items()})
     return run.holding(design, ranker).with_sheets(sheets), prepared

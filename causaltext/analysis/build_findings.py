@@ -1,6 +1,6 @@
 """From each feature's estimates to findings: tested together, and shrunk together."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from causaltext.analysis.gold import label_check
 from causaltext.analysis.prepare import Prepared
 from causaltext.effects.dose_response import Dose
 from causaltext.effects.groups import count_distinct
-from causaltext.effects.inference.bootstrap import adjusted_p_values, smallest_detectable
+from causaltext.effects.inference.bootstrap import adjusted_by_name, family_size, smallest_detectable
 from causaltext.effects.inference.shrinkage import negligible_effect, shrink
 from causaltext.effects.inference.significance import holm, verdict_of
 from causaltext.effects.inference.standard_errors import Estimate
@@ -18,7 +18,7 @@ from causaltext.run.findings import WITHIN_REACH, Breakdown, Curve, Effect, Find
 
 def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -> list[Finding]:
     """Here every test comes to allow for the number of features."""
-    design, seed = prepared.design, prepared.options.chosen_seed
+    design, seed, primary = prepared.design, prepared.options.chosen_seed, prepared.options.primary
     estimated = {name: each for name, each in results.items() if not isinstance(each, str)}
     effects = {
         estimator: _test_together(
@@ -27,6 +27,7 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
                 for name, each in estimated.items()
                 if estimator in each.estimates
             },
+            primary,
             seed,
         )
         for estimator in dict.fromkeys(name for found in estimated.values() for name in found.estimates)
@@ -37,8 +38,9 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
         name: each.diagnostics.model_copy(
             update={
                 "smallest_detectable": smallest_detectable(
-                    each.estimates["combined"][0], tests=len(estimated)
-                )
+                    each.estimates["combined"][0], tests=family_size(name, estimated, primary)
+                ),
+                "degrees_of_freedom": each.estimates["combined"][0].degrees_of_freedom,
             }
         )
         for name, each in estimated.items()
@@ -62,6 +64,7 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
                 breakdown=breakdowns.get(name),
                 concept_check=prepared.concept_checks.get(name),
                 asked=name in prepared.asked,
+                is_primary=name in primary,
                 label_check=(
                     label_check(design, name, None if isinstance(result, str) else result.corrected)
                     if name in design.gold
@@ -83,7 +86,8 @@ def with_shrunk_effects(
         estimates.items(), shrink(list(estimates.values()), spread), strict=True
     ):
         helps, hurts = (1 - posterior.below(negligible), posterior.below(-negligible))[::sign]
-        ratio = smallest_detectable(estimate, tests=len(estimates)) / max(abs(posterior.mean), 1e-6 * spread)
+        tests = family_size(name, estimates, prepared.options.primary)
+        ratio = smallest_detectable(estimate, tests=tests) / max(abs(posterior.mean), 1e-6 * spread)
         more, (low, high) = max(ratio**2 - 1, 0), posterior.interval
         if own[name].rulings:  # the other way may be the right one
             effect = own[name].effects["combined"]
@@ -104,8 +108,12 @@ def with_shrunk_effects(
     ]
 
 
-def _test_together(family: Mapping[str, tuple[Estimate, int]], seed: int) -> dict[str, Effect]:
-    adjusted = adjusted_p_values([estimate for estimate, _ in family.values()], seed=seed)
+def _test_together(
+    family: Mapping[str, tuple[Estimate, int]], primary: Collection[str], seed: int
+) -> dict[str, Effect]:
+    adjusted = adjusted_by_name(
+        {name: estimate for name, (estimate, _) in family.items()}, primary, seed=seed
+    )
     return {
         name: Effect(
             estimate=estimate.estimate,
@@ -113,11 +121,11 @@ def _test_together(family: Mapping[str, tuple[Estimate, int]], seed: int) -> dic
             ci_low=estimate.ci_low,
             ci_high=estimate.ci_high,
             p_value=estimate.p_value,
-            p_adjusted=p_adjusted,
+            p_adjusted=adjusted[name],
             n=rows,
-            verdict=verdict_of(estimate.estimate, p_adjusted),
+            verdict=verdict_of(estimate.estimate, adjusted[name]),
         )
-        for (name, (estimate, rows)), p_adjusted in zip(family.items(), adjusted, strict=True)
+        for name, (estimate, rows) in family.items()
     }
 
 

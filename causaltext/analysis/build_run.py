@@ -1,22 +1,26 @@
 """From a prepared corpus to a run: the findings, put through the gate, and the spec."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib.metadata import version
 from itertools import chain
+from platform import python_version
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from causaltext import __version__
 from causaltext.analysis.build_findings import build_findings, with_shrunk_effects
 from causaltext.analysis.build_spec import build_spec
 from causaltext.analysis.concepts import reliability_of
-from causaltext.analysis.estimate import estimate_again, estimate_features
+from causaltext.analysis.estimate import Estimated, estimate_again, estimate_features
 from causaltext.analysis.examples import best_texts, with_examples
 from causaltext.analysis.gate import Gate
 from causaltext.analysis.meaning import Reading
 from causaltext.analysis.overview import build_overview
 from causaltext.analysis.prepare import Prepared
+from causaltext.analysis.row_export import exported_columns
 from causaltext.analysis.themes import with_descriptions
 from causaltext.checks.agreement import agreement_doubts
 from causaltext.checks.doubt import Doubt
@@ -36,6 +40,7 @@ from causaltext.run.findings import Finding
 from causaltext.run.run import FORMAT_VERSION, Comparison, Histogram, Remedy, Run
 
 HISTOGRAM_BINS = 40
+LIBRARIES = ("EconML", "LightGBM", "scikit-learn", "NumPy", "SciPy")  # on which the estimates depend
 
 TOO_FEW = f"an effect takes at least {ESTIMABLE_ROWS} texts"
 PRESET_CAUTION = "This analysis copies a research paper's procedure, and is not meant for decisions."
@@ -47,7 +52,8 @@ LANGUAGE_CAUTION = (
 
 def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading | None) -> Run:
     options, corpus, design = prepared.options, prepared.corpus, prepared.design
-    findings = _gated_findings(prepared, reading)
+    results = dict.fromkeys(prepared.wanted, TOO_FEW) if corpus.is_small else estimate_features(prepared)
+    findings = _gated_findings(prepared, results, reading)
     if reading:
         findings = with_descriptions(findings, prepared, reading)
     findings = with_examples(findings, prepared)
@@ -66,6 +72,8 @@ def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading |
     with threadpool_limits(1):
         overview = build_overview(prepared)
     totals = corpus.rows.column(corpus.columns.per).numbers().to_numpy() if corpus.columns.per else None
+    if options.export_rows:
+        design = replace(design, exported=exported_columns(prepared, results))
     return Run(
         format_version=FORMAT_VERSION,
         source=corpus.source,
@@ -85,10 +93,14 @@ def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading |
         best_texts=best_texts(corpus.prose, design, totals, sign=spec.outcome.sign),
         history=history_of(corpus, design.rivals),
         overview=overview,
-    )
+        versions={"causaltext": __version__, "Python": python_version()}
+        | {name: version(name) for name in (("torch",) if options.preset else LIBRARIES)},
+    ).holding(design, None)
 
 
-def _gated_findings(prepared: Prepared, reading: Reading | None) -> list[Finding]:
+def _gated_findings(
+    prepared: Prepared, results: Mapping[str, Estimated | str], reading: Reading | None
+) -> list[Finding]:
     options, corpus, design, seed = (
         prepared.options,
         prepared.corpus,
@@ -96,8 +108,7 @@ def _gated_findings(prepared: Prepared, reading: Reading | None) -> list[Finding
         prepared.options.chosen_seed,
     )
     if corpus.is_small:
-        return build_findings(prepared, dict.fromkeys(prepared.wanted, TOO_FEW))
-    results = estimate_features(prepared)
+        return build_findings(prepared, results)
     estimated = {name: result for name, result in results.items() if not isinstance(result, str)}
     combined = {name: result.estimates["combined"][0] for name, result in estimated.items()}
     rescaled = {name: result.rescaled for name, result in estimated.items() if result.rescaled}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -71,6 +71,7 @@ class Estimated:
     breakdown: Breakdown | None
     dose: Dose | None = None
     corrected: Corrected | None = None
+    by_row: dict[str, Vector] = field(default_factory=dict)  # of the compared rows, for an export
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +82,7 @@ class FeatureEstimator:
     seed: int
     other_scale: Vector | None  # the outcome on it
     levels: Levels | None
+    exports_rows: bool = False
 
     def __call__(self, feature: str, doses: Vector | None) -> Estimated | str:
         """Or the reason that it is not estimable. `doses` are its values, if it is to get a curve."""
@@ -107,11 +109,14 @@ class FeatureEstimator:
         }
         if self.fit is fit_effect and (plain := regression_effect(fitted.sample, seed=self.seed)):
             estimates["regression"] = _compact(plain[0]), plain[1]
+        combined = fitted.scores["combined"]
+        by_row = {"propensity": fitted.propensity, "score": combined.values, "weight": combined.weights}
         return Estimated(
             estimates,
             diagnose(design, feature, fitted, estimates["combined"][0], seed=self.seed),
             rescaled,
             self._by_subgroup(feature, fitted, self.levels) if self.levels else None,
+            by_row=by_row if self.exports_rows else {},
         )
 
     def _corrected(self, feature: str, measured: Estimated) -> Estimated:
@@ -180,6 +185,7 @@ def estimate_features(prepared: Prepared) -> dict[str, Estimated | str]:
         seed=options.chosen_seed,
         other_scale=None if preset or options.aim else rescaled_outcome(corpus, options.scale),
         levels=corpus.by,
+        exports_rows=options.export_rows,
     )
     obstacles = {name: why for name in prepared.wanted if (why := _obstacle(prepared.measured[name]))}
     wanted = {name: prepared.measured[name] for name in prepared.wanted if name not in obstacles}

@@ -11,11 +11,11 @@ from typing import TypeAlias
 from causaltext.analysis.estimate import as_interval
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.checks.doubt import Doubt, Flaw
-from causaltext.effects.inference.bootstrap import adjusted_p_values
+from causaltext.effects.inference.bootstrap import adjusted_by_name
 from causaltext.effects.inference.significance import ALPHA, verdict_of
 from causaltext.effects.inference.standard_errors import Estimate
 from causaltext.run.design import Design
-from causaltext.run.findings import Finding, Ruling
+from causaltext.run.findings import Finding, Ruling, primary_names
 from causaltext.run.run import Run
 from causaltext.run.selection import revised
 
@@ -60,8 +60,7 @@ class Gate:
             self._findings |= {name: _ruled(self._findings[name], doubt, withholds=True) for name in names}
             return
         others = estimate(doubt.other_way, names)
-        family = {**self._asked, **others}
-        adjusted = dict(zip(family, adjusted_p_values(list(family.values()), seed=self._seed), strict=True))
+        adjusted = adjusted_by_name({**self._asked, **others}, primary_names(self.findings), seed=self._seed)
         for name in names:
             if name in others:
                 self._compare(name, doubt, others[name], adjusted[name])

@@ -19,6 +19,7 @@ from causaltext.features.word_lists import read_word_list
 @dataclass(frozen=True, kw_only=True)
 class AnalysisOptions(Answers):
     features: Sequence[str] = ()
+    primary: Sequence[str] = ()  # the hypotheses that were fixed in advance
     patterns: Mapping[str, str] | None = None
     functions: Mapping[str, Callable[[str], float]] | None = None
     word_lists: Mapping[str, Any] | None = None  # each a file, some words, or words with their weights
@@ -40,6 +41,7 @@ class AnalysisOptions(Answers):
     topic_model: str | None = None
     preset: Literal["paper"] | None = None
     min_effect: float | None = None
+    export_rows: bool = False
     seed: int | None = None
     scheduler: str | None = None
     progress: bool = False
@@ -92,6 +94,8 @@ class AnalysisOptions(Answers):
             raise InputError(f"--min-effect is a size in standard deviations, such as 0.1, not {size}.")
         if self.meaning or self.concepts:
             raise InputError("The paper's procedure has no concepts. Leave them out, or --preset paper.")
+        if self.primary:
+            raise InputError("The paper's procedure tests no hypotheses. Leave out --primary or the preset.")
         if self.discover:
             raise InputError(
                 "The paper's procedure has no discovery. Leave out --discover or --preset paper."

@@ -76,7 +76,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         )
     classes = read_word_classes(language.code, options.word_classes)
     corpus, is_foreign = _in_its_language(corpus, language)
-    requested = [*features, *PAPER_FEATURES] if raw_counts else features
+    requested = [*features, *(PAPER_FEATURES if raw_counts else options.primary)]
     others = [*functions, *read_concepts(options.concepts)]
     taken = {*others, *columns, *(options.patterns or {}), *(options.word_lists or {})}
     subtitles = {
@@ -104,7 +104,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         if not (each.pattern or each.words)
     }
     obstacles = {name: each for name, each in adapted.items() if isinstance(each, str)}
-    for name in obstacles.keys() & OPTIONAL.keys() - {*features}:
+    for name in obstacles.keys() & OPTIONAL.keys() - {*features, *options.primary}:
         del chosen[name], obstacles[name]
     chosen |= {name: each for name, each in adapted.items() if not isinstance(each, str)}
     found = measure_texts(
@@ -126,7 +126,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         measured[name] = replace(measured[name], values=np.where(is_foreign, np.nan, measured[name].values))
 
     users = [name for name in measured if name in taken]
-    asked = [name for name in measured if name in features or name in users]
+    asked = [name for name in measured if name in (*features, *users, *options.primary)]
     wanted = (
         asked
         if features

@@ -26,6 +26,7 @@ from causaltext.report.tables import (
     curves_table,
     effects_table,
     refutations_table,
+    rows_table,
     subgroups_table,
     topics_table,
 )
@@ -67,6 +68,11 @@ class Analysis:
     def topics(self) -> pd.DataFrame:
         """One row per topic with its mean outcome, as in `topics.csv`. Empty without `meaning`."""
         return topics_table(self.run)
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """One row per text, with its features and scores, as in `rows.csv`. It needs `export_rows`."""
+        return rows_table(self.run)
 
     @property
     def spec(self) -> Spec:

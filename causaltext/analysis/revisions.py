@@ -78,6 +78,6 @@ def _with_name(options: dict[str, Any], old: str, new: str) -> dict[str, Any]:
     """So that a run like this one has the new name too."""
     for option in options.keys() & {"concepts", "gold"}:
         options[option] = {new if name == old else name: value for name, value in options[option].items()}
-    if "features" in options:
-        options["features"] = [new if name == old else name for name in options["features"]]
+    for option in options.keys() & {"features", "primary"}:
+        options[option] = [new if name == old else name for name in options[option]]
     return options

@@ -13,7 +13,7 @@ from causaltext.base.folders import Output, check_writable, finish_interrupted, 
 from causaltext.base.journal import replace_files
 from causaltext.base.output import to_csv
 from causaltext.report import several_outcomes
-from causaltext.report.files import PLOT, run_files
+from causaltext.report.files import FOR_A_PAPER, PLOT, ROWS, run_files
 from causaltext.report.memo import render_memo
 from causaltext.report.repeat import how_to_repeat
 from causaltext.run.opening import INDEX, open_run
@@ -24,7 +24,7 @@ from causaltext.spec import Spec
 ALWAYS = ("run.json", "design.parquet", "spec.json", "effects.csv", "report.html")
 
 SINCE_FORMAT_4 = ("bets.csv", f"{PLOT}.png", f"{PLOT}.pdf")
-OUTPUTS = (*ALWAYS, *SINCE_FORMAT_4, "memo.md", "curves.csv", "subgroups.csv")
+OUTPUTS = (*ALWAYS, *SINCE_FORMAT_4, *FOR_A_PAPER, "memo.md", "curves.csv", "subgroups.csv")
 MEANING_OUTPUTS = ("topics.csv", RANKER)
 CALIBRATION, CALIBRATION_HEADER = "calibration.csv", b"run,feature,planted,truth,"
 MODEL_FILES = ("model.json", "checkpoint.safetensors")  # a model there relies on the spec.json beside it
@@ -41,6 +41,8 @@ def _earlier_files(folder: Path) -> list[str]:
         "spec.json": not any((folder / name).exists() for name in MODEL_FILES),
         "memo.md": run["format_version"] != 1,
         **dict.fromkeys(SINCE_FORMAT_4, run["format_version"] >= 4),
+        **dict.fromkeys(FOR_A_PAPER, "versions" in run and any(each["effects"] for each in run["findings"])),
+        ROWS: "export_rows" in run.get("request", {}).get("options", ()),
         "curves.csv": any("curve" in each for each in run["findings"]),
         "subgroups.csv": "by" in run,
         "topics.csv": "topics" in run,
@@ -67,12 +69,12 @@ RUN = Output("run", _earlier_files)
 OUTCOMES = Output.marked("analysis of several outcomes", INDEX, "folders", SHARED_OUTPUTS)
 
 
-def check_destination(folder: Path, *, meaning: bool = False) -> None:
+def check_destination(folder: Path, *, meaning: bool = False, rows: bool = False) -> None:
     if any((folder / name).exists() for name in MODEL_FILES) and (folder / "spec.json").exists():
         raise InputError(
             f"{folder} holds a model, which needs the analysis that is there. Name another folder with --out."
         )
-    RUN.check(folder, OUTPUTS + MEANING_OUTPUTS if meaning else OUTPUTS)
+    RUN.check(folder, [*OUTPUTS, *(MEANING_OUTPUTS if meaning else ()), *([ROWS] if rows else ())])
 
 
 def save_run(folder: Path, run: Run) -> None:
@@ -139,10 +141,10 @@ def outcome_folders(names: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def check_shared_destination(folder: Path, names: Iterable[str], *, meaning: bool) -> None:
+def check_shared_destination(folder: Path, names: Iterable[str], *, meaning: bool, rows: bool) -> None:
     OUTCOMES.check(folder, (INDEX, *SHARED_OUTPUTS))
     for name in outcome_folders(names).values():
-        check_destination(folder / name, meaning=meaning)
+        check_destination(folder / name, meaning=meaning, rows=rows)
 
 
 def save_outcomes(folder: Path, runs: Mapping[str, Run]) -> None:

@@ -12,12 +12,12 @@ from causaltext.base.parallel import in_parallel, tracked
 from causaltext.checks.doubt import Doubt
 from causaltext.checks.planted_outcomes import World
 from causaltext.effects.estimators import Refitter
-from causaltext.effects.inference.bootstrap import adjusted_p_values
+from causaltext.effects.inference.bootstrap import adjusted_p_values, family_size
 from causaltext.effects.inference.overlap import NotEstimableError, Population
 from causaltext.effects.inference.significance import ALPHA
 from causaltext.effects.inference.standard_errors import Estimate
 from causaltext.run.design import Design
-from causaltext.run.findings import BET, Finding
+from causaltext.run.findings import BET, Finding, primary_names
 
 LEAST_COVERAGE, MOST_FALSE = 0.93, 0.07
 
@@ -105,7 +105,10 @@ def calibration_doubt(results: pd.DataFrame, findings: Sequence[Finding]) -> Dou
         return Doubt("calibration", [])
     misses = (results.estimate - results.truth).abs() / (results.ci_high - results.estimate)
     effects = {finding.definition.name: finding.effect for finding in findings if finding.effect}
-    needed = max(misses.quantile(1 - ALPHA), 1) * stats.norm.isf(ALPHA / 2 / len(effects))
+    widening, primary = max(misses.quantile(1 - ALPHA), 1), primary_names(findings)
+    needed = {
+        name: widening * stats.norm.isf(ALPHA / 2 / family_size(name, effects, primary)) for name in effects
+    }
     advised = (
         finding.definition.name
         for finding in findings
@@ -113,5 +116,5 @@ def calibration_doubt(results: pd.DataFrame, findings: Sequence[Finding]) -> Dou
         and (finding.effect.verdict != "unclear" or (finding.shrunk and finding.shrunk.chance >= BET))
     )
     return Doubt(
-        "calibration", [name for name in advised if stats.norm.isf(effects[name].p_value / 2) < needed]
+        "calibration", [name for name in advised if stats.norm.isf(effects[name].p_value / 2) < needed[name]]
     )

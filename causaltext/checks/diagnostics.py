@@ -43,6 +43,7 @@ def diagnose(design: Design, feature: str, fitted: Fitted, estimate: Estimate, *
             strongest_strength=max(strengths.values(), default=0.0),
         ),
         nuisance_errors={name: _nuisance_error(fitted, name) for name in fitted.fits},
+        folds=fitted.folds,
     )
 
 

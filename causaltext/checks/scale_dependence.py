@@ -16,14 +16,14 @@ from causaltext.corpus.build import Corpus
 from causaltext.corpus.outcome import Scale, define_outcome
 from causaltext.effects.estimators import Fitted
 from causaltext.effects.groups import demean
-from causaltext.effects.inference.bootstrap import adjusted_p_values
+from causaltext.effects.inference.bootstrap import adjusted_by_name
 from causaltext.effects.inference.scores import score
 from causaltext.effects.inference.significance import ALPHA
 from causaltext.effects.inference.standard_errors import Estimate, infer
 from causaltext.effects.learners.folds import MOST_LEARNED, assign_folds, in_batches, thin
 from causaltext.effects.learners.linear import ridge
 from causaltext.effects.observations import HeldOutFits
-from causaltext.run.findings import Finding
+from causaltext.run.findings import Finding, primary_names
 
 NO_SIGN = 0.1  # a p-value above which the other scale does not even lean the same way
 FAR_WEAKER = 2 / 3  # of the z on the other scale
@@ -49,7 +49,7 @@ def scale_doubt(
     seed: int,
 ) -> Doubt:
     """`estimates` are those on the other scale. A verdict that only just fails there has not changed."""
-    adjusted = dict(zip(estimates, adjusted_p_values(list(estimates.values()), seed=seed), strict=True))
+    adjusted = adjusted_by_name(estimates, primary_names(findings), seed=seed)
     changed = []
     for finding in findings:
         if (here := finding.effect) and (there := estimates.get(name := finding.definition.name)):

@@ -71,6 +71,10 @@ def analyze(
     ] = None,
     by: options.By = None,
     features: options.Features = None,
+    primary: Annotated[
+        list[str] | None,
+        options.option("FEATURE", "A hypothesis fixed in advance; the rest are exploratory. May repeat."),
+    ] = None,
     patterns: options.Patterns = None,
     feature_columns: options.FeatureColumns = None,
     word_lists: options.WordLists = None,
@@ -123,6 +127,10 @@ def analyze(
             metavar="X", help="With the preset: select effects over X standard deviations. Default: 0.1."
         ),
     ] = None,
+    export_rows: Annotated[
+        bool,
+        typer.Option("--export-rows", help="Also write rows.csv: each text, its features and its scores."),
+    ] = False,
     seed: options.Seed = None,
     scheduler: options.Scheduler = None,
     **reading: Any,

@@ -44,6 +44,7 @@ class Fitted:
     scores: Mapping[str, Scores]  # each estimator's, and "combined"
     propensity: Vector  # the estimators' mean
     held_out: Mask | None = None  # without cross-fitting: the rows that no model was trained on
+    folds: int | None = None
 
     def estimate(self, estimator: str) -> Estimate:
         scores = self.scores[estimator]
@@ -76,7 +77,7 @@ def fit_effect(sample: Observations, *, population: Population, seed: int, neura
             ]
             models = {"neural": networks, **models}
         fits = {name: held_out_fits(pairs, sample, splits) for name, pairs in models.items()}
-    return score_fits(sample, fits, population)
+    return replace(score_fits(sample, fits, population), folds=len(splits))
 
 
 @cache

@@ -347,10 +347,21 @@ def discovery_sentences(run: Run) -> list[str]:
     return lines
 
 
+def primary_sentences(run: Run) -> list[str]:
+    names = [repr(finding.definition.name) for finding in run.findings if finding.is_primary]
+    if not names:
+        return []
+    return [
+        f"Primary: {listing(names)}. A primary verdict allows only for the primary features. All other "
+        "results are exploratory, and allow for every feature."
+    ]
+
+
 def clear_ones(run: Run, units: Units) -> list[str]:
     """What a reader of the single effects would miss."""
     differing = [each for each in run.findings if each.breakdown and each.breakdown.differs]
-    lines = [sentence for finding in run.findings for sentence in both_ways_sentences(finding, units)]
+    lines = primary_sentences(run)
+    lines += [sentence for finding in run.findings for sentence in both_ways_sentences(finding, units)]
     lines += [
         measurement_sentence(each, run)
         for each in run.findings

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from causaltext.base.errors import InputError
 from causaltext.report.brief_lines import is_dropped
 from causaltext.report.sentences import verdict_words
 from causaltext.report.units import Units
-from causaltext.run.findings import Diagnostics, Effect, Finding, Interval, Point, Refutation
+from causaltext.run.design import EXPORTED
+from causaltext.run.findings import Diagnostics, Effect, Finding, Interval, Point, Refutation, primary_names
 from causaltext.run.run import Run
 
 CHECKS = (
@@ -35,6 +37,7 @@ def effects_table(run: Run) -> pd.DataFrame:
                     "estimator": estimator,
                     **(effect.model_dump() if effect else {"n": finding.rows, "verdict": "not_estimable"}),
                     **({"verdict": finding.verdict} if estimator == "combined" else {}),
+                    "role": run.role(finding),
                     "label": finding.definition.label,
                     "cut": finding.definition.cut,
                     "prevalence": finding.prevalence,
@@ -45,9 +48,24 @@ def effects_table(run: Run) -> pd.DataFrame:
             )
     described = ("label", "cut", "prevalence", "reason")
     labels = LABELS if any(finding.label_check for finding in run.findings) else ()
-    return pd.DataFrame(
-        rows, columns=["feature", "estimator", *Effect.model_fields, *described, *CHECKS, *ERRORS, *labels]
-    )
+    roles = ("role",) if primary_names(run.findings) else ()
+    columns = ["feature", "estimator", *Effect.model_fields, *described, *CHECKS, *ERRORS, *labels, *roles]
+    return pd.DataFrame(rows, columns=columns).assign(unit=Units(run).of_tables)
+
+
+def rows_table(run: Run) -> pd.DataFrame:
+    design = run.design
+    if not (exported := design.exported):
+        raise InputError("This run kept no texts or scores. Analyze again with --export-rows.")
+    columns = {name: exported[name] for name in ("file", "row", "position", "text")}
+    labels = {"cluster": design.clusters, "group": design.groups, "period": design.periods}
+    columns |= {"outcome": design.outcome} | {name: own for name, own in labels.items() if own is not None}
+    for name in (finding.definition.name for finding in run.findings):
+        columns[f"has_{name}"] = design.treatments[name]
+        columns |= {
+            f"{kind}_{name}": exported[key] for kind in EXPORTED if (key := f"{kind}/{name}") in exported
+        }
+    return pd.DataFrame(columns)
 
 
 def _withheld(finding: Finding) -> str | None:
@@ -105,7 +123,9 @@ def bets_table(run: Run) -> pd.DataFrame:
     ]
     sizes = ["gain", "relative_gain", "std_error", "ci_low", "ci_high"]
     table = pd.DataFrame(rows, columns=[*first, "advice", *sizes, "as_read"])
-    return table.astype({"more_texts": "Int64"} | dict.fromkeys(sizes, "float64"))
+    return table.astype({"more_texts": "Int64"} | dict.fromkeys(sizes, "float64")).assign(
+        unit=units.of_tables
+    )
 
 
 def curves_table(run: Run) -> pd.DataFrame:
@@ -120,7 +140,9 @@ def curves_table(run: Run) -> pd.DataFrame:
         if each.curve
         for point in each.curve.points
     ]
-    return pd.DataFrame(rows, columns=["feature", *Point.model_fields, "reference", "shape"])
+    return pd.DataFrame(rows, columns=["feature", *Point.model_fields, "reference", "shape"]).assign(
+        unit=Units(run).of_tables
+    )
 
 
 def subgroups_table(run: Run) -> pd.DataFrame:
@@ -139,7 +161,9 @@ def subgroups_table(run: Run) -> pd.DataFrame:
         for subgroup in each.breakdown.subgroups
     ]
     last = ("n", "p_difference", "p_difference_adjusted", "reason")
-    return pd.DataFrame(rows, columns=["feature", "by", "level", *Interval.model_fields, *last])
+    return pd.DataFrame(rows, columns=["feature", "by", "level", *Interval.model_fields, *last]).assign(
+        unit=Units(run).of_tables
+    )
 
 
 def topics_table(run: Run) -> pd.DataFrame:
@@ -147,4 +171,6 @@ def topics_table(run: Run) -> pd.DataFrame:
         {"topic": ", ".join(each.words), **dict(each.outcome), "n": each.rows, "example": each.examples[0]}
         for each in run.topics
     ]
-    return pd.DataFrame(rows, columns=["topic", *Interval.model_fields, "n", "example"])
+    return pd.DataFrame(rows, columns=["topic", *Interval.model_fields, "n", "example"]).assign(
+        unit=Units(run).of_tables
+    )

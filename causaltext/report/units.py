@@ -56,6 +56,7 @@ class OutcomeUnits:
         # Before format 5, a percentage was that of the outcome plus one.
         self.is_of_one_more = bool(self._offset) and outcome.elasticity is None
 
+        self._ratio = f"{columns.outcome} / {columns.per}" if columns.per else columns.outcome
         self.factor, self.name = 1, self.outcome
         self._is_share, self._column = (
             (outcome.binary or outcome.percent) and not columns.per,
@@ -77,6 +78,13 @@ class OutcomeUnits:
         if self._is_share or re.fullmatch(r"[^\W\d][\w ]*[^\Ws]s", column):
             return name
         return f"in “{column}”{name.removeprefix(column)}"
+
+    @property
+    def of_tables(self) -> str:
+        """Tables for other programs hold the outcome as it was analysed, with no factor for easy reading."""
+        if self.log:
+            return f"log points of {self._ratio}{' + 1' if self.is_of_one_more else ''}"
+        return f"{self._ratio}, as a share of 1" if self._is_share else self._ratio
 
     def at(self, level: str) -> str:
         """A level, and no difference, with its unit."""

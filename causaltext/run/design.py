@@ -25,6 +25,7 @@ from causaltext.run.findings import Finding
 TOPIC = "topic (vector)"  # no feature's name can hold brackets, unless a column is named so
 
 WITHOUT = "topic (without "
+EXPORTED = ("value", "propensity", "score", "weight")  # of each feature
 
 
 def subject_of(concept: str) -> str:
@@ -55,6 +56,7 @@ class Design:
     gold: Mapping[str, Vector] = field(default_factory=dict)  # checked labels: 1, 0 or NaN
     signals: Mapping[str, Vector] = field(default_factory=dict)  # those features' values before their cuts
     ledger: Mapping[str, np.ndarray] = field(default_factory=dict)  # which texts these are, for a later run
+    exported: Mapping[str, np.ndarray] = field(default_factory=dict)  # with --export-rows: texts and scores
 
     def extended(
         self,
@@ -94,7 +96,7 @@ class Design:
             self, outcome=self.outcome[rows], clusters=self.clusters[rows], units=self.units[rows],
             groups=None if self.groups is None else self.groups[rows], treatments=each(self.treatments),
             blocks=each(self.blocks), discovered=each(self.discovered), gold=each(self.gold),
-            signals=each(self.signals), ledger=each(self.ledger),
+            signals=each(self.signals), ledger=each(self.ledger), exported=each(self.exported),
             precision=None if self.precision is None else self.precision[rows],
             elasticities=None if self.elasticities is None else self.elasticities[rows],
             periods=None if self.periods is None else self.periods[rows],
@@ -140,6 +142,7 @@ class Design:
     def renamed(self, old: str, new: str) -> "Design":
         def keys(values: Mapping[str, Any]) -> dict[str, Any]:
             names = {old: new, subject_of(old): subject_of(new), tone_of(old): tone_of(new)}
+            names |= {f"{kind}/{old}": f"{kind}/{new}" for kind in EXPORTED}
             return {names.get(name, name): value for name, value in values.items()}
 
         related = {
@@ -148,7 +151,7 @@ class Design:
         return replace(
             self, treatments=keys(self.treatments), blocks=keys(self.blocks), related=keys(related),
             discovered=keys(self.discovered), concepts=keys(self.concepts), gold=keys(self.gold),
-            signals=keys(self.signals),
+            signals=keys(self.signals), exported=keys(self.exported),
         )  # fmt: skip
 
     def confounders(self, features: Sequence[str]) -> dict[str, Matrix]:
@@ -249,6 +252,7 @@ class Design:
         columns |= {f"gold/{name}": values for name, values in self.gold.items()}
         columns |= {f"signal/{name}": values for name, values in self.signals.items()}
         columns |= {f"ledger/{name}": values for name, values in self.ledger.items()}
+        columns |= {f"exported/{name}": values for name, values in self.exported.items()}
         for name, block in self.blocks.items():
             columns |= {f"covariate/{index}/{name}": column for index, column in enumerate(block.T)}
         pd.DataFrame(columns, copy=False).to_parquet(stored := io.BytesIO(), index=False)
@@ -262,7 +266,7 @@ class Design:
             str(name): values.to_numpy() for name, values in pd.read_parquet(io.BytesIO(stored)).items()
         }
         vectors: dict[str, dict[str, Vector]] = {
-            role: {} for role in ("treatment", "discovered", "gold", "signal", "ledger")
+            role: {} for role in ("treatment", "discovered", "gold", "signal", "ledger", "exported")
         }
         blocks: dict[str, list[Vector]] = {}
         for name, values in columns.items():
@@ -287,6 +291,7 @@ class Design:
             gold=vectors["gold"],
             signals=vectors["signal"],
             ledger=vectors["ledger"],
+            exported=vectors["exported"],
         )
 
 

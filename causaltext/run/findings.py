@@ -1,5 +1,6 @@
 """What an analysis found of each feature."""
 
+from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from causaltext.base.records import Record, added
@@ -73,6 +74,8 @@ class Diagnostics(Record):
     balance: tuple[Balance, ...]
     sensitivity: Sensitivity
     nuisance_errors: dict[str, NuisanceError]
+    folds: int | None = added(None)
+    degrees_of_freedom: float | None = added(None)
 
 
 class Example(Record):
@@ -207,6 +210,7 @@ class Finding(Record):
     concept_check: ConceptCheck | None = added(None)
     shrunk: ShrunkEffect | None = added(None)
     asked: bool = added(False)  # whether the user named it
+    is_primary: bool = added(False)  # a hypothesis that was fixed in advance
     label_check: LabelCheck | None = added(None)  # with it, the effect is corrected for wrong labels
     settled: Settled | None = added(None)
     history_size: ShrunkEffect | None = added(None)  # what `shrunk` was, if tests have moved it
@@ -296,6 +300,10 @@ class Finding(Record):
         one, other = self.effects["neural"], self.effects["econml"]
         opposed = one.estimate * other.estimate < 0 and {one.verdict, other.verdict} != {"unclear"}
         return max(one.ci_low, other.ci_low) <= min(one.ci_high, other.ci_high) and not opposed
+
+
+def primary_names(findings: Iterable[Finding]) -> set[str]:
+    return {finding.definition.name for finding in findings if finding.is_primary}
 
 
 class Refutation(Record):

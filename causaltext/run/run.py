@@ -146,6 +146,7 @@ class Run(Record):
     best_texts: tuple[str, ...] = added(())  # short ones, as examples to write by; the best first
     history: History | None = added(None)
     overview: Overview | None = added(None)
+    versions: dict[str, str] | None = added(None)  # of the programs that estimated
     request: Request | None = added(None)
     news: News | None = added(None)  # with --like
     tests: Tests | None = added(None)
@@ -216,6 +217,12 @@ class Run(Record):
             return "naive", "neural", "combined"
         plain = ("regression",) if self.spec.format_version >= 4 else ()
         return "naive", "neural", "econml", "combined", *plain
+
+    def role(self, finding: Finding) -> Literal["primary", "exploratory"] | None:
+        """None if no hypothesis was named as primary."""
+        if finding.is_primary:
+            return "primary"
+        return "exploratory" if any(other.is_primary for other in self.findings) else None
 
     def tone(self, finding: Finding) -> Literal["helps", "hurts", "unclear"]:
         """Whether having the feature is clearly for the better."""

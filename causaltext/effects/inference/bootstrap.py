@@ -1,19 +1,16 @@
 """P-values that allow for testing many features: a cluster multiplier bootstrap with Romano-Wolf steps."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from scipy import stats
 
 from causaltext.base.arrays import Matrix, Vector
-from causaltext.effects.inference.significance import ALPHA, holm
+from causaltext.effects.inference.significance import ALPHA, holm, uses_bootstrap
 from causaltext.effects.inference.standard_errors import Estimate, influence_directions
 
 DRAWS = 20_000
 POWER = 0.8
-
-# With fewer degrees of freedom than this, the estimates' correlations are too noisy to take credit for.
-MIN_DEGREES = 30
 
 
 def adjusted_p_values(estimates: Sequence[Estimate], *, seed: int) -> Vector:
@@ -27,7 +24,7 @@ def adjusted_p_values(estimates: Sequence[Estimate], *, seed: int) -> Vector:
         return p_values
     order = np.argsort(p_values, kind="stable")
     stepped = holm(p_values)[order]
-    if np.median([each.degrees_of_freedom for each in estimates]) >= MIN_DEGREES:
+    if uses_bootstrap([each.degrees_of_freedom for each in estimates]):
         draws = np.abs(_null_draws(estimates, seed))[:, order]
         largest_remaining = np.maximum.accumulate(draws[:, ::-1], axis=1)[:, ::-1]
         exceeded = (largest_remaining >= stats.norm.isf(p_values[order] / 2)).sum(axis=0)
@@ -35,6 +32,22 @@ def adjusted_p_values(estimates: Sequence[Estimate], *, seed: int) -> Vector:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(stepped)
     return adjusted
+
+
+def adjusted_by_name(
+    estimates: Mapping[str, Estimate], primary: Collection[str], *, seed: int
+) -> dict[str, float]:
+    """The `primary` ones allow only for one another, and every other one for all."""
+    adjusted: dict[str, float] = {}
+    for family in (list(estimates), [name for name in estimates if name in primary]):
+        found = adjusted_p_values([estimates[name] for name in family], seed=seed)
+        adjusted |= zip(family, found.tolist(), strict=True)
+    return adjusted
+
+
+def family_size(name: str, names: Collection[str], primary: Collection[str]) -> int:
+    """How many tests that one allows for."""
+    return sum(other in primary for other in names) if name in primary else len(names)
 
 
 def _null_draws(estimates: Sequence[Estimate], seed: int) -> Matrix:

@@ -9,6 +9,14 @@ from causaltext.base.arrays import Vector
 
 ALPHA = 0.05
 
+# With fewer degrees of freedom than this, the estimates' correlations are too noisy to take credit for.
+MIN_DEGREES = 30
+
+
+def uses_bootstrap(degrees: Sequence[float]) -> bool:
+    """Whether a family's p-values are adjusted by Romano and Wolf's steps, and not by Holm's."""
+    return bool(np.median(degrees) >= MIN_DEGREES)
+
 
 def verdict_of(estimate: float, p_adjusted: float) -> Literal["raises", "lowers", "unclear"]:
     return "unclear" if p_adjusted >= ALPHA else "raises" if estimate > 0 else "lowers"
