@@ -3,7 +3,7 @@
 import hashlib
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from os import PathLike
@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from accelerate import Accelerator
-from accelerate.utils import broadcast_object_list
 from pydantic import BaseModel
 
 from causaltext import __version__
@@ -51,12 +50,11 @@ from causaltext_generators.training.checkpoint import (
 from causaltext_generators.training.feedback_losses import feedback_losses
 from causaltext_generators.training.loop import Trainer, new_accelerator
 from causaltext_generators.training.progress import Display
-from causaltext_generators.training.self_training import SelfTraining
+from causaltext_generators.training.self_training import self_trained
 from causaltext_generators.training.settings import Settings, resolve
 from causaltext_generators.training.stages import plan_stages, training_warnings, validation_size
 
 RESERVE_SECONDS = 30  # of the time budget, or a fifth of a small one, for imports, a last step and saving
-DRAFTING_SHARES = (0.25, 0.03)  # of the time budget at most, for the training and the validation texts
 
 
 @keywords_of(ReadOptions)
@@ -258,7 +256,8 @@ class _Job:
         seconds, processes = 60 * (self.minutes or math.inf), accelerator.num_processes
         if settings.min_grounding:
             with half_precision(adapter.to(accelerator.device)):
-                examples, validation = self._self_trained(adapter, [examples, validation], state, display)
+                parts = self_trained(adapter, [examples, validation], settings, seconds, state, display)
+            examples, validation = map(self._taught, parts)
         stages = plan_stages(examples, settings, losses, self.steering, seed=self.seed, processes=processes)
         trainer = Trainer(
             accelerator=accelerator,
@@ -275,27 +274,6 @@ class _Job:
         with half_precision(adapter.to(accelerator.device)):
             trainer.run(stages)
         display.warn(training_warnings(stages, state.position, settings))
-
-    def _self_trained(
-        self, adapter: Adapter, parts: Sequence[Examples], state: Checkpoint, display: Display
-    ) -> list[Examples]:
-        """The training and validation texts, with drafts for those that their story does not bear out."""
-        plans = [SelfTraining.of(part, self.settings.min_grounding) for part in parts]
-        if not any(plan.loose for plan in plans):
-            return list(parts)
-        if "drafts" not in state.recipe:
-            display.say(
-                f"{len(parts[0]) - len(plans[0].kept):,} of the {len(parts[0]):,} training texts say more "
-                "than their story, which would teach the model to invent. Drafting others in their place."
-            )
-            stories, seconds = self.settings.drafted_stories, 60 * (self.minutes or math.inf)
-            drafts = [
-                plan.draft(adapter, stories, share * seconds)
-                for plan, share in zip(plans, DRAFTING_SHARES, strict=True)
-            ]
-            state.recipe["drafts"] = broadcast_object_list([drafts])[0]
-        both = zip(plans, state.recipe["drafts"], strict=True)
-        return [self._taught(plan.examples(drafts)) for plan, drafts in both]
 
 
 def _read_spec(spec: Spec | HasSpec | str | PathLike[str]) -> tuple[Spec, bytes]:

@@ -126,6 +126,9 @@ def test_a_text_that_says_more_than_its_story_gives_way_to_the_models_faithful_d
     assert interrupted == [len(asked)]  # resuming drafted nothing again
     assert all("harbour" in each.story for each in asked) and any(each.preceding for each in asked)
     assert learn("all", min_grounding=0) == {"borne out", "loose"}
+    ledes = "The harbour froze early " + lines.index.astype(str)
+    assert learn("none", drafted_stories=0) == {"loose"}
+    assert "will invent" in (tmp_path / "none" / "model.json").read_text()
 
 
 def test_a_draft_begins_with_the_words_that_it_is_given(tiny_instruct, lines):
