@@ -69,7 +69,6 @@ class Analysis:
         """One row per topic with its mean outcome, as in `topics.csv`. Empty without `meaning`."""
         return topics_table(self.run)
 
-    @property
     def rows(self) -> pd.DataFrame:
         """One row per text, with its features and scores, as in `rows.csv`. It needs `export_rows`."""
         return rows_table(self.run)

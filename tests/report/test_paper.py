@@ -94,7 +94,7 @@ def test_exported_rows_join_back_and_add_up_to_the_estimates(rates):
         assert mean == pytest.approx(combined(found).estimate[name])
     overlap = rows.propensity_question * (1 - rows.propensity_question)
     assert np.allclose(rows.weight_question, overlap / overlap.mean())
-    pd.testing.assert_frame_equal(Analysis.load(folder / "run").rows, found.rows)
+    pd.testing.assert_frame_equal(Analysis.load(folder / "run").rows(), found.rows())
 
 
 def test_no_text_is_exported_unasked_and_an_earlier_export_goes(rates, analysis, tmp_path):
@@ -103,7 +103,7 @@ def test_no_text_is_exported_unasked_and_an_earlier_export_goes(rates, analysis,
     assert not (folder / "rows.csv").exists()
     assert "exported/text" not in pd.read_parquet(folder / "design.parquet")
     with pytest.raises(InputError, match="--export-rows"):
-        _ = analysis.rows
+        analysis.rows()
 
 
 def test_the_methods_say_what_was_run(rates, posts, tmp_path):
