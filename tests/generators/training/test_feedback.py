@@ -124,6 +124,8 @@ def test_each_feedback_loss_alone_moves_its_own_quantity(start, name, monkeypatc
     contents, examples = start
     if name == "keywords":  # so small a model cannot copy without the bias
         monkeypatch.setattr(contents.adapter.network.coverage, "pushes", True)
+    if name == "repetition":  # with its learned biases it hardly repeats, which leaves nothing to learn
+        contents.adapter.network.coverage.biases.data.zero_()
     loss = feedback_losses(contents.spec, contents.judges, examples.texts)[name]
     if name == "topic":  # one that the keywords do not give
         examples = Examples(
