@@ -1,6 +1,7 @@
 """Are bets right as often as they say, and does advice gain what it says?"""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -58,9 +59,15 @@ def one_sample(rows: int, draw: int) -> pd.DataFrame:
                 truths = dict(
                     zip(refitters, design.outcome.std() * effects_of(len(refitters), size, rng), strict=True)
                 )
-                outcome = planted(design, truths, rng)
-                estimates = [refitter.estimate(outcome) for refitter in refitters.values()]
-                own = advice(estimates, np.array(list(truths.values())), replace(design, outcome=outcome))
+                outcome, estimates = planted(design, truths, rng), {}
+                for name, refitter in refitters.items():
+                    with suppress(NotEstimableError):
+                        estimates[name] = refitter.estimate(outcome)
+                own = advice(
+                    list(estimates.values()),
+                    np.array([truths[name] for name in estimates]),
+                    replace(design, outcome=outcome),
+                )
                 found.append(own.assign(world=world, table=f"{draw} {size}"))
     return pd.concat(found)
 

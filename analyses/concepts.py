@@ -80,7 +80,7 @@ def complaints(aspect: str) -> pd.DataFrame:
     for draw in range(DRAWS):
         design = (found := with_examples(texts, aspect, f"complains about the {aspect}", truth, draw)).design
         held, unheld = (
-            fit_effect(way.sample(aspect), population="overlap", seed=0, neural=False).estimate("combined")
+            fit_effect(way.sample(aspect), population="overlap", seed=0).estimate("combined")
             for way in (design, without_subject(design, aspect))
         )
         rows.append(
@@ -178,7 +178,7 @@ def shuffled() -> pd.DataFrame:
     design, rng = texts.design, np.random.default_rng(0)
     orders = [rng.permutation(len(design.outcome)) for _ in range(SHUFFLES)]
     worlds = [World(design.outcome[order], {}) for order in orders]
-    results = estimate_worlds(design, list(design.concepts), worlds, population="all", seed=0, neural=False)
+    results = estimate_worlds(design, list(design.concepts), worlds, population="all", seed=0)
     table, skilled = load("upworthy.csv", 500), 0
     for order in orders:
         mixed = table.assign(

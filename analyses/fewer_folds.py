@@ -31,7 +31,7 @@ def estimates(texts: Prepared, ample_rows: float) -> pd.DataFrame:
         plant(design, features, effect=EFFECT * size, confounding="nonlinear", rng=rng) for _ in range(RUNS)
     ]
     with patch.object(folds, "AMPLE_ROWS", ample_rows), parallel_config("sequential"):
-        found = estimate_worlds(design, features, worlds, population="all", seed=0, neural=False)
+        found = estimate_worlds(design, features, worlds, population="all", seed=0)
     return found.assign(
         error=(found.estimate - found.truth) / size, width=(found.ci_high - found.ci_low) / size
     )

@@ -67,7 +67,7 @@ def planted(language: str) -> pd.DataFrame:
     found, rng = with_concepts(found, Reading.of(found), {}), np.random.default_rng(0)
     design, tables = found.design, []
     print(*found.concept_checks["politics"].most, sep="\n")
-    estimate = partial(estimate_worlds, design, population="all", seed=0, neural=False)
+    estimate = partial(estimate_worlds, design, population="all", seed=0)
     for name in PLANTED:
         # A concept is compared within subjects, so those are what confound it.
         topics = design.blocks[subject_of(name) if name in CONCEPT else TOPIC]

@@ -1,6 +1,7 @@
 """Do 95% intervals cover effects planted on real texts?"""
 
 from functools import cache, partial
+from itertools import product
 
 import pandas as pd
 
@@ -29,11 +30,7 @@ CORPORA = {
     ),
     "Travel titles, log views": lambda: prepared(load("stackexchange_travel.parquet", ROWS), TRAVEL, "log"),
 }
-SETTINGS: list[tuple[str, Confounding, bool]] = [
-    *((corpus, "linear", False) for corpus in CORPORA),
-    *((corpus, "nonlinear", False) for corpus in CORPORA),
-    ("AI bodies, pooled", "nonlinear", True),
-]
+CONFOUNDINGS: tuple[Confounding, ...] = ("linear", "nonlinear")
 
 
 @cache
@@ -41,7 +38,7 @@ def corpus_named(name: str) -> Prepared:
     return CORPORA[name]()
 
 
-def setting(name: str, corpus: str, confounding: Confounding, neural: bool) -> pd.DataFrame:
+def setting(name: str, corpus: str, confounding: Confounding) -> pd.DataFrame:
     texts = corpus_named(corpus)
     peer_runs = PEER_RUNS if confounding == "nonlinear" and not corpus.startswith("Upworthy") else RUNS
     return simulate(
@@ -51,7 +48,6 @@ def setting(name: str, corpus: str, confounding: Confounding, neural: bool) -> p
         runs=RUNS,
         effect=EFFECT,
         confounding=confounding,
-        neural=neural,
         peer_runs=peer_runs,
     )
 
@@ -66,9 +62,9 @@ def heavy_tails() -> pd.DataFrame:
 
 def main() -> None:
     results = {}
-    for corpus, confounding, neural in SETTINGS:
-        name = f"{corpus}; {confounding}{'; `combined`' if neural else ''}"
-        results[name] = cached(f"planted {name}", partial(setting, name, corpus, confounding, neural))
+    for confounding, corpus in product(CONFOUNDINGS, CORPORA):
+        name = f"{corpus}; {confounding}"
+        results[name] = cached(f"planted {name}", partial(setting, name, corpus, confounding))
     results["**All of the above**"] = pd.concat(results.values())
     results["Travel titles, raw views, rare features; linear"] = cached("planted heavy tails", heavy_tails)
     publish(

@@ -27,10 +27,10 @@ VARIANTS = {
 def _estimate(design: Design, feature: str) -> tuple[float, float]:
     population: Population = "all" if design.groups is None else "overlap"
     try:
-        fitted = fit_effect(design.sample(feature), population=population, seed=0, neural=False)
+        fitted = fit_effect(design.sample(feature), population=population, seed=0)
     except NotEstimableError:
         return np.nan, np.nan
-    found = fitted.estimate("econml")
+    found = fitted.estimate("combined")
     return found.estimate, found.std_error
 
 

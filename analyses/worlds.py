@@ -22,21 +22,13 @@ def simulate(
     runs: int,
     effect: float,
     confounding: Confounding,
-    neural: bool = False,
     peer_runs: int | None = None,
 ) -> pd.DataFrame:
     """`effect` is in standard deviations of the outcome. The setting's name is its seed."""
     rng = np.random.default_rng(crc32(name.encode()))
     size = effect * design.spread
     worlds = [plant(design, features, effect=size, confounding=confounding, rng=rng) for _ in range(runs)]
-    ours = estimate_worlds(
-        design,
-        features,
-        worlds,
-        population="overlap",
-        seed=0,
-        neural=neural,
-    )
+    ours = estimate_worlds(design, features, worlds, population="overlap", seed=0)
     estimable, outcomes = list(ours.feature.unique()), [world.outcome for world in worlds]
     regressor = peers.ridge_and_trees() if confounding == "nonlinear" else peers.ridge()
     others = (

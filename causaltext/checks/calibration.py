@@ -29,12 +29,11 @@ def estimate_worlds(
     *,
     population: Population,
     seed: int,
-    neural: bool = True,
     progress: bool = False,
 ) -> pd.DataFrame:
     """One row per world and estimable feature: planted, truth, estimate, ci_low, ci_high, p_adjusted."""
     design = replace(design, elasticities=None)  # the worlds are additive on the scale of their outcomes
-    tasks = ((design, feature, worlds, population, seed, neural) for feature in features)
+    tasks = ((design, feature, worlds, population, seed) for feature in features)
     steps = tracked(
         in_parallel(_estimate_feature, tasks), "Planting effects", total=len(features), show=progress
     )
@@ -54,27 +53,27 @@ def estimate_worlds(
 
 
 def _estimate_feature(
-    design: Design, feature: str, worlds: Sequence[World], population: Population, seed: int, neural: bool
+    design: Design, feature: str, worlds: Sequence[World], population: Population, seed: int
 ) -> list[tuple[Estimate, float]]:
     """Each world's estimate and truth, or nothing if the feature is not estimable."""
     rows = design.compared(feature)
     try:
-        refitter = Refitter(design.sample(feature), population=population, seed=seed, neural=neural)
+        refitter = Refitter(design.sample(feature), population=population, seed=seed)
+        # A part or whole is not held fixed, so the feature rightly gets its effect times how far it moves it.
+        carried = {
+            name: refitter.estimate(design.treatments[name][rows] == 1).estimate
+            for name in design.related[feature]
+            if any(name in world.planted for world in worlds)
+        } | {feature: 1.0}
+        return [
+            (
+                refitter.estimate(world.outcome[rows]),
+                sum(size * carried.get(name, 0) for name, size in world.planted.items()),
+            )
+            for world in worlds
+        ]
     except NotEstimableError:
         return []
-    # A part or whole is not held fixed, so the feature rightly gets its effect times how far it moves it.
-    carried = {
-        name: refitter.estimate(design.treatments[name][rows] == 1).estimate
-        for name in design.related[feature]
-        if any(name in world.planted for world in worlds)
-    } | {feature: 1.0}
-    return [
-        (
-            refitter.estimate(world.outcome[rows]),
-            sum(size * carried.get(name, 0) for name, size in world.planted.items()),
-        )
-        for world in worlds
-    ]
 
 
 def rates(results: pd.DataFrame) -> dict[str, tuple[int, int]]:

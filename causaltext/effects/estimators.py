@@ -1,10 +1,11 @@
-"""The estimators of one treatment's effect, from a sample to their scores. A new one joins `fit_effect`."""
+"""The estimators of one treatment's effect, from a sample to their scores."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial, reduce
 from importlib import import_module
 
 import numpy as np
@@ -22,15 +23,14 @@ from causaltext.effects.inference.overlap import (
     in_bounds,
     population_weights,
 )
-from causaltext.effects.inference.scores import Scores, combine, score
+from causaltext.effects.inference.scores import Scores, score
 from causaltext.effects.inference.standard_errors import Estimate, infer
-from causaltext.effects.learners.boosting import boost
-from causaltext.effects.learners.folds import cross_fitting_splits, learning_variance, training_rows
-from causaltext.effects.learners.networks import train_network
-from causaltext.effects.learners.nuisance import Context, OutcomeModel, held_out_fits, potential_outcomes
+from causaltext.effects.learners.cross_fitting import CrossFitter
+from causaltext.effects.learners.folds import learning_variance
+from causaltext.effects.learners.stacking import stack
 from causaltext.effects.observations import HeldOutFits, Observations
 
-# Overlap is judged on the estimators' mean propensity, which would let one of them keep an extreme weight.
+# Overlap is judged on the combined propensity, which would let one estimator keep an extreme weight.
 MAX_ODDS_RATIO = 3.0
 
 # The share of extreme rows that draws a warning. Overlap weights are meant to pass over some.
@@ -40,17 +40,24 @@ NOTEWORTHY = {"all": 0.05, "overlap": 0.25}
 @dataclass(frozen=True)
 class Fitted:
     sample: Observations
-    fits: Mapping[str, HeldOutFits]
+    fits: Mapping[str, HeldOutFits]  # each estimator's
+    combined: HeldOutFits
     scores: Mapping[str, Scores]  # each estimator's, and "combined"
-    propensity: Vector  # the estimators' mean
     held_out: Mask | None = None  # without cross-fitting: the rows that no model was trained on
     folds: int | None = None
+    by_econml: float | None = None
 
     def estimate(self, estimator: str) -> Estimate:
         scores = self.scores[estimator]
         found = infer(scores, self.sample, held_out=self.held_out)
+        if estimator == "econml" and self.by_econml is not None:
+            found = replace(found, estimate=self.by_econml)
         allowance = learning_variance(scores.residuals) if self.held_out is None else 0
         return replace(found, std_error=math.hypot(found.std_error, math.sqrt(allowance)))
+
+    @property
+    def propensity(self) -> Vector:
+        return self.combined.propensity
 
     @property
     def extreme_rows(self) -> int:
@@ -58,52 +65,67 @@ class Fitted:
         return int(np.sum(~in_bounds(self.propensity, self.sample.treated)))
 
 
-def fit_effect(sample: Observations, *, population: Population, seed: int, neural: bool = True) -> Fitted:
-    """Cross-fit `econml`, and `neural` unless told not to, on shared folds. Raises NotEstimableError."""
-    _import_econml()  # here, so that only the processes that fit pay for EconML
-    from causaltext.effects.learners.dr_learner import fit_dr_learner, fold_models
-
-    sample = sample.comparable()
-    check_counts(sample)
-    splits = cross_fitting_splits(sample.units, sample.groups, treated=sample.treated, seed=seed)
-    rows, among_them = training_rows(splits)
-    # One thread gives the same numbers on any number of cores. A sample's values are finite already.
+@contextmanager
+def _repeatably() -> Iterator[None]:
+    """One thread gives the same numbers on any number of cores. A sample's values are finite already."""
     with threadpool_limits(1), config_context(assume_finite=True, skip_parameter_validation=True):
-        models = {"econml": fold_models(fit_dr_learner(sample.take(rows), among_them, seed=seed))}
-        if neural:
-            networks = [
-                (propensity.with_learner(train_network), outcome.with_learner(train_network))
-                for propensity, outcome in models["econml"]
-            ]
-            models = {"neural": networks, **models}
-        fits = {name: held_out_fits(pairs, sample, splits) for name, pairs in models.items()}
-    return replace(score_fits(sample, fits, population), folds=len(splits))
+        yield
+
+
+def fit_effect(sample: Observations, *, population: Population, seed: int) -> Fitted:
+    """Cross-fit `neural` and `econml` on shared folds, and combine them. Raises NotEstimableError."""
+    sample = sample.comparable()
+    return Refitter(sample, population=population, seed=seed).fit(sample.outcome)
+
+
+class Refitter:
+    """Gives what `fit_effect` would for each new outcome. `sample` must hold only comparable rows."""
+
+    def __init__(self, sample: Observations, *, population: Population, seed: int) -> None:
+        check_counts(sample)
+        self._sample, self._population = sample, population
+        with _repeatably():
+            self._fitter = CrossFitter(sample, seed=seed)
+
+    def fit(self, outcome: Vector) -> Fitted:
+        """Raises NotEstimableError."""
+        import_econml()  # here, so that only the processes that fit pay for EconML
+        from causaltext.effects.learners.dr_learner import econml_effect
+
+        sample = replace(self._sample, outcome=np.asarray(outcome, dtype=float))
+        with _repeatably():
+            fitted = score_fits(sample, self._fitter.fits(sample.outcome), self._population)
+            own, weights = fitted.fits["econml"], fitted.scores["econml"].weights
+            by_econml = econml_effect(sample.response, sample.treated, own, weights)
+        return replace(fitted, folds=len(self._fitter.splits), by_econml=by_econml)
+
+    def estimate(self, outcome: Vector) -> Estimate:
+        return self.fit(outcome).estimate("combined")
 
 
 @cache
-def _import_econml() -> None:
+def import_econml() -> None:
     """On a stack of its own: EconML keeps the traceback of an optional import, and so every caller's data."""
     with ThreadPoolExecutor(1) as thread:
         thread.submit(import_module, "econml.dr").result()
 
 
 def score_fits(sample: Observations, fits: Mapping[str, HeldOutFits], population: Population) -> Fitted:
-    """Trim or weight once, so that all estimators describe the same rows. Raises NotEstimableError."""
-    propensity = np.mean([each.propensity for each in fits.values()], axis=0)
+    """Of one estimator or two. Rows are trimmed or weighted once, so that all describe the same ones.
+
+    Raises NotEstimableError.
+    """
+    combined = reduce(partial(stack, sample), fits.values())
+    propensity = combined.propensity
     weights = population_weights(propensity, sample.treated, population)
     if sample.precision is not None:
         weights = weights * sample.precision / np.mean(weights * sample.precision)
     low, high = (expit(logit(propensity) + sign * np.log(MAX_ODDS_RATIO)) for sign in (-1, 1))
+    fits = {name: replace(own, propensity=np.clip(own.propensity, low, high)) for name, own in fits.items()}
     scores = {
-        name: score(
-            sample.response,
-            sample.treated,
-            replace(each, propensity=np.clip(each.propensity, low, high)),
-            weights,
-        )
-        for name, each in fits.items()
+        name: score(sample.response, sample.treated, own, weights)
+        for name, own in (fits | {"combined": combined}).items()
     }
-    scores["combined"] = combine(list(scores.values()))
     contrast = scores["combined"].contrast
     effective = min(effective_rows(contrast[arm]) for arm in (sample.treated, ~sample.treated))
     if effective < MIN_EFFECTIVE_ROWS:
@@ -111,7 +133,7 @@ def score_fits(sample: Observations, fits: Mapping[str, HeldOutFits], population
         raise NotEstimableError(
             f"overlap is poor, and after weighting, one side is worth only {int(effective)} rows{remedy}"
         )
-    return Fitted(sample, fits, scores, propensity)
+    return Fitted(sample, fits, combined, scores)
 
 
 def overlap_warning(extreme: Mapping[str, tuple[int, int]], population: Population) -> str | None:
@@ -127,31 +149,3 @@ def overlap_warning(extreme: Mapping[str, tuple[int, int]], population: Populati
     if population == "all":
         return f"{finding} Such rows are left out, so an effect describes the rest. Try --population overlap."
     return f"{finding} Such rows carry little weight, so an effect describes the rest."
-
-
-class Refitter:
-    """Gives what `fit_effect` would for each new outcome. `sample` must hold only comparable rows."""
-
-    def __init__(
-        self, sample: Observations, *, population: Population, seed: int, neural: bool = False
-    ) -> None:
-        self._first = fit_effect(sample, population=population, seed=seed, neural=neural)
-        self._splits = cross_fitting_splits(sample.units, sample.groups, treated=sample.treated, seed=seed)
-        self._population, self._seed = population, seed
-
-    def estimate(self, outcome: Vector) -> Estimate:
-        sample = replace(self._first.sample, outcome=np.asarray(outcome, dtype=float))
-        with threadpool_limits(1):
-            parts = (sample.take(train) for train, _ in self._splits)
-            boosted = [
-                OutcomeModel(Context.of(part), part.response, part.treated, learner=boost, seed=self._seed)
-                for part in parts
-            ]
-            models = {"econml": boosted}
-            if "neural" in self._first.fits:
-                models["neural"] = [model.with_learner(train_network) for model in boosted]
-            fits = {
-                name: HeldOutFits(first.propensity, *potential_outcomes(models[name], sample, self._splits))
-                for name, first in self._first.fits.items()
-            }
-        return score_fits(sample, fits, self._population).estimate("combined")

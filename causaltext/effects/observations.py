@@ -69,6 +69,9 @@ class HeldOutFits:
     def expected(self, treated: Mask) -> Vector:
         return np.where(treated, self.if_treated, self.if_untreated)
 
+    def take(self, rows: np.ndarray) -> "HeldOutFits":
+        return HeldOutFits(self.propensity[rows], self.if_treated[rows], self.if_untreated[rows])
+
 
 def in_mixed_group(treated: Mask, groups: Codes) -> Mask:
     share = group_means(treated, groups)

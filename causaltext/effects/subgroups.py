@@ -9,7 +9,6 @@ from causaltext.base.arrays import Codes
 from causaltext.effects.estimators import Fitted, score_fits
 from causaltext.effects.inference.overlap import NotEstimableError, Population, check_counts
 from causaltext.effects.inference.standard_errors import Estimate, influence_directions
-from causaltext.effects.observations import HeldOutFits
 
 
 def subgroup_effects(
@@ -20,13 +19,11 @@ def subgroup_effects(
     found: list[Estimate | str] = []
     for rows in (codes == code for code in range(count)):
         sample = fitted.sample.take(rows)
-        fits = {
-            name: HeldOutFits(each.propensity[rows], each.if_treated[rows], each.if_untreated[rows])
-            for name, each in fitted.fits.items()
-        }
         try:
             check_counts(sample)
-            found.append(score_fits(sample, fits, population).estimate("combined"))
+            found.append(
+                score_fits(sample, {"combined": fitted.combined.take(rows)}, population).estimate("combined")
+            )
         except NotEstimableError as reason:
             found.append(str(reason))
     return found

@@ -44,9 +44,7 @@ def test_a_named_concept_is_neither_confounded_by_its_subject_nor_adjusted_away(
 
     def estimate(topic):
         design = texts.design.extended({}, [(subject_of("fear"), topic)], texts.design.related)
-        return fit_effect(design.sample("fear"), population="overlap", seed=0, neural=False).estimate(
-            "combined"
-        )
+        return fit_effect(design.sample("fear"), population="overlap", seed=0).estimate("combined")
 
     own = texts.design.blocks[subject_of("fear")]
     assert 0.8 < estimate(own).estimate / themed.FEAR_EFFECT < 1.15

@@ -17,9 +17,7 @@ from causaltext.run.design import TOPIC
 
 def test_a_confounder_that_made_the_whole_effect_is_as_strong_as_the_robustness_value():
     sample = confounded(0, rows=20_000, effect=0.0, shape=lambda x: 0.8 * x[:, 0])
-    blind = fit_effect(
-        replace(sample, covariates=sample.covariates[:, 1:]), population="all", seed=0, neural=False
-    )
+    blind = fit_effect(replace(sample, covariates=sample.covariates[:, 1:]), population="all", seed=0)
     scores = blind.scores["combined"]
     strengths = covariate_strengths(sample, {"hidden": 1, "idle": sample.covariates.shape[1] - 1})
     assert robustness_value(scores.estimate, scores) == pytest.approx(strengths["hidden"], rel=0.1)

@@ -5,17 +5,22 @@ import pytest
 from worlds import confounded, covers, grouped, unadjusted
 
 from causaltext.effects.estimators import Refitter, fit_effect
+from causaltext.effects.groups import demean
 from causaltext.effects.inference.overlap import NotEstimableError, population_weights
 from causaltext.effects.learners import nuisance
 from causaltext.effects.learners.boosting import boost
 from causaltext.effects.learners.folds import assign_folds
 from causaltext.effects.learners.learning import Task
-from causaltext.effects.learners.networks import Network, train_network
+from causaltext.effects.learners.network import Network
+from causaltext.effects.learners.neural import NeuralModel
+from causaltext.effects.observations import HeldOutFits
 from causaltext.effects.paper_procedure import held_out_tenth
+
+ESTIMATORS = ("neural", "econml", "combined")
 
 
 def quick(sample, population="all"):
-    return fit_effect(sample, population=population, seed=0, neural=False).estimate("econml")
+    return fit_effect(sample, population=population, seed=0).estimate("combined")
 
 
 def test_intervals_cover_under_confounding_only_when_adjusted():
@@ -29,7 +34,7 @@ def test_intervals_cover_under_confounding_only_when_adjusted():
 def test_a_within_group_effect_comes_back_within_five_percent(shape):
     sample = grouped(0, groups=1500, shape=shape)
     fitted = fit_effect(sample, population="overlap", seed=0)
-    for estimator in ("neural", "econml", "combined"):
+    for estimator in ESTIMATORS:
         assert fitted.estimate(estimator).estimate == pytest.approx(0.1, rel=0.05)
     assert unadjusted(sample).estimate > 0.5
 
@@ -41,6 +46,24 @@ def test_nonlinear_confounding_is_removed_among_many_idle_covariates():
     )
     design = np.column_stack([sample.treated, np.ones(3000), sample.covariates])
     assert np.linalg.lstsq(design, sample.outcome)[0][0] > 1
+
+
+def test_where_the_linear_step_and_the_trees_miss_the_confounding_the_network_is_followed():
+    slant = np.resize([1, -1], 30) / np.sqrt(30)
+    sample = confounded(0, rows=4000, columns=30, shape=lambda x: 1.5 * np.abs(x @ slant))
+    neural, econml, combined = map(fit_effect(sample, population="overlap", seed=0).estimate, ESTIMATORS)
+    assert econml.ci_low > max(neural.ci_high, 0.5)
+    assert (neural.estimate, combined.estimate) == pytest.approx((0.3, 0.3), abs=0.1)
+
+
+def train_network(task):
+    rows = len(task.target)
+    start, treated = HeldOutFits(np.full(rows, 0.5), task.start, task.start), np.arange(rows) % 2 == 0
+    context = nuisance.Context(
+        task.inputs, np.arange(rows), task.groups, None if task.groups is None else start.propensity
+    )
+    model = NeuralModel(context, task.target, treated, start, validation=task.validation, seed=0)
+    return lambda _: model.predict(context, start).expected(treated)
 
 
 @pytest.mark.parametrize("learner", [boost, train_network])
@@ -56,7 +79,8 @@ def test_a_learner_finds_a_curve_and_adds_next_to_nothing_to_noise(learner, with
             Task(x, target, np.zeros(2000), False, groups % 5 == 0, groups if with_groups else None, 0)
         )(x)
 
-    assert np.corrcoef(learn(curve + noise + shift), curve)[0, 1] > 0.9
+    found = learn(curve + noise + shift)
+    assert np.corrcoef(*(demean(own, groups if with_groups else None) for own in (found, curve)))[0, 1] > 0.9
     assert learn(noise).std() < 0.1
 
 
@@ -116,18 +140,18 @@ def test_the_papers_split_holds_out_a_tenth_of_every_part_of_the_outcome():
 def test_the_networks_gradient_is_the_slope_of_its_output():
     rng = np.random.default_rng(0)
     network, inputs, slopes = (
-        Network([3, 8, 8], rng),
+        Network.untrained([3, 8, 8, 2], rng),
         rng.normal(size=(20, 3)).astype(np.float32),
-        rng.normal(size=20),
+        rng.normal(size=(20, 2)),
     )
     network.weights[:] = rng.normal(size=len(network.weights))
     gradient, step = (
         network.gradient(network.activations(inputs), slopes).copy(),
         rng.normal(0, 1e-3, len(network.weights)),
     )
-    before = slopes @ network(inputs)
+    before = np.sum(slopes * network(inputs))
     network.weights += step
-    assert slopes @ network(inputs) - before == pytest.approx(gradient @ step, rel=0.02)
+    assert np.sum(slopes * network(inputs)) - before == pytest.approx(gradient @ step, rel=0.02)
 
 
 def test_a_rare_arm_is_not_predicted_by_the_other_arms_curves(monkeypatch):
@@ -138,7 +162,7 @@ def test_a_rare_arm_is_not_predicted_by_the_other_arms_curves(monkeypatch):
 
     def error():
         fitted = fit_effect(replace(sample, treated=treated, outcome=outcome), population="all", seed=0)
-        return fitted.scores["combined"].residuals[treated].std()
+        return fitted.scores["econml"].residuals[treated].std()
 
     apart = error()
     monkeypatch.setattr(nuisance, "FEWEST_APART", 10**6)

@@ -52,9 +52,9 @@ def test_thinned_splits_predict_every_row_once_from_other_units(small_limits, si
 def test_learning_from_a_tenth_of_the_rows_adds_no_sampling_error(small_limits, monkeypatch, world, truth):
     monkeypatch.setattr(folds, "LEARNING_ERROR", 0)  # that allowance has a test of its own
     sample = world()
-    thinned = fit_effect(sample, population="overlap", seed=0, neural=False).estimate("econml")
+    thinned = fit_effect(sample, population="overlap", seed=0).estimate("combined")
     monkeypatch.undo()
-    whole = fit_effect(sample, population="overlap", seed=0, neural=False).estimate("econml")
+    whole = fit_effect(sample, population="overlap", seed=0).estimate("combined")
     assert abs(thinned.estimate - truth) < 3 * thinned.std_error < abs(unadjusted(sample).estimate - truth)
     assert thinned.std_error == pytest.approx(whole.std_error, rel=0.05)
 
@@ -72,9 +72,9 @@ def test_a_rare_arm_is_spared_and_its_propensities_stay_true(small_limits):
     sample = confounded(0, rows=60_000, effect=0)
     true = expit(-5.5 + sample.covariates[:, 0])
     treated = np.random.default_rng(1).random(60_000) < true
-    fitted = fit_effect(replace(sample, treated=treated), population="all", seed=0, neural=False)
+    fitted = fit_effect(replace(sample, treated=treated), population="all", seed=0)
     assert np.median(fitted.propensity / true) == pytest.approx(1, abs=0.2)
-    found = fitted.estimate("econml")
+    found = fitted.estimate("combined")
     assert abs(found.estimate) < 3 * found.std_error < unadjusted(fitted.sample).estimate
 
 
@@ -92,7 +92,7 @@ def test_single_precision_and_thinned_screens_give_the_same_findings(analysis, p
 
 
 def test_intervals_allow_for_the_rows_that_no_model_learned_from(small_limits, monkeypatch):
-    fitted = fit_effect(confounded(0, rows=12_000), population="all", seed=0, neural=False)
+    fitted = fit_effect(confounded(0, rows=12_000), population="all", seed=0)
     scores = fitted.scores["combined"]
     sampling = infer(scores, fitted.sample).std_error
     monkeypatch.setattr(folds, "LEARNING_ERROR", 0.1)

@@ -24,9 +24,7 @@ def test_precision_weights_cut_the_error_and_still_cover():
     for sample, totals in map(rates, range(60)):
         weighted = replace(sample, precision=precision_weights(sample.outcome, totals, None))
         for name, each in (("equal", sample), ("weighted", weighted)):
-            found[name].append(
-                fit_effect(each, population="overlap", seed=0, neural=False).estimate("combined")
-            )
+            found[name].append(fit_effect(each, population="overlap", seed=0).estimate("combined"))
     errors = {name: np.mean([(each.estimate - 0.02) ** 2 for each in some]) for name, some in found.items()}
     assert errors["weighted"] < 0.6 * errors["equal"]
     assert np.mean([covers(each, 0.02) for each in found["weighted"]]) >= 0.9

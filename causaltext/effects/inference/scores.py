@@ -1,12 +1,13 @@
 """Doubly robust scores: equations 1-3 of "CaM-Gen: Causally-aware Metric-guided Text Generation"."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from causaltext.base.arrays import Mask, Vector
 from causaltext.effects.observations import HeldOutFits
+
+NEARLY_CERTAIN = 1 - 1e-9  # EconML divides by what a chance lacks of 1
 
 
 @dataclass(frozen=True)
@@ -28,19 +29,23 @@ def doubly_robust_scores(outcome: Vector, treated: Mask, fits: HeldOutFits, corr
     return fits.if_treated - fits.if_untreated + correction * (outcome - fits.expected(treated))
 
 
-def inverse_propensity(treated: Mask, propensity: Vector) -> Vector:
-    return np.where(treated, 1 / propensity, -1 / (1 - propensity))
-
-
-def score(outcome: Vector, treated: Mask, fits: HeldOutFits, weights: Vector) -> Scores:
-    """Scores for a weighted population, with each arm's inverse propensities scaled to stand for all of it.
+def arm_chances(treated: Mask, propensity: Vector, weights: Vector) -> tuple[Vector, Vector]:
+    """Of being untreated and treated, each scaled so that its arm stands for the whole population.
 
     Unscaled, a miscalibrated propensity would leave part of the outcome model's error in the estimate and
     out of its standard error.
     """
-    correction = inverse_propensity(treated, fits.propensity)
-    for arm in (treated, ~treated):
-        correction[arm] *= weights.sum() / abs(weights[arm] @ correction[arm])
+
+    def scaled(chance: Vector, arm: Mask) -> Vector:
+        return np.minimum(chance * np.sum(weights[arm] / chance[arm]) / weights.sum(), NEARLY_CERTAIN)
+
+    return scaled(1 - propensity, ~treated), scaled(propensity, treated)
+
+
+def score(outcome: Vector, treated: Mask, fits: HeldOutFits, weights: Vector) -> Scores:
+    """Scores for a weighted population."""
+    of_untreated, of_treated = arm_chances(treated, fits.propensity, weights)
+    correction = np.where(treated, 1 / of_treated, -1 / of_untreated)
     values = doubly_robust_scores(outcome, treated, fits, correction)
     return Scores(values, weights, weights * correction, outcome - fits.expected(treated))
 
@@ -50,13 +55,3 @@ def raw_difference(outcome: Vector, treated: Mask) -> Scores:
     ones = np.ones(len(outcome))
     fits = HeldOutFits(ones * treated.mean(), ones * outcome[treated].mean(), ones * outcome[~treated].mean())
     return score(outcome, treated, fits, ones)
-
-
-def combine(scores: Sequence[Scores]) -> Scores:
-    """The row-by-row mean of scores for the same population."""
-    return Scores(
-        np.mean([each.values for each in scores], axis=0),
-        scores[0].weights,
-        np.mean([each.contrast for each in scores], axis=0),
-        np.mean([each.residuals for each in scores], axis=0),
-    )

@@ -12,7 +12,7 @@ SETTINGS = {
     "feature_fraction": 0.8,
     "lambda_l2": 5.0,
     "max_bin": 63,
-    "bin_construct_sample_cnt": 2000,
+    "bin_construct_sample_cnt": 1000,
     "num_threads": 1,
     "deterministic": True,
     "force_col_wise": True,

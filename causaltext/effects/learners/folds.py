@@ -55,12 +55,9 @@ def learning_variance(residuals: Vector) -> float:
     return float(LEARNING_ERROR**2 * residuals.var() * max(1 - MOST_LEARNED / len(residuals), 0))
 
 
-def training_rows(splits: Splits) -> tuple[np.ndarray, Splits]:
-    """The rows that any model learns from, and the splits among those alone."""
-    rows = np.unique(np.concatenate([train for train, _ in splits]))
-    return rows, [
-        (np.searchsorted(rows, train), np.flatnonzero(np.isin(rows, test))) for train, test in splits
-    ]
+def training_rows(splits: Splits) -> np.ndarray:
+    """The rows that any model learns from."""
+    return np.unique(np.concatenate([train for train, _ in splits]))
 
 
 def in_batches(rows: np.ndarray, groups: Codes | None) -> list[np.ndarray]:

@@ -24,20 +24,22 @@ class Objective:
 
     def loss(self, scores: Vector) -> float:
         if self.binary:
-            log_odds = self.start + scores
+            log_odds = self.start + self._centre(scores)
             return float(np.mean(np.logaddexp(0, log_odds) - self.target * log_odds))
         return float(np.mean(self.weights * self._errors(scores) ** 2))
 
     def derivatives(self, scores: Vector) -> tuple[Vector, Vector]:
         """Each row's gradient and curvature."""
         if self.binary:
-            p = expit(self.start + scores)
-            return p - self.target, p * (1 - p)
+            p = expit(self.start + self._centre(scores))
+            return self._centre(p - self.target), p * (1 - p)
         return self.weights * self._errors(scores), self.weights
 
     def _errors(self, scores: Vector) -> Vector:
-        errors = self.start + scores - self.target
-        return errors if self.groups is None else demean(errors, self.groups)
+        return self._centre(self.start + scores - self.target)
+
+    def _centre(self, values: Vector) -> Vector:
+        return values if self.groups is None else demean(values, self.groups)
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,6 @@ class Task:
 
 
 Predictor: TypeAlias = Callable[[Matrix], Vector]
-Learner: TypeAlias = Callable[[Task], Predictor]
 
 
 def nothing(inputs: Matrix) -> Vector:

@@ -18,7 +18,6 @@ from causaltext.effects.groups import demean, recode
 LIMIT = 4.0  # factors are capped, so that one outlying row cannot make a product extrapolate
 SHORTLIST = 8  # of each shape
 FALSE_TERMS = 0.2  # expected number admitted in one search when there is nothing to find
-MUTED = 0.15
 
 
 @dataclass(frozen=True)
@@ -52,16 +51,6 @@ def expand(values: Matrix, terms: list[Term]) -> Matrix:
     """(rows, terms)."""
     columns = (math.prod(term.shape.of(values[:, column]) for column in term.columns) for term in terms)
     return np.column_stack([np.empty((len(values), 0)), *columns])
-
-
-def emphasize(values: Matrix, terms: list[Term]) -> Matrix:
-    """Inputs for a flexible learner: the terms, and `values` with the columns outside any term muted.
-
-    A network then looks first where nonlinearity has been found. Trees ignore the scale.
-    """
-    scale = np.full(values.shape[1], MUTED if terms else 1.0)
-    scale[[column for term in terms for column in term.columns]] = 1
-    return np.hstack([values * scale, expand(values, terms) * MUTED])
 
 
 def missed_terms(

@@ -1,11 +1,10 @@
-"""The propensity and outcome models: a penalized regression, and a flexible learner for what it leaves.
+"""The propensity and outcome models: a penalized regression, which both estimators start from.
 
-The two estimators differ only in the flexible learner. It starts at zero and stops early, so it adds
-nothing unless held-out rows support it.
+For `econml` it grows the terms that it misses, and trees learn what is left. They start at zero and stop
+early, so they add nothing unless held-out rows support it.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Self
@@ -15,11 +14,12 @@ from scipy.special import expit, logit
 
 from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 from causaltext.effects.groups import count_distinct, demean, group_means, group_sizes, recode
-from causaltext.effects.learners.folds import Splits, assign_folds, in_batches, training_rows, validation_rows
-from causaltext.effects.learners.learning import Learner, Task
+from causaltext.effects.learners.boosting import boost
+from causaltext.effects.learners.folds import assign_folds, validation_rows
+from causaltext.effects.learners.learning import Predictor, Task, nothing
 from causaltext.effects.learners.linear import logistic, ridge, scaled_ridges
-from causaltext.effects.learners.nonlinear_terms import Term, emphasize, expand, missed_terms
-from causaltext.effects.observations import HeldOutFits, Observations
+from causaltext.effects.learners.nonlinear_terms import Term, expand, missed_terms
+from causaltext.effects.observations import Observations
 
 # Keeps log-odds finite. Rows this extreme are trimmed, or carry no weight.
 PROPENSITY_LIMIT = 1e-6
@@ -69,38 +69,36 @@ class Context:
 
 
 class _Model(ABC):
-    """A regression that grows the terms it misses, then hands its residual to the learner."""
+    """A regression, until it is `boosted`."""
 
     _coefficients: Vector
     _fitted: Vector  # the regression's predictions for its own rows
 
-    def __init__(
-        self, context: Context, target: Vector, treated: Mask | None, *, learner: Learner, seed: int
-    ) -> None:
+    def __init__(self, context: Context, target: Vector, treated: Mask | None, *, seed: int) -> None:
         self._terms: list[Term] = []
         self._scale = 0.0  # of the covariates' interactions with treatment
-        self._folds = assign_folds(context.units, treated=treated, seed=seed)
-        residuals = self._fit_linear(context, target, treated)
+        self._trees: Predictor = nothing
+        self._seed, self.folds = seed, assign_folds(context.units, treated=treated, seed=seed)
+        self._residuals = self._fit_linear(context, target, treated)
+
+    def boosted(self, context: Context, target: Vector, treated: Mask | None) -> Self:
+        """A copy with the terms that it misses, and trees for the rest. It takes the same rows."""
+        model, residuals = copy(self), self._residuals
         for _ in range(TERM_SEARCHES):
-            scaled = residuals / (residuals.std() or 1)
-            factors = self._factors(context, treated)
-            if not (found := missed_terms(factors, scaled, self._terms, context.units, context.groups)):
+            scaled, factors = residuals / (residuals.std() or 1), model._factors(context, treated)
+            if not (found := missed_terms(factors, scaled, model._terms, context.units, context.groups)):
                 break
-            self._terms += found
-            residuals = self._fit_linear(context, target, treated)
-        self._complete(context, target, treated, learner, seed)
+            model._terms = [*model._terms, *found]
+            residuals = model._fit_linear(context, target, treated)
+        model._grow_trees(context, target, treated)
+        return model
 
-    def _complete(
-        self, context: Context, target: Vector, treated: Mask | None, learner: Learner, seed: int
-    ) -> None:
-        self._left_over = self._task(context, target, treated, seed)
-        self._rest = learner(self._left_over)
+    def _grow_trees(self, context: Context, target: Vector, treated: Mask | None) -> None:
+        self._trees = boost(self._task(context, target, treated))
 
-    def with_learner(self, learner: Learner) -> Self:
-        """The same regression, completed by another learner."""
-        other = copy(self)
-        other._rest = learner(self._left_over)
-        return other
+    def _beside_terms(self, context: Context, treated: Mask | None) -> Matrix:
+        factors = self._factors(context, treated)
+        return np.hstack([factors, expand(factors, self._terms)]) if self._terms else factors
 
     def _factors(self, context: Context, treated: Mask | None) -> Matrix:
         return context.covariates
@@ -120,35 +118,32 @@ class _Model(ABC):
         """Fit the regression with the current terms, and return its residuals times their weights."""
 
     @abstractmethod
-    def _task(self, context: Context, target: Vector, treated: Mask | None, seed: int) -> Task: ...
+    def _task(self, context: Context, target: Vector, treated: Mask | None) -> Task: ...
 
 
 class PropensityModel(_Model):
     """P(treated | covariates); with groups, given the group's treated share and how the row differs."""
 
-    def __init__(self, context: Context, treated: Mask, *, learner: Learner, seed: int) -> None:
-        super().__init__(context, treated * 1.0, treated, learner=learner, seed=seed)
-
     def predict(self, context: Context) -> Vector:
         inputs = self._inputs(context)
-        propensity = expit(self._linear(context) + self._rest(inputs))
+        propensity = expit(self._linear(context) + self._trees(inputs))
         return np.clip(propensity, PROPENSITY_LIMIT, 1 - PROPENSITY_LIMIT)
 
     def _fit_linear(self, context: Context, target: Vector, treated: Mask | None) -> Vector:
         columns, earlier = self._columns(context), self._coefficients if self._terms else None
-        self._coefficients = logistic(*columns, target == 1, self._folds, earlier)
+        self._coefficients = logistic(*columns, target == 1, self.folds, earlier)
         self._fitted = self._times_coefficients(*columns)
         return target - expit(self._fitted)
 
-    def _task(self, context: Context, target: Vector, treated: Mask | None, seed: int) -> Task:
-        validation = validation_rows(self._folds)
-        return Task(self._inputs(context), target, self._fitted, True, validation, None, seed)
+    def _task(self, context: Context, target: Vector, treated: Mask | None) -> Task:
+        validation = validation_rows(self.folds)
+        return Task(self._inputs(context), target, self._fitted, True, validation, None, self._seed)
 
     def _linear(self, context: Context) -> Vector:
         return self._times_coefficients(*self._columns(context))
 
     def _inputs(self, context: Context) -> Matrix:
-        inputs = context.centre(emphasize(context.covariates, self._terms))
+        inputs = context.centre(self._beside_terms(context, None))
         return inputs if context.share is None else np.column_stack([inputs, logit(context.share)])
 
     def _columns(self, context: Context) -> tuple[Matrix, Matrix]:
@@ -164,40 +159,43 @@ class OutcomeModel(_Model):
 
     Without groups the effect may vary with the covariates, and arms that differ wholly get a model each.
     With groups the target is a deviation from the group's mean: the regression has fixed effects and one
-    effect for all rows (the scores pick up its variation), and the learner has a within-group loss.
+    effect for all rows (the scores pick up its variation), and the trees have a within-group loss.
     """
 
-    _arms: tuple["OutcomeModel", ...] = ()  # without and with treatment, where one model cannot serve both
+    def __init__(self, context: Context, target: Vector, treated: Mask | None, *, seed: int) -> None:
+        super().__init__(context, target, treated, seed=seed)
+        self._arms = self._apart(context, target, treated)
 
     def predict(self, context: Context, treated: Mask | None) -> Vector:
         if self._arms and treated is not None:
             return np.where(
                 treated, self._arms[1].predict(context, None), self._arms[0].predict(context, None)
             )
-        return self._linear(context, treated) + context.centre(self._rest(self._inputs(context, treated)))
+        return self._linear(context, treated) + context.centre(
+            self._trees(self._beside_terms(context, treated))
+        )
 
-    def with_learner(self, learner: Learner) -> Self:
-        if not self._arms:
-            return super().with_learner(learner)
-        other = copy(self)
-        other._arms = tuple(each.with_learner(learner) for each in self._arms)
-        return other
-
-    def _complete(
-        self, context: Context, target: Vector, treated: Mask | None, learner: Learner, seed: int
-    ) -> None:
-        if treated is not None and context.groups is None and self._fails_an_arm(context, target, treated):
-            self._arms = tuple(
-                OutcomeModel(context.take(arm), target[arm], None, learner=learner, seed=seed)
-                for arm in (~treated, treated)
-            )
+    def _grow_trees(self, context: Context, target: Vector, treated: Mask | None) -> None:
+        if self._terms:
+            self._arms = self._apart(context, target, treated)
+        if self._arms and treated is not None:
+            arms = zip(self._arms, (~treated, treated), strict=True)
+            self._arms = tuple(model.boosted(context.take(arm), target[arm], None) for model, arm in arms)
         else:
-            super()._complete(context, target, treated, learner, seed)
+            super()._grow_trees(context, target, treated)
+
+    def _apart(self, context: Context, target: Vector, treated: Mask | None) -> tuple["OutcomeModel", ...]:
+        """Regressions without and with treatment, if one cannot serve both."""
+        if treated is None or context.groups is not None or not self._fails_an_arm(context, target, treated):
+            return ()
+        return tuple(
+            OutcomeModel(context.take(arm), target[arm], None, seed=self._seed) for arm in (~treated, treated)
+        )
 
     def _fails_an_arm(self, context: Context, target: Vector, treated: Mask) -> bool:
         """Whether the rarer arm's own regression predicts its held-out rows clearly better than this one."""
         arm = treated if treated.mean() < 0.5 else ~treated
-        own, folds = context.take(arm), self._folds[arm]
+        own, folds = context.take(arm), self.folds[arm]
         if count_distinct(own.units) < FEWEST_APART or not np.ptp(folds):
             return False
         squares = context.weighted(target - self._fitted) ** 2
@@ -211,27 +209,27 @@ class OutcomeModel(_Model):
         if treated is not None and context.groups is None and not self._terms:
             free, penalized, wanted = map(context.weighted, (*self._columns(context, treated, 1.0), target))
             last = context.covariates.shape[1]
-            fits = scaled_ridges(free, penalized, wanted, self._folds, last=last, scales=INTERACTION_SCALES)
+            fits = scaled_ridges(free, penalized, wanted, self.folds, last=last, scales=INTERACTION_SCALES)
         else:
             free, penalized, wanted = map(
                 context.weighted, (*self._columns(context, treated, self._scale), target)
             )
-            fits = {self._scale: ridge(free, penalized, wanted, self._folds)}
+            fits = {self._scale: ridge(free, penalized, wanted, self.folds)}
         self._scale = min(fits, key=lambda scale: fits[scale].error)
         self._coefficients, self._error = fits[self._scale].coefficients, fits[self._scale].error
         self._fitted = self._linear(context, treated)
         return context.weighted(context.weighted(target - self._fitted))
 
-    def _task(self, context: Context, target: Vector, treated: Mask | None, seed: int) -> Task:
-        inputs, start = self._inputs(context, treated), self._fitted
+    def _task(self, context: Context, target: Vector, treated: Mask | None) -> Task:
+        inputs, start = self._beside_terms(context, treated), self._fitted
         return Task(
             inputs,
             target,
             start,
             False,
-            validation_rows(self._folds),
+            validation_rows(self.folds),
             context.groups,
-            seed,
+            self._seed,
             context.precision,
         )
 
@@ -239,9 +237,6 @@ class OutcomeModel(_Model):
         if treated is None or context.groups is not None:
             return context.covariates
         return np.column_stack([context.covariates, 2 * (treated - self._rate)])
-
-    def _inputs(self, context: Context, treated: Mask | None) -> Matrix:
-        return emphasize(self._factors(context, treated), self._terms)
 
     def _linear(self, context: Context, treated: Mask | None) -> Vector:
         return self._times_coefficients(*self._columns(context, treated, self._scale))
@@ -255,31 +250,3 @@ class OutcomeModel(_Model):
         if scale:
             penalized = np.hstack([penalized, context.covariates * (scale * (treated - self._rate))[:, None]])
         return np.column_stack([ones, treated]), penalized
-
-
-def held_out_fits(
-    models: Sequence[tuple[PropensityModel, OutcomeModel]], sample: Observations, splits: Splits
-) -> HeldOutFits:
-    """Each row's predictions from the pair of models that did not see its fold."""
-    propensity, (learned, _) = np.empty(len(sample.treated)), training_rows(splits)
-    for (model, _), (_, test) in zip(models, splits, strict=True):
-        for rows in in_batches(test, sample.groups):
-            propensity[rows] = model.predict(Context.of(sample.take(rows)))
-    if len(learned) < len(propensity) and sample.groups is None:
-        # Thinning may have spared a rare arm. With groups, the models are told each one's own share.
-        shift = logit(sample.treated.mean()) - logit(sample.treated[learned].mean())
-        propensity = expit(logit(propensity) + shift)
-    return HeldOutFits(propensity, *potential_outcomes([model for _, model in models], sample, splits))
-
-
-def potential_outcomes(
-    models: Sequence[OutcomeModel], sample: Observations, splits: Splits
-) -> tuple[Vector, Vector]:
-    """Held-out predictions with and without treatment."""
-    if_treated, if_untreated = np.empty((2, len(sample.treated)))
-    for model, (_, test) in zip(models, splits, strict=True):
-        for rows in in_batches(test, sample.groups):
-            held_out, everyone = Context.of(sample.take(rows)), np.ones(len(rows), dtype=bool)
-            if_treated[rows] = model.predict(held_out, everyone)
-            if_untreated[rows] = model.predict(held_out, ~everyone)
-    return if_treated, if_untreated

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from causaltext.base.arrays import Matrix, Vector
 from causaltext.effects.learners.learning import Predictor
-from causaltext.effects.learners.networks import INPUT_LIMIT
+from causaltext.effects.learners.network import INPUT_LIMIT
 
 LAYERS, WIDTH, LEARNING_RATE = 5, 128, 1e-3
 
