@@ -1,5 +1,6 @@
 """What the studies share: the data folder, a cache to resume from, and writing tables into the docs."""
 
+import json
 import os
 import re
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 import causaltext
+from analyses.tables import ROOT, digests, write_table
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.prepare import Prepared, prepare
 from causaltext.base.folders import write_file
@@ -19,8 +21,8 @@ from causaltext.corpus.options import Scale
 from causaltext.corpus.read import number_rows, read_table
 from causaltext.corpus.roles import Columns
 
-ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "analyses" / "cache"
+BEGUN = CACHE / "code.json"  # the digests of the code when the first result was kept
 PROCESSES = 2  # each may hold a language model
 
 UPWORTHY = Columns(text="headline", outcome="clicks", per="impressions", within=("test", "image"))
@@ -57,10 +59,12 @@ def prepared(
 
 
 def cached(name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    """One setting's results. Delete analyses/cache to start afresh after changing the estimator."""
+    """One setting's results. Delete analyses/cache to start afresh after changing the code."""
     file = re.sub(r"\W+", "_", name) + ".parquet"
     if not (CACHE / file).exists():
         print(f"Running {name}", flush=True)
+        if not BEGUN.exists():
+            write_file(BEGUN, json.dumps(digests()).encode())
         write_file(CACHE / file, compute().to_parquet())
     return pd.read_parquet(CACHE / file)
 
@@ -82,8 +86,4 @@ def publish(name: str, rows: list[dict[str, str]], page: str = "validation.md") 
     lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
     table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
     print(table)
-    path = ROOT / "docs" / "evidence" / page
-    before, start, rest = path.read_text(encoding="utf-8").partition(f"<!-- {name} -->\n")
-    if not start:
-        sys.exit(f"{path} has no <!-- {name} --> marker.")
-    write_file(path, (before + start + table + rest[rest.index("<!-- end -->") :]).encode())
+    write_table(name, table, page, json.loads(BEGUN.read_bytes()) if BEGUN.exists() else digests())
