@@ -24,7 +24,7 @@ def shuffled_run(texts: Prepared, seed: int) -> pd.DataFrame:
     outcome[np.argsort(groups, kind="stable")] = design.outcome[np.lexsort((chance, groups))]
     options, design = replace(texts.options, seed=seed), replace(design, outcome=outcome)
     found = with_discovered(replace(texts, options=options, design=design, wanted=[]))
-    findings = build_findings(found, estimate_features(found))
+    findings, _ = build_findings(found, estimate_features(found))
     confirmed = sum(each.verdict in ("raises", "lowers") for each in findings)
     return pd.DataFrame({"proposed": [len(findings)], "confirmed": [confirmed]})
 

@@ -24,8 +24,10 @@ from causaltext.features.definition import Definition
 from causaltext.features.document import Document
 from causaltext.features.language import Language
 from causaltext.features.profile import Profile
+from causaltext.features.segment import Segment
 
 FORMAT_VERSION: Final = 5
+STANDS_OUT = 2.6  # standard errors; a side was chosen for being unlike the other, so 2 would be too few
 
 
 class Outcome(Record):
@@ -81,6 +83,37 @@ class SpecFeature(Definition):
         return self.prevalence if self.ramp is None else float(self.degree(np.array(self.ramp.mean)))
 
 
+class Modifier(Record):
+    """A feature whose effect differs between two kinds of text. Text alone gives the feature."""
+
+    feature: Definition
+    prevalence: float = Field(ge=0, le=1)
+    segment: Segment
+    inside: Size
+    outside: Size
+
+    @model_validator(mode="after")
+    def _can_be_measured(self) -> Self:
+        if not all(own.feature() for own in (self.feature, self.segment.definition) if own):
+            raise ValueError(f"a rule must measure {self.feature.name!r} and its segment")
+        return self
+
+    @property
+    def sides(self) -> tuple[tuple[str, Size], tuple[str, Size]]:
+        return (self.segment.inside, self.inside), (self.segment.outside, self.outside)
+
+
+class HasError(Protocol):
+    @property
+    def estimate(self) -> float: ...
+    @property
+    def std_error(self) -> float: ...
+
+
+def stands_out(side: HasError) -> bool:
+    return abs(side.estimate) > STANDS_OUT * side.std_error
+
+
 class Index(Record):
     """A text's index sums the weights of the features that it has; one with a ramp counts in part."""
 
@@ -117,12 +150,54 @@ class Spec(Record):
     selection: Selection
     features: tuple[SpecFeature, ...]
     index: Index
+    modifiers: tuple[Modifier, ...] = added(
+        (), "Where a text's kind is known, these replace the index's weights."
+    )
     profile: Profile | None = added(None, "What the analysed texts were like.")
     provenance: Provenance
 
     @property
     def languages(self) -> Language | None:
         return Language(self.language, self.language_shares or {}) if self.language else None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.features or self.modifiers)
+
+    @property
+    def term_features(self) -> list[Definition]:
+        """The feature of each term of the index."""
+        return [*self.features, *(modifier.feature for modifier in self.modifiers for _ in modifier.sides)]
+
+    @property
+    def term_weights(self) -> Vector:
+        """The index's weights, and then each modifier's two."""
+        weights = {
+            feature.name: weight for feature, weight in zip(self.features, self.index.weights, strict=True)
+        }
+        # What features share still counts once.
+        shared = {
+            own.name: weights[own.name] - (own.shrunk.estimate if own.shrunk else own.effect)
+            for own in self.features
+        }
+        sides = []
+        for modifier in self.modifiers:
+            sides += [size.estimate + shared.get(modifier.feature.name, 0) for _, size in modifier.sides]
+            if (
+                other := modifier.segment.definition
+            ) and other.name in weights:  # its average includes the gap
+                weights[other.name] -= modifier.prevalence * (
+                    modifier.inside.estimate - modifier.outside.estimate
+                )
+        return np.array([*weights.values(), *sides])
+
+    @property
+    def term_covariance(self) -> Matrix:
+        count = len(self.features)
+        errors = [size.std_error for modifier in self.modifiers for _, size in modifier.sides]
+        covariance = np.diag(np.r_[np.zeros(count), np.square(errors)])
+        covariance[:count, :count] = np.reshape(self.index.covariance, (count, count))
+        return covariance
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Spec":
@@ -144,7 +219,9 @@ class Spec(Record):
 
     def score(self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None) -> Vector:
         """Each text's index. The gap between two is the expected gap in outcome, on the outcome's scale."""
-        return degrees_of(self, self.measure(texts, given=given)) @ np.array(self.index.weights)
+        documents = read_texts(self, texts)
+        degrees = degrees_of(self, measure_documents(self, documents, given))
+        return terms_of(self, degrees, documents, sides_of(self, documents, given)) @ self.term_weights
 
     def class_probabilities(
         self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None
@@ -237,8 +314,8 @@ def measure_documents(
 ) -> pd.DataFrame:
     values = {}
     for definition in spec.features:
-        if feature := definition.feature():
-            values[definition.name] = np.array([feature.measure(each) for each in documents], dtype=float)
+        if definition.feature():
+            values[definition.name] = values_in(definition, documents)
         elif definition.concept:
             values[definition.name] = definition.concept.measure([each.text for each in documents])
         else:
@@ -250,6 +327,39 @@ def degrees_of(spec: Spec, values: pd.DataFrame) -> Matrix:
     """(texts, features): what the index multiplies each weight by."""
     columns = [each.degree(values[each.name].to_numpy()) for each in spec.features]
     return np.column_stack([np.empty((len(values), 0)), *columns])
+
+
+def sides_of(spec: Spec, documents: Sequence[Document], given: Mapping[str, ArrayLike] | None) -> Matrix:
+    """(texts, modifiers): 1 inside the segment, 0 outside, and NaN if its column is not given."""
+    sides = np.full((len(documents), len(spec.modifiers)), np.nan)
+    for place, segment in enumerate(modifier.segment for modifier in spec.modifiers):
+        if segment.definition:
+            sides[:, place] = segment.definition.degree(values_in(segment.definition, documents))
+        elif given and segment.column and segment.column in given:
+            values = np.ravel(given[segment.column])
+            if len(values) not in (1, len(documents)):
+                raise InputError(f"given[{segment.column!r}] must hold one value, or one for each text.")
+            sides[:, place] = segment.of_values(pd.Series(values))
+    return sides
+
+
+def terms_of(spec: Spec, degrees: Matrix, documents: Sequence[Document], sides: Matrix) -> Matrix:
+    """(texts, terms): what `term_weights` multiply. Where a side is known, the feature counts there alone."""
+    degrees, columns = degrees.copy(), []
+    places = {feature.name: place for place, feature in enumerate(spec.features)}
+    for modifier, side in zip(spec.modifiers, sides.T, strict=True):
+        has = modifier.feature.degree(values_in(modifier.feature, documents))
+        columns += [has * (side == 1), has * (side == 0)]
+        if modifier.feature.name in places:
+            degrees[~np.isnan(side), places[modifier.feature.name]] = 0
+    return np.column_stack([degrees, *columns])
+
+
+def values_in(definition: Definition, documents: Sequence[Document]) -> Vector:
+    """Of a feature that is measured by a rule."""
+    feature = definition.feature()
+    assert feature is not None
+    return np.array([feature.measure(document) for document in documents], dtype=float)
 
 
 def has_features(

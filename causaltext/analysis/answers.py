@@ -9,7 +9,7 @@ from causaltext.run.findings import Ruling
 
 SWITCHES = {"--complete": "complete", "--per-is-result": "per_is_result"}
 LISTS = {"--result": "results"} | {f"--{name}": name for name in ("settled", "within", "adjust", "where")}
-HELD = ("adjust", "within", "settled")
+HELD = ("adjust", "within", "settled", "by")
 
 
 def can_answer_no(ruling: Ruling) -> bool:
@@ -35,5 +35,4 @@ def answered(options: Mapping[str, Any], ruling: Ruling, *, yes: bool) -> dict[s
         kept = [rule for rule in found.get("where", ()) if Condition.parse(rule).column not in ruling.columns]
         return found | {"where": kept}
     found |= {role: [name for name in found.get(role, ()) if name not in ruling.columns] for role in HELD}
-    by = None if found.get("by") in ruling.columns else found.get("by")
-    return found | {"by": by, "results": [*found.get("results", ()), *ruling.columns]}
+    return found | {"results": [*found.get("results", ()), *ruling.columns]}

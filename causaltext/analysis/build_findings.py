@@ -1,11 +1,13 @@
 """From each feature's estimates to findings: tested together, and shrunk together."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from causaltext.analysis.differences import confirmed
 from causaltext.analysis.estimate import Estimated
 from causaltext.analysis.gold import label_check
+from causaltext.analysis.interactions import Interacted, pairs_of
 from causaltext.analysis.prepare import Prepared
 from causaltext.effects.dose_response import Dose
 from causaltext.effects.groups import count_distinct
@@ -13,32 +15,39 @@ from causaltext.effects.inference.bootstrap import adjusted_by_name, family_size
 from causaltext.effects.inference.shrinkage import negligible_effect, shrink
 from causaltext.effects.inference.significance import holm, verdict_of
 from causaltext.effects.inference.standard_errors import Estimate
-from causaltext.run.findings import WITHIN_REACH, Breakdown, Curve, Effect, Finding, Point, ShrunkEffect
+from causaltext.run.findings import (
+    WITHIN_REACH,
+    Breakdown,
+    Curve,
+    Effect,
+    Finding,
+    Interaction,
+    Point,
+    ShrunkEffect,
+    as_interval,
+)
 
 
-def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -> list[Finding]:
+def build_findings(
+    prepared: Prepared, results: Mapping[str, Estimated | str]
+) -> tuple[list[Finding], list[Interaction]]:
     """Here every test comes to allow for the number of features."""
     design, seed, primary = prepared.design, prepared.options.chosen_seed, prepared.options.primary
     estimated = {name: each for name, each in results.items() if not isinstance(each, str)}
-    effects = {
-        estimator: _test_together(
-            {
-                name: each.estimates[estimator]
-                for name, each in estimated.items()
-                if estimator in each.estimates
-            },
-            primary,
-            seed,
-        )
-        for estimator in dict.fromkeys(name for found in estimated.values() for name in found.estimates)
-    }
+    families: dict[str, dict[str, tuple[Estimate, int]]] = {"combined": {}}
+    for name, found in estimated.items():
+        for estimator, estimate in found.estimates.items():
+            families.setdefault(estimator, {})[name] = estimate
+    families["combined"] |= {name: (own.estimate, own.rows) for name, own in interacted(results).items()}
+    effects = {estimator: _test_together(family, primary, seed) for estimator, family in families.items()}
+    differences = confirmed({name: found.choices for name, found in estimated.items()})
     curves = as_curves({name: each.dose for name, each in estimated.items() if each.dose})
-    breakdowns = tested_together({name: each.breakdown for name, each in estimated.items() if each.breakdown})
+    breakdowns = tested_together({name: found.breakdowns for name, found in estimated.items()})
     diagnostics = {
         name: each.diagnostics.model_copy(
             update={
                 "smallest_detectable": smallest_detectable(
-                    each.estimates["combined"][0], tests=family_size(name, estimated, primary)
+                    each.estimates["combined"][0], tests=family_size(name, families["combined"], primary)
                 ),
                 "degrees_of_freedom": each.estimates["combined"][0].degrees_of_freedom,
             }
@@ -57,11 +66,14 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
                 groups=None if design.groups is None else count_distinct(design.groups[compared]),
                 triggers=() if feature.definition.ramp else feature.triggers,
                 examples=(),
-                effects={estimator: family[name] for estimator, family in effects.items() if name in family},
+                effects={}
+                if isinstance(result, str)
+                else {own: effects[own][name] for own in result.estimates},
                 diagnostics=diagnostics.get(name),
                 reason=result if isinstance(result, str) else None,
                 curve=curves.get(name),
-                breakdown=breakdowns.get(name),
+                breakdowns=breakdowns.get(name, ()),
+                difference=differences.get(name),
                 concept_check=prepared.concept_checks.get(name),
                 asked=name in prepared.asked,
                 is_primary=name in primary,
@@ -72,7 +84,40 @@ def build_findings(prepared: Prepared, results: Mapping[str, Estimated | str]) -
                 ),
             )
         )
-    return findings
+    return findings, _interactions(prepared, results, effects["combined"])
+
+
+def interacted(results: Mapping[str, Estimated | str]) -> dict[str, Interacted]:
+    """The interactions that have an estimate."""
+    found = (
+        pair
+        for result in results.values()
+        if not isinstance(result, str)
+        for pair in result.interactions.items()
+    )
+    return {name: own for name, own in found if not isinstance(own, str)}
+
+
+def _interactions(
+    prepared: Prepared, results: Mapping[str, Estimated | str], effects: Mapping[str, Effect]
+) -> list[Interaction]:
+    interactions = []
+    for pair in pairs_of(prepared.options.interact, prepared.design):
+        result = results[pair.feature]
+        found = pair.obstacle or (result if isinstance(result, str) else result.interactions[pair.name])
+        interactions.append(
+            Interaction(
+                name=pair.name,
+                feature=pair.feature,
+                beside=pair.beside,
+                effect=effects.get(pair.name),
+                together=None if isinstance(found, str) else as_interval(found.together),
+                alone=None if isinstance(found, str) else as_interval(found.alone),
+                reason=found if isinstance(found, str) else None,
+                is_primary=pair.name in prepared.options.primary,
+            )
+        )
+    return interactions
 
 
 def with_shrunk_effects(
@@ -129,11 +174,18 @@ def _test_together(
     }
 
 
-def tested_together(breakdowns: Mapping[str, Breakdown]) -> dict[str, Breakdown]:
-    p_values = {name: each.p_value for name, each in breakdowns.items() if each.p_value is not None}
+def tested_together(breakdowns: Mapping[str, Sequence[Breakdown]]) -> dict[str, tuple[Breakdown, ...]]:
+    """Over all features and columns."""
+    p_values = {
+        (name, own.column): own.p_value
+        for name, some in breakdowns.items()
+        for own in some
+        if own.p_value is not None
+    }
     adjusted = dict(zip(p_values, holm(list(p_values.values())).tolist(), strict=True))
     return {
-        name: each.model_copy(update={"p_adjusted": adjusted.get(name)}) for name, each in breakdowns.items()
+        name: tuple(own.model_copy(update={"p_adjusted": adjusted.get((name, own.column))}) for own in some)
+        for name, some in breakdowns.items()
     }
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from causaltext import __version__
-from causaltext.analysis.build_findings import build_findings, with_shrunk_effects
+from causaltext.analysis.build_findings import build_findings, interacted, with_shrunk_effects
 from causaltext.analysis.build_spec import build_spec
 from causaltext.analysis.concepts import reliability_of
 from causaltext.analysis.estimate import Estimated, estimate_again, estimate_features
@@ -38,6 +38,7 @@ from causaltext.experiments.run_history import history_of
 from causaltext.run.design import TOPIC, WITHOUT, Design, subject_of
 from causaltext.run.findings import Finding
 from causaltext.run.run import FORMAT_VERSION, Comparison, Histogram, Remedy, Run
+from causaltext.run.selection import with_modifiers
 
 HISTOGRAM_BINS = 40
 LIBRARIES = ("EconML", "LightGBM", "scikit-learn", "NumPy", "SciPy")  # on which the estimates depend
@@ -53,7 +54,10 @@ LANGUAGE_CAUTION = (
 def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading | None) -> Run:
     options, corpus, design = prepared.options, prepared.corpus, prepared.design
     results = dict.fromkeys(prepared.wanted, TOO_FEW) if corpus.is_small else estimate_features(prepared)
-    findings = _gated_findings(prepared, results, reading)
+    with threadpool_limits(1):  # the same numbers on any number of cores
+        findings, interactions = build_findings(prepared, results)
+    if not corpus.is_small:
+        findings = _gated(findings, prepared, results, reading)
     if reading:
         findings = with_descriptions(findings, prepared, reading)
     findings = with_examples(findings, prepared)
@@ -74,7 +78,7 @@ def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading |
     totals = corpus.rows.column(corpus.columns.per).numbers().to_numpy() if corpus.columns.per else None
     if options.export_rows:
         design = replace(design, exported=exported_columns(prepared, results))
-    return Run(
+    run = Run(
         format_version=FORMAT_VERSION,
         source=corpus.source,
         rows_read=corpus.rows.read,
@@ -88,18 +92,24 @@ def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading |
         cautions=tuple(cautions),
         remedies=tuple(remedies),
         spec=spec,
-        by=corpus.by.column if corpus.by else None,
+        by=tuple(levels.column for levels in corpus.by),
+        interactions=tuple(interactions),
+        divisions=len(prepared.divisions) or None,
         discovery_rows=prepared.discovery_rows,
         best_texts=best_texts(corpus.prose, design, totals, sign=spec.outcome.sign),
         history=history_of(corpus, design.rivals),
         overview=overview,
         versions={"causaltext": __version__, "Python": python_version()}
         | {name: version(name) for name in (("torch",) if options.preset else LIBRARIES)},
-    ).holding(design, None)
+    )
+    return with_modifiers(run.holding(design, None))
 
 
-def _gated_findings(
-    prepared: Prepared, results: Mapping[str, Estimated | str], reading: Reading | None
+def _gated(
+    findings: list[Finding],
+    prepared: Prepared,
+    results: Mapping[str, Estimated | str],
+    reading: Reading | None,
 ) -> list[Finding]:
     options, corpus, design, seed = (
         prepared.options,
@@ -107,14 +117,12 @@ def _gated_findings(
         prepared.design,
         prepared.options.chosen_seed,
     )
-    if corpus.is_small:
-        return build_findings(prepared, results)
     estimated = {name: result for name, result in results.items() if not isinstance(result, str)}
     combined = {name: result.estimates["combined"][0] for name, result in estimated.items()}
     rescaled = {name: result.rescaled for name, result in estimated.items() if result.rescaled}
     with threadpool_limits(1):  # the same numbers on any number of cores
-        findings, names = build_findings(prepared, results), list(combined)
-        gate = Gate(findings, combined, seed=seed)
+        names, pairs = list(combined), {name: own.estimate for name, own in interacted(results).items()}
+        gate = Gate(findings, combined, seed=seed, primary=options.primary, interactions=pairs)
         for doubt in chain(
             [Doubt("theme", [name for name in names if name in prepared.mere_subjects])],
             selection_doubts(corpus, options, names),

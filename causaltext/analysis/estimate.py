@@ -1,6 +1,6 @@
 """Estimating each feature in a worker: its effect, diagnostics, subgroups and curve. No fit comes back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,8 +8,11 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from causaltext.analysis.differences import Choice, choices
+from causaltext.analysis.interactions import Interacted, Pair, estimate_pair, pairs_of
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.prepare import Prepared
+from causaltext.analysis.segments import Division
 from causaltext.base.arrays import Mask, Vector
 from causaltext.base.parallel import in_parallel, tracked
 from causaltext.checks.diagnostics import diagnose
@@ -22,13 +25,14 @@ from causaltext.effects.inference.overlap import NotEstimableError, Population
 from causaltext.effects.inference.scores import raw_difference
 from causaltext.effects.inference.standard_errors import Estimate, infer
 from causaltext.effects.label_correction import Corrected, corrected_effect
+from causaltext.effects.modification import Residuals
 from causaltext.effects.observations import Observations
 from causaltext.effects.paper_procedure import fit_as_in_paper
 from causaltext.effects.regression import regression_effect
 from causaltext.effects.subgroups import difference_p_value, subgroup_effects
 from causaltext.features.measure import Measured
 from causaltext.run.design import Design
-from causaltext.run.findings import Breakdown, Diagnostics, Interval, Subgroup
+from causaltext.run.findings import Breakdown, Diagnostics, Subgroup, as_interval
 
 MOST_INFLUENCES = 100_000
 
@@ -47,11 +51,7 @@ def _breakdown(found: Sequence[Estimate | str], levels: Levels, compared: Mask) 
     )
     estimates = [each for each in found if not isinstance(each, str)]
     p_value = difference_p_value(estimates) if len(estimates) > 1 else None
-    return Breakdown(subgroups=subgroups, p_value=p_value, p_adjusted=p_value)
-
-
-def as_interval(estimate: Estimate) -> Interval:
-    return Interval(**{name: getattr(estimate, name) for name in Interval.model_fields})
+    return Breakdown(column=levels.column, subgroups=subgroups, p_value=p_value, p_adjusted=p_value)
 
 
 def dose_of(design: Design, feature: str, values: Vector, seed: int) -> Dose | None:
@@ -68,9 +68,11 @@ class Estimated:
     estimates: dict[str, tuple[Estimate, int]]  # by estimator, with the rows that count
     diagnostics: Diagnostics
     rescaled: Estimate | None
-    breakdown: Breakdown | None
+    breakdowns: list[Breakdown]
     dose: Dose | None = None
     corrected: Corrected | None = None
+    choices: tuple[Choice | None, ...] = ()
+    interactions: dict[str, Interacted | str] = field(default_factory=dict)
     by_row: dict[str, Vector] = field(default_factory=dict)  # of the compared rows, for an export
 
 
@@ -81,7 +83,10 @@ class FeatureEstimator:
     population: Population
     seed: int
     other_scale: Vector | None  # the outcome on it
-    levels: Levels | None
+    by: Sequence[Levels]
+    divisions: Sequence[Division]
+    searched: Collection[str]  # the features for which differences are looked for
+    pairs: Sequence[Pair]
     exports_rows: bool = False
 
     def __call__(self, feature: str, doses: Vector | None) -> Estimated | str:
@@ -111,11 +116,20 @@ class FeatureEstimator:
             estimates["regression"] = _compact(plain[0]), plain[1]
         combined = fitted.scores["combined"]
         by_row = {"propensity": fitted.propensity, "score": combined.values, "weight": combined.weights}
+        residuals = Residuals.of(fitted)
         return Estimated(
             estimates,
             diagnose(design, feature, fitted, estimates["combined"][0], seed=self.seed),
             rescaled,
-            self._by_subgroup(feature, fitted, self.levels) if self.levels else None,
+            [self._by_subgroup(feature, fitted, levels) for levels in self.by],
+            choices=choices(design, feature, residuals, self.divisions, seed=self.seed)
+            if feature in self.searched
+            else (),
+            interactions={
+                pair.name: estimate_pair(design, pair, residuals, seed=self.seed)
+                for pair in self.pairs
+                if pair.feature == feature and not pair.obstacle
+            },
             by_row=by_row if self.exports_rows else {},
         )
 
@@ -128,17 +142,17 @@ class FeatureEstimator:
             "uncorrected": measured.estimates["combined"],
         }
         raw = correct(bare, feature, self.seed)
-        rescaled = breakdown = None
+        rescaled, breakdowns = None, []
         if self.other_scale is not None:
             other = replace(design, outcome=self.other_scale, elasticities=None)
             rescaled = _compact(correct(other, feature, self.seed).estimate)
-        if levels := self.levels:
+        for levels in self.by:
             subgroups = [
                 self._corrected_among(feature, levels.codes == code) for code in range(len(levels.names))
             ]
-            breakdown = _breakdown(subgroups, levels, design.checkable(feature))
+            breakdowns.append(_breakdown(subgroups, levels, design.checkable(feature)))
         estimates = {"naive": (_compact(raw.estimate), raw.rows), **estimates}
-        return Estimated(estimates, measured.diagnostics, rescaled, breakdown, corrected=found)
+        return Estimated(estimates, measured.diagnostics, rescaled, breakdowns, corrected=found)
 
     def _corrected_among(self, feature: str, rows: Mask) -> Estimate | str:
         try:
@@ -153,7 +167,8 @@ class FeatureEstimator:
             if design.fixed_effects is not None and not is_nested(design.fixed_effects, levels.codes):
                 design = design.regrouped(recode(design.fixed_effects * count + levels.codes))
                 fitted = self.fit(design.lean_sample(feature), population=self.population, seed=self.seed)
-            found = subgroup_effects(fitted, levels.codes[design.compared(feature)], count, self.population)
+            compared, scale = design.compared(feature), design.relative_elasticities(feature, levels.codes)
+            found = subgroup_effects(fitted, levels.codes[compared], count, self.population, scale[compared])
         except NotEstimableError as reason:
             found = [f"among rivals with the same {levels.column}, {reason}"] * count
         return _breakdown(found, levels, design.compared(feature))
@@ -184,7 +199,10 @@ def estimate_features(prepared: Prepared) -> dict[str, Estimated | str]:
         population=options.chosen_population,
         seed=options.chosen_seed,
         other_scale=None if preset or options.aim else rescaled_outcome(corpus, options.scale),
-        levels=corpus.by,
+        by=corpus.by,
+        divisions=prepared.divisions,
+        searched=[name for name in prepared.wanted if is_searched(prepared, name)],
+        pairs=pairs_of(options.interact, prepared.design),
         exports_rows=options.export_rows,
     )
     obstacles = {name: why for name in prepared.wanted if (why := _obstacle(prepared.measured[name]))}
@@ -197,6 +215,13 @@ def estimate_features(prepared: Prepared) -> dict[str, Estimated | str]:
     )
     found = {**obstacles, **dict(zip(wanted, steps, strict=True))}
     return {name: found[name] for name in prepared.wanted}
+
+
+def is_searched(prepared: Prepared, name: str) -> bool:
+    """A model misreads some subjects more than others, and a share is coarser in a short text."""
+    definition = prepared.measured[name].definition
+    is_share = definition.source == "builtin" and name.endswith("_share")
+    return not (definition.concept or definition.ramp or is_share or name in prepared.design.gold)
 
 
 def _obstacle(feature: Measured) -> str | None:

@@ -66,7 +66,7 @@ def read_few(tables: Tables, options: AnalysisOptions, earlier: Spec) -> FewText
         values = rows.column(name).numbers()
         rows.require(name, values > 0 if name == columns.per else values.notna())
     _check_any(rows)
-    by = options.by and spelled(options.by)
+    by = list(map(spelled, options.by))
     ledger = build_ledger(rows, columns, texts[rows.table.index].tolist(), by)
     return FewTexts(rows.column(columns.text).texts().tolist(), ledger)
 

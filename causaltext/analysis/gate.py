@@ -4,18 +4,17 @@ A remedy that is surely safe is applied before anything is estimated. For any ot
 estimated both ways, and a verdict that differs is withheld. With no other way, it is withheld outright.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from causaltext.analysis.estimate import as_interval
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.checks.doubt import Doubt, Flaw
 from causaltext.effects.inference.bootstrap import adjusted_by_name
 from causaltext.effects.inference.significance import ALPHA, verdict_of
 from causaltext.effects.inference.standard_errors import Estimate
 from causaltext.run.design import Design
-from causaltext.run.findings import Finding, Ruling, primary_names
+from causaltext.run.findings import Finding, Ruling, as_interval
 from causaltext.run.run import Run
 from causaltext.run.selection import revised
 
@@ -40,7 +39,17 @@ def mended(options: AnalysisOptions, flaws: Iterable[Flaw]) -> AnalysisOptions:
 class Gate:
     """Holds the findings while doubts are put to them, one after another."""
 
-    def __init__(self, findings: Sequence[Finding], estimates: Mapping[str, Estimate], *, seed: int) -> None:
+    def __init__(
+        self,
+        findings: Sequence[Finding],
+        estimates: Mapping[str, Estimate],
+        *,
+        seed: int,
+        primary: Collection[str] = (),
+        interactions: Mapping[str, Estimate] | None = None,
+    ) -> None:
+        """The `interactions` only count among the tests."""
+        self._family, self._primary = {**estimates, **(interactions or {})}, primary
         self._findings = {finding.definition.name: finding for finding in findings}
         self._asked, self._seed = estimates, seed
         self.cautious = dict(estimates)  # of the ways that were tried, the one nearest zero
@@ -60,7 +69,7 @@ class Gate:
             self._findings |= {name: _ruled(self._findings[name], doubt, withholds=True) for name in names}
             return
         others = estimate(doubt.other_way, names)
-        adjusted = adjusted_by_name({**self._asked, **others}, primary_names(self.findings), seed=self._seed)
+        adjusted = adjusted_by_name({**self._family, **others}, self._primary, seed=self._seed)
         for name in names:
             if name in others:
                 self._compare(name, doubt, others[name], adjusted[name])

@@ -21,7 +21,7 @@ KIND, NUMBER = "kind/", "number/"  # begin the names of columns that are held fi
 SLACK = 1.0  # days, by which two exports may date one text differently
 
 
-def build_ledger(rows: Rows, columns: Columns, texts: Sequence[str], by: str | None) -> pd.DataFrame:
+def build_ledger(rows: Rows, columns: Columns, texts: Sequence[str], by: Sequence[str]) -> pd.DataFrame:
     """Columns: text, group, day, level (the outcome or rate), events, readers, and what is held fixed."""
     amounts = rows.column(columns.outcome).numbers().to_numpy(float)
     readers, unknown = readers_of(rows, columns), np.full(len(texts), np.nan)
@@ -39,7 +39,7 @@ def build_ledger(rows: Rows, columns: Columns, texts: Sequence[str], by: str | N
         "events": events if amounts.min() >= 0 else unknown,
         "readers": unknown if readers is None else readers.astype(float),
     }
-    for name in dict.fromkeys([*columns.adjust, *filter(None, [by])]):
+    for name in dict.fromkeys([*columns.adjust, *by]):
         if name == columns.per or name not in rows.names:
             continue
         column = rows.column(name)

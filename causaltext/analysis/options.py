@@ -20,6 +20,7 @@ from causaltext.features.word_lists import read_word_list
 class AnalysisOptions(Answers):
     features: Sequence[str] = ()
     primary: Sequence[str] = ()  # the hypotheses that were fixed in advance
+    interact: Sequence[str] = ()  # each "A:B"
     patterns: Mapping[str, str] | None = None
     functions: Mapping[str, Callable[[str], float]] | None = None
     word_lists: Mapping[str, Any] | None = None  # each a file, some words, or words with their weights
@@ -58,6 +59,7 @@ class AnalysisOptions(Answers):
                 "--weights precision needs a --per column that the text does not affect, and no --preset. "
                 "Name one, or leave the weights out."
             )
+        self._read_interactions()
         if self.preset is not None:
             self._check_preset()
         elif self.min_effect is not None:
@@ -85,6 +87,37 @@ class AnalysisOptions(Answers):
     def chosen_population(self) -> Population:
         return self.population or ("all" if self.preset else "overlap")
 
+    @property
+    def named_features(self) -> list[str]:
+        """Those that the primary hypotheses and the interactions are about."""
+        single = (name for name in self.primary if name not in self.interact)
+        return list(dict.fromkeys([*single, *(part for name in self.interact for part in name.split(":"))]))
+
+    def _read_interactions(self) -> None:
+        """A primary hypothesis may be one too, unless a column has that name."""
+
+        def trimmed(name: str) -> str:
+            return name if name in self.feature_columns else ":".join(map(str.strip, name.split(":")))
+
+        if not all(isinstance(name, str) for name in self.interact):
+            raise InputError('Give each interaction as one string, such as "question:number".')
+        primary = tuple(map(trimmed, self.primary))
+        asked = [
+            *map(trimmed, self.interact),
+            *(own for own in primary if ":" in own and own not in self.feature_columns),
+        ]
+        pairs: dict[frozenset[str], str] = {}
+        for name in asked:
+            if len(parts := frozenset(name.split(":")) - {""}) != 2 or name.count(":") != 1:
+                raise InputError(
+                    f"--interact {name!r} must name two different features, as in question:number."
+                )
+            pairs.setdefault(parts, name)
+        object.__setattr__(self, "interact", tuple(pairs.values()))
+        object.__setattr__(
+            self, "primary", tuple(pairs.get(frozenset(own.split(":")), own) for own in primary)
+        )
+
     def _check_preset(self) -> None:
         check_choice("preset", self.preset, ("paper",))
         if self.within or self.by:
@@ -94,8 +127,9 @@ class AnalysisOptions(Answers):
             raise InputError(f"--min-effect is a size in standard deviations, such as 0.1, not {size}.")
         if self.meaning or self.concepts:
             raise InputError("The paper's procedure has no concepts. Leave them out, or --preset paper.")
-        if self.primary:
-            raise InputError("The paper's procedure tests no hypotheses. Leave out --primary or the preset.")
+        if self.primary or self.interact:
+            option = "--primary" if self.primary else "--interact"
+            raise InputError(f"The paper's procedure tests no hypotheses. Leave out {option} or the preset.")
         if self.discover:
             raise InputError(
                 "The paper's procedure has no discovery. Leave out --discover or --preset paper."

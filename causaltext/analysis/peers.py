@@ -100,8 +100,7 @@ def _strata(
 ) -> Codes:
     """What a period's texts have in common, besides their time."""
     shared: list[np.ndarray] = [np.zeros(len(moments)) if design.groups is None else design.groups]
-    if corpus.by:
-        shared.append(corpus.by.codes)
+    shared += [levels.codes for levels in corpus.by]
     if design.rivals is None and corpus.list_size and uses_size:
         shared += [corpus.resends, like_sized(moments, corpus.list_size.guess_numbers[0].to_numpy())]
     if design.rivals is None and totals is not None:

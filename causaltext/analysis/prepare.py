@@ -9,6 +9,7 @@ import numpy as np
 from causaltext.analysis.discovery import held_out, propose
 from causaltext.analysis.options import AnalysisOptions
 from causaltext.analysis.peers import among_peers
+from causaltext.analysis.segments import Division, divisions
 from causaltext.base.arrays import Codes, Mask, Matrix
 from causaltext.base.errors import InputError
 from causaltext.base.escapes import unescape
@@ -30,7 +31,7 @@ from causaltext.features.measure import (
     related_features,
     unmeasured,
 )
-from causaltext.features.measure_texts import TextMeasures, measure_texts
+from causaltext.features.measure_texts import measure_texts
 from causaltext.features.named_concepts import read_concepts
 from causaltext.features.profile import Profile
 from causaltext.features.subtitle import second_text_presence, subtitle_kind
@@ -55,6 +56,7 @@ class Prepared:
     words: list[tuple[str, ...]]  # each text's tokens
     language: Language
     function_words: frozenset[str]  # of another language than English
+    divisions: Sequence[Division] = ()
     concept_checks: Mapping[str, ConceptCheck] = field(default_factory=dict)
     expressing: Mapping[str, set[str]] = field(default_factory=dict)  # each named concept's own words
     mere_subjects: tuple[str, ...] = ()  # themes that were not compared among versions of one story
@@ -76,7 +78,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         )
     classes = read_word_classes(language.code, options.word_classes)
     corpus, is_foreign = _in_its_language(corpus, language)
-    requested = [*features, *(PAPER_FEATURES if raw_counts else options.primary)]
+    requested = [*features, *(PAPER_FEATURES if raw_counts else options.named_features)]
     others = [*functions, *read_concepts(options.concepts)]
     taken = {*others, *columns, *(options.patterns or {}), *(options.word_lists or {})}
     subtitles = {
@@ -104,7 +106,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         if not (each.pattern or each.words)
     }
     obstacles = {name: each for name, each in adapted.items() if isinstance(each, str)}
-    for name in obstacles.keys() & OPTIONAL.keys() - {*features, *options.primary}:
+    for name in obstacles.keys() & OPTIONAL.keys() - {*features, *options.named_features}:
         del chosen[name], obstacles[name]
     chosen |= {name: each for name, each in adapted.items() if not isinstance(each, str)}
     found = measure_texts(
@@ -126,7 +128,7 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         measured[name] = replace(measured[name], values=np.where(is_foreign, np.nan, measured[name].values))
 
     users = [name for name in measured if name in taken]
-    asked = [name for name in measured if name in (*features, *users, *options.primary)]
+    asked = [name for name in measured if name in (*features, *users, *options.named_features)]
     wanted = (
         asked
         if features
@@ -137,7 +139,8 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
     constant = [] if features else [name for name in measured if name not in wanted]
     measured = {name: each for name, each in measured.items() if each.varies or name in wanted}
 
-    texts = {TOPIC: _topics(found, corpus.grouping.originals, options, classes.function_words)}
+    content = content_words(found.words, found.giveaways, classes.function_words)
+    texts = {TOPIC: _topics(content, corpus.grouping.originals, options)}
     if corpus.context:
         texts[_second_block(corpus.context[0])] = _second_text(corpus.context[1], options.chosen_seed)
     related = {name: [] for name in measured} if raw_counts else related_features(measured, corpus.prose)
@@ -156,9 +159,12 @@ def prepare(corpus: Corpus, options: AnalysisOptions) -> Prepared:
         if name in users and design.related[name]
     ]
     profile = Profile.of([found.words[row] for row in found.firsts], found.lengths[found.firsts])
+    kinds = (
+        [] if options.preset else divisions(corpus, measured, found.words, content, seed=options.chosen_seed)
+    )
     return Prepared(
         options, corpus, design, measured, wanted, asked, constant, notes, profile, found.words, language,
-        classes.function_words,
+        classes.function_words, kinds,
     )  # fmt: skip
 
 
@@ -229,12 +235,9 @@ def with_discovered(prepared: Prepared) -> Prepared:
     blocks = {name: as_covariate(each) for name, each in found.phrases.items()}
     if found.phrases:
         telling = [each.feature for each in measured.values() if each.feature and not each.feature.topical]
-        blocks[TOPIC] = _topics(
-            measure_texts(telling, prose),
-            prepared.corpus.grouping.originals,
-            prepared.options,
-            prepared.function_words,
-        )
+        again = measure_texts(telling, prose)
+        content = content_words(again.words, again.giveaways, prepared.function_words)
+        blocks[TOPIC] = _topics(content, prepared.corpus.grouping.originals, prepared.options)
     return replace(
         prepared,
         design=design.extended(new, blocks.items(), related_features(measured, prose)),
@@ -244,11 +247,8 @@ def with_discovered(prepared: Prepared) -> Prepared:
     )
 
 
-def _topics(
-    found: TextMeasures, originals: Codes, options: AnalysisOptions, function_words: frozenset[str]
-) -> Matrix:
-    own = content_words(found.words, found.giveaways, function_words)
-    words = [own[row] for row in originals]
+def _topics(content: Sequence[tuple[str, ...]], originals: Codes, options: AnalysisOptions) -> Matrix:
+    words = [content[row] for row in originals]
     if options.topic_model is None:
         return topic_vectors(words, seed=options.chosen_seed)
     return encoded_topics(words, options.topic_model, progress=options.progress)

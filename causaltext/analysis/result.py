@@ -24,6 +24,7 @@ from causaltext.report.plot import effects_figure
 from causaltext.report.tables import (
     bets_table,
     curves_table,
+    differences_table,
     effects_table,
     refutations_table,
     rows_table,
@@ -63,6 +64,11 @@ class Analysis:
     def subgroups(self) -> pd.DataFrame:
         """One row per feature and subgroup, as in `subgroups.csv`. Empty without `by`."""
         return subgroups_table(self.run)
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Two rows for each effect that was confirmed to differ between two kinds of text."""
+        return differences_table(self.run)
 
     @property
     def topics(self) -> pd.DataFrame:

@@ -30,9 +30,8 @@ def with_calibration(run: Run, results: pd.DataFrame) -> Run:
 def without(run: Run, features: Sequence[str]) -> Run:
     """A withheld feature may be dropped too, and then stays out if its check passes later."""
     withheld = [finding.definition.name for finding in run.findings if finding.is_withheld]
-    check_among(
-        features, [*(feature.name for feature in run.spec.features), *withheld], "The spec has no feature"
-    )
+    steering = (*run.spec.features, *(modifier.feature for modifier in run.spec.modifiers))
+    check_among(features, [*(feature.name for feature in steering), *withheld], "The spec has no feature")
     return revised(run, drop=features)
 
 
@@ -62,6 +61,9 @@ def renamed(run: Run, concept: str, name: str) -> Run:
     mentions: list[tuple[dict[str, Any], str]] = [(test, "feature") for test in stored["refutations"] or ()]
     mentions += [(check["sensitivity"], "strongest_covariate") for check in checks]
     mentions += [(row, "covariate") for check in checks for row in check["balance"]]
+    for pair in stored.get("interactions", ()):
+        pair["name"] = _renamed_in(pair["name"], concept, name)
+        mentions += [(pair, "feature"), (pair, "beside")]
     for holder, key in mentions:
         if holder[key] == concept:
             holder[key] = name
@@ -78,6 +80,11 @@ def _with_name(options: dict[str, Any], old: str, new: str) -> dict[str, Any]:
     """So that a run like this one has the new name too."""
     for option in options.keys() & {"concepts", "gold"}:
         options[option] = {new if name == old else name: value for name, value in options[option].items()}
-    for option in options.keys() & {"features", "primary"}:
-        options[option] = [new if name == old else name for name in options[option]]
+    for option in options.keys() & {"features", "primary", "interact"}:
+        options[option] = [_renamed_in(name, old, new) for name in options[option]]
     return options
+
+
+def _renamed_in(name: str, old: str, new: str) -> str:
+    """`name` is a feature's or an interaction's."""
+    return ":".join(new if part == old else part for part in name.split(":"))

@@ -51,10 +51,10 @@ class Answers(CorpusOptions):
             raise InputError("--per-is-result says something of the --per column. Name one, or leave it out.")
         if self.per and self.per_is_result:
             object.__setattr__(self, "results", (*self.results, self.per))
-        held = {name.casefold() for name in (*self.adjust, *self.within, self.by or "")}
+        held = {name.casefold() for name in (*self.adjust, *self.within, *self.by)}
         added = (name for name in self.settled if name.casefold() not in held)
         object.__setattr__(self, "adjust", (*self.adjust, *added))
-        for name in filter(self.is_result, (*self.adjust, *self.within, *filter(None, [self.by]))):
+        for name in filter(self.is_result, (*self.adjust, *self.within, *self.by)):
             raise InputError(
                 f"{name!r} cannot be both a result and held fixed. Leave out one of its options."
             )

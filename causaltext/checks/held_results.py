@@ -36,7 +36,7 @@ def held_result_doubts(
     corpus: Corpus, design: Design, answers: Answers, features: list[str]
 ) -> Iterator[Doubt]:
     held = dict.fromkeys(
-        [*corpus.columns.adjust, *corpus.columns.within, *([corpus.by.column] if corpus.by else [])]
+        [*corpus.columns.adjust, *corpus.columns.within, *(levels.column for levels in corpus.by)]
     )
     if names := tuple(name for name in held if _is_result(name, corpus, answers)):
         own = {f"{name} ({kind})" for name in names for kind in ("number", "order", "category", "subgroup")}

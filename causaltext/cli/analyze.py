@@ -75,6 +75,9 @@ def analyze(
         list[str] | None,
         options.option("FEATURE", "A hypothesis fixed in advance; the rest are exploratory. May repeat."),
     ] = None,
+    interact: Annotated[
+        list[str] | None, options.option("A:B", "Estimate how much more feature A does beside B. May repeat.")
+    ] = None,
     patterns: options.Patterns = None,
     feature_columns: options.FeatureColumns = None,
     word_lists: options.WordLists = None,

@@ -47,7 +47,9 @@ Where = Annotated[
     option("CONDITION", "Keep only such rows: 'kind == story', 'title !~ ^Ask'. May repeat."),
 ]
 Strip = Annotated[list[str] | None, option("REGEX", "Remove this from every text. May repeat.")]
-By = Annotated[str | None, option("COL", "Also give effects per section, author or period.")]
+By = Annotated[
+    list[str] | None, option("COL", "Also give effects per section, author or period. May repeat.")
+]
 Features = Annotated[list[str] | None, option("NAME", "Only this feature. May repeat.", "--feature")]
 Patterns = Annotated[
     list[str] | None, option("NAME=REGEX", "A feature of your own; ignores case. May repeat.", "--pattern")
@@ -149,6 +151,15 @@ def parse_gold(definitions: list[str] | None) -> dict[str, str]:
         lambda definition: sides if (sides := _sides(definition)) and all(sides) else None,
         malformed="--gold {} must be FEATURE=COL or FEATURE=FILE, such as 'fear=checked'.",
         repeated="Two --gold options name {}. Put its labels in one place.",
+    )
+
+
+def parse_given(definitions: list[str] | None) -> dict[str, str]:
+    return _named_values(
+        definitions or [],
+        lambda definition: sides if (sides := _sides(definition)) and all(sides) else None,
+        malformed="--given {} must be COL=VALUE, such as 'section=news'.",
+        repeated="Two --given options name {}. Keep one.",
     )
 
 

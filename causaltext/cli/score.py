@@ -14,6 +14,11 @@ from causaltext.base.folders import check_new_file, write_new_file
 from causaltext.base.output import say, to_csv, warn
 from causaltext.cli import options
 
+Given = Annotated[
+    list[str] | None,
+    options.option("COL=VALUE", "What holds for all the drafts, if an effect depends on it. May repeat."),
+]
+
 
 @options.reads_tables
 def score(
@@ -21,6 +26,7 @@ def score(
     texts: options.DraftTexts = None,
     file: options.DraftFile = None,
     text: options.DraftColumn = None,
+    given: Given = None,
     out: Annotated[Path | None, options.option("CSV", "A new file for all the scores.")] = None,
     as_json: options.Json = False,
     **reading: Any,
@@ -30,7 +36,9 @@ def score(
     _check_column(text, file)
     if out:
         check_new_file(out)
-    found = causaltext.score(spec, texts or None, file=file, text=text, **reading)
+    found = causaltext.score(
+        spec, texts or None, file=file, text=text, given=options.parse_given(given), **reading
+    )
     if out:
         write_new_file(out, to_csv(found.table))
     _show(found, as_json)
@@ -42,12 +50,21 @@ def rank(
     texts: options.DraftTexts = None,
     file: options.DraftFile = None,
     text: options.DraftColumn = None,
+    given: Given = None,
     as_json: options.Json = False,
     **reading: Any,
 ) -> None:
     """Put drafts in order: by the forecast of an analysis with --meaning, or else by effects and bets."""
     _check_column(text, file)
-    found = causaltext.rank(run, texts or None, file=file, text=text, progress=file is not None, **reading)
+    found = causaltext.rank(
+        run,
+        texts or None,
+        file=file,
+        text=text,
+        given=options.parse_given(given),
+        progress=file is not None,
+        **reading,
+    )
     warn(Console(stderr=True), found.warnings if as_json else ())
     _show(found, as_json)
 

@@ -50,7 +50,7 @@ class Corpus:
     covariates: dict[str, Matrix]  # by description, such as "created (date)"
     feature_columns: dict[str, Vector]  # NaN where missing
     context: tuple[str, list[Prose]] | None  # the --context-text column's name and texts
-    by: Levels | None
+    by: list[Levels]
     rows: Rows  # those that are analysed
     strip: tuple[str, ...]
     data_hash: str
@@ -134,11 +134,12 @@ def build_corpus(
     columns = Columns(**roles, features=tuple(options.feature_columns)).renamed(spelled)
     where = [*conditions, *map(Condition.parse, options.where)]
     where = [replace(each, column=spelled(each.column)) for each in where]
-    context_text, by = (name and spelled(name) for name in (options.context_text, options.by))
+    context_text = options.context_text and spelled(options.context_text)
+    by = list(dict.fromkeys(map(spelled, options.by)))
     scale, strip = options.scale, options.strip
     carry = {key: spelled(name) for key, name in (carry or {}).items()}
     _check_roles(columns, context_text, by)
-    used = [*columns.names(), *filter(None, (context_text, by)), *carry.values()]
+    used = [*columns.names(), *filter(None, [context_text]), *by, *carry.values()]
     names = list(dict.fromkeys([*used, *(each.column for each in where), *shared_names(tables)]))
     rows, cleaner = Rows(tables, names, options.decimal), Cleaner(strip, unescapes=not before_format_4)
     column, notes = rows.column, list[str]()
@@ -180,8 +181,9 @@ def build_corpus(
         whole = _unstripped(column(columns.text), prose, strip)
         for name, pattern in options.adjust_patterns.items():
             covariates[f"{name} (pattern)"] = pattern_indicator(name, pattern, whole, notes)
-    if levels := read_levels(column(by), notes) if by else None:
-        covariates[f"{by} (subgroup)"] = group_indicators(levels.codes)
+    subgroups = [read_levels(column(name), notes) for name in by]
+    for levels in subgroups:
+        covariates[f"{levels.column} (subgroup)"] = group_indicators(levels.codes)
         categories.append(pd.Series(levels.codes))
     same_text = repeated_texts([each.text for each in prose], near=not before_format_4)
     grouping = group_rows(same_text, outcome, within, cluster, categories, before_format_4=before_format_4)
@@ -195,8 +197,8 @@ def build_corpus(
     for values in (outcome, grouping.groups, grouping.clusters, *covariates.values(), *features.values()):
         digest.update(b"" if values is None else np.asarray(values, dtype="<f8").tobytes())
     return Corpus(
-        rows.source, columns, prose, outcome, slopes, grouping, covariates, features, context, levels, rows,
-        tuple(strip), digest.hexdigest(), notes,
+        rows.source, columns, prose, outcome, slopes, grouping, covariates, features, context, subgroups,
+        rows, tuple(strip), digest.hexdigest(), notes,
         carried={key: column(name).categories().tolist() for key, name in carry.items()},
         unused=[name for name in names if name not in used],
     )  # fmt: skip
@@ -242,7 +244,7 @@ def _unused_option_notes(rows: Rows, stripped: Mapping[str, int]) -> list[str]:
     ]
 
 
-def _check_roles(columns: Columns, context_text: str | None, by: str | None) -> None:
+def _check_roles(columns: Columns, context_text: str | None, by: Sequence[str]) -> None:
     roles: dict[str, Sequence[str | None]] = {
         "--text": [columns.text],
         "--per": [columns.per],
@@ -251,14 +253,14 @@ def _check_roles(columns: Columns, context_text: str | None, by: str | None) -> 
         "--adjust": columns.adjust,
         "--feature-column": columns.features,
         "--context-text": [context_text],
-        "--by": [by],
+        "--by": by,
     }
     if context_text == columns.text:
         raise InputError(f"Column {context_text!r} is the text, so it cannot be --context-text too.")
     for option, names in roles.items():
         if columns.outcome in names:
             raise InputError(f"Column {columns.outcome!r} is the outcome, so it cannot be {option} too.")
-    for name in set(columns.features) & {*columns.adjust, *columns.within, by}:
+    for name in set(columns.features) & {*columns.adjust, *columns.within, *by}:
         raise InputError(f"Column {name!r} is a feature, so it cannot be held fixed too. Give it one role.")
 
 

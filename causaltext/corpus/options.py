@@ -37,7 +37,7 @@ class CorpusOptions(ReadOptions):
     strip: Sequence[str] = ()
     keep_repeats: bool = False
     keep_tests: bool = False
-    by: str | None = None
+    by: Sequence[str] = ()
     feature_columns: Sequence[str] = ()
 
     def __post_init__(self) -> None:

@@ -1,12 +1,13 @@
 """`rank`: drafts in order, by a forecast that has skill, or else by effects and then by bets."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from os import PathLike
 from typing import Any
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from causaltext.base.arguments import keywords_of
 from causaltext.corpus.options import ReadOptions
@@ -28,13 +29,14 @@ def rank(
     *,
     file: pd.DataFrame | str | PathLike[str] | None = None,
     text: str | None = None,
+    given: Mapping[str, ArrayLike] | None = None,
     progress: bool = False,
     **keywords: Any,
 ) -> Ranking:
     """Put `texts`, or the column `text` of `file`, in order. A run with `meaning` forecasts how they do."""
     found = open_run(run)
     drafts = read_drafts(found.spec, texts, file, text, ReadOptions(**keywords))
-    readings = (reader := Reader(found, progress=progress)).read(drafts)
+    readings = (reader := Reader(found, progress=progress)).read(drafts, given)
     order, places = _places(readings, found.spec.outcome.sign, by_forecast=reader.can_forecast)
     records: list[dict[str, Any]] = [
         {

@@ -99,7 +99,7 @@ class Ranking:
                 f"{run.source}. It is a prediction, and does not say what causes what."
             )
             return heading if run.spec.outcome.better == "higher" else f"{heading} Lower is better."
-        if not run.spec.features:
+        if run.spec.is_empty:
             return "No effect was found, so only a bet can tell drafts apart."
         if self._readings[0].effects is None:
             return (
@@ -156,6 +156,7 @@ class Ranking:
             yield "The forecast may not hold for a draft that is unlike the analysed texts."
         if "Effects" in kinds:
             yield "Only the Effects lines are causal findings; `causaltext score` gives their sizes."
+        yield from self._wording.dependences([own.effects for own in self._readings if own.effects])
 
     def _on_effects(self) -> Iterator[str | None]:
         scored = [reading.effects for reading in self._readings if reading.effects]

@@ -1,18 +1,29 @@
 """One reading of a draft by a run: whether it is plausible; its effects, bets and forecast, kept apart."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from causaltext.base.arrays import Mask, Matrix, Vector
 from causaltext.drafts.reasons import gaps
-from causaltext.drafts.score import Drafts, score_records, second_texts
+from causaltext.drafts.score import Drafts, known_of, score_records
 from causaltext.features.document import Document
 from causaltext.report.brief_lines import bets_of
 from causaltext.run.run import Run
-from causaltext.spec import Spec, as_spec, degrees_of, differences, implausibilities, read_texts
+from causaltext.spec import (
+    Spec,
+    as_spec,
+    degrees_of,
+    differences,
+    implausibilities,
+    measure_documents,
+    read_texts,
+    sides_of,
+    terms_of,
+)
 
 CLEAR_CHANCE = 0.58  # of a higher count in a test. Counts are noisy, so that of being truly better is larger
 TIE_BREAK = 1e-3  # of a bet, beside effects
@@ -46,9 +57,9 @@ class Reader:
         self._forecasting = run.forecasting if run else None
         self.can_forecast = bool(self._forecasting and self._forecasting.has_skill)
 
-    def read(self, drafts: Drafts) -> list[Reading]:
+    def read(self, drafts: Drafts, given: Mapping[str, ArrayLike] | None = None) -> list[Reading]:
         spec, documents = self.spec, drafts.documents
-        faults, given = implausibilities(spec, documents), second_texts(spec, drafts)
+        faults, given = implausibilities(spec, documents), known_of(spec, drafts, given or {})
         can_score = all(feature.from_text or feature.name in given for feature in spec.features)
         effects = score_records(spec, drafts, given, faults) if can_score else [None] * len(documents)
         texts = [document.text for document in documents]
@@ -84,9 +95,11 @@ class Reader:
         return sign * (self.spec.score(texts) + TIE_BREAK * bets)
 
     def steps(self, draft: str, rivals: Sequence[str]) -> Matrix:
-        """(rivals, features): how much more of each feature a rival has than the draft."""
-        degrees = degrees_of(self.spec, self.spec.measure([draft, *rivals]))
-        return degrees[1:] - degrees[0]
+        """(rivals, terms): how much more of each term of the index a rival has than the draft."""
+        spec, documents = self.spec, read_texts(self.spec, [draft, *rivals])
+        degrees = degrees_of(spec, measure_documents(spec, documents, None))
+        terms = terms_of(spec, degrees, documents, sides_of(spec, documents, None))
+        return terms[1:] - terms[0]
 
     def clearly_ahead(self, draft: str, rivals: Sequence[str]) -> Mask:
         """Ahead by effects beyond their uncertainty, or by a clear forecast that they do not contradict.
@@ -94,7 +107,7 @@ class Reader:
         Word lists and themes are left to the forecast: a search among many texts would only game them.
         """
         spec, sign = self.spec, self.spec.outcome.sign
-        moved = self.steps(draft, rivals) * np.array([not feature.ramp for feature in spec.features])
+        moved = self.steps(draft, rivals) * np.array([not term.ramp for term in spec.term_features])
         ends = sign * np.reshape([(gap["ci_low"], gap["ci_high"]) for gap in gaps(spec, moved)], (-1, 2))
         is_ahead = ends.min(axis=1) > 0
         if self.can_forecast and self._forecasting and self._forecasting.all_pairs:

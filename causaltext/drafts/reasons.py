@@ -1,6 +1,6 @@
 """What a draft's features add to its index, with intervals, and what to change."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from statistics import NormalDist
 from typing import Any
 
@@ -8,27 +8,31 @@ import numpy as np
 
 from causaltext.base.arrays import Matrix
 from causaltext.effects.inference.significance import ALPHA
+from causaltext.features.definition import Definition
 from causaltext.features.document import Document
 from causaltext.features.word_lists import WordList
-from causaltext.spec import Spec
+from causaltext.spec import Size, Spec, stands_out
 
 MAX_WORDS, LIST_WORDS, MAX_EDITS = 8, 3, 3
 MARKED = 0.9  # of a concept's ramp, which few texts pass; below it, a reader would not see the concept
 
 
 def gaps(spec: Spec, contrasts: Matrix, *, comparisons: int = 1) -> list[dict[str, float]]:
-    """For each row of (rows, features), its weighted sum and a 95% interval, for `comparisons` at once.
+    """For each row of (rows, terms), its weighted sum and a 95% interval, for `comparisons` at once.
 
     The interval is for the average of all texts with those features, and not for any one of them.
     """
-    covariance = np.reshape(spec.index.covariance, (len(spec.features),) * 2)
-    errors = np.sqrt(np.maximum(((contrasts @ covariance) * contrasts).sum(axis=1), 0))
+    errors = np.sqrt(np.maximum(((contrasts @ spec.term_covariance) * contrasts).sum(axis=1), 0))
     margins = errors * _quantile(spec, 1 - ALPHA / 2 / max(comparisons, 1))
-    estimates = contrasts @ np.array(spec.index.weights) + 0.0
+    estimates = contrasts @ spec.term_weights + 0.0
     return [
         {"change": estimate, "ci_low": estimate - margin, "ci_high": estimate + margin}
         for estimate, margin in zip(estimates.tolist(), margins.tolist(), strict=True)
     ]
+
+
+def as_gap(size: Size) -> dict[str, float]:
+    return {"change": size.estimate, "ci_low": size.ci_low, "ci_high": size.ci_high}
 
 
 def scaled(gap: Mapping[str, float], factor: float) -> dict[str, float]:
@@ -50,18 +54,28 @@ def _quantile(spec: Spec, level: float) -> float:
 
 
 class Reasons:
-    """Of one feature of a spec."""
+    """Of one term of a spec's index: a feature, or a feature in one kind of text."""
 
-    def __init__(self, spec: Spec, column: int) -> None:
-        self.definition, self.weight = spec.features[column], spec.index.weights[column]
-        self.feature, self.usual = self.definition.feature(), self.definition.mean_degree
-        self.list = (
-            WordList(self.definition.words) if self.definition.ramp and self.definition.words else None
-        )
-        self.effect = gaps(spec, np.eye(len(spec.features))[[column]])[0]
-        if (size := self.definition.shrunk) and not self.definition.ramp:
-            self.effect = {"change": size.estimate, "ci_low": size.ci_low, "ci_high": size.ci_high}
-        self.merit = spec.outcome.sign * self.effect["change"]  # above zero if the feature helps
+    def __init__(
+        self, definition: Definition, effect: dict[str, float], weight: float, usual: float, sign: int
+    ) -> None:
+        self.definition, self.effect, self.weight, self.usual = definition, effect, weight, usual
+        self.feature = definition.feature()
+        self.list = WordList(definition.words) if definition.ramp and definition.words else None
+        self.merit = sign * effect["change"]  # above zero if the feature helps
+
+    @classmethod
+    def of_feature(cls, spec: Spec, column: int) -> "Reasons":
+        feature = spec.features[column]
+        effect = gaps(spec, np.eye(len(spec.term_weights))[[column]])[0]
+        if feature.shrunk and not feature.ramp:
+            effect = as_gap(feature.shrunk)
+        return cls(feature, effect, spec.index.weights[column], feature.mean_degree, spec.outcome.sign)
+
+    @classmethod
+    def of_side(cls, spec: Spec, feature: Definition, size: Size) -> "Reasons | None":
+        """None where the feature makes no clear difference."""
+        return cls(feature, as_gap(size), size.estimate, 0, spec.outcome.sign) if stands_out(size) else None
 
     def explain(self, document: Document, value: float, degree: float) -> tuple[dict | None, dict | None]:
         """What the feature does to the draft, and the edit that would gain from it. Either may be None."""
@@ -117,10 +131,9 @@ class Reasons:
         return reason, {"feature": name, "advice": advice, **gain} if gain["change"] else None
 
 
-def explain(
-    features: list[Reasons], document: Document, values: list[float], degrees: list[float], sign: int
-) -> dict[str, Any]:
-    found = [each.explain(document, *own) for each, *own in zip(features, values, degrees, strict=True)]
+def explain(terms: Iterable[tuple[Reasons, float, float]], document: Document, sign: int) -> dict[str, Any]:
+    """Each of the `terms` comes with the draft's value and degree."""
+    found = [term.explain(document, value, degree) for term, value, degree in terms]
     reasons = sorted((each for each, _ in found if each), key=lambda each: -abs(each["change"]))
     edits = sorted((each for _, each in found if each), key=lambda each: -sign * each["change"])
     return {

@@ -1,6 +1,6 @@
 """`score`: drafts in, one record for each out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from causaltext.base.arguments import keywords_of
-from causaltext.base.arrays import Mask, Matrix
+from causaltext.base.arrays import Mask, Matrix, Vector
 from causaltext.base.errors import InputError
 from causaltext.corpus.columns import column_of
 from causaltext.corpus.options import ReadOptions
@@ -29,6 +29,8 @@ from causaltext.spec import (
     implausibilities,
     measure_documents,
     read_texts,
+    sides_of,
+    terms_of,
 )
 
 
@@ -53,10 +55,11 @@ def score(
     """Score and rank `texts`, or the column `text` of `file`, which may also be a DataFrame.
 
     A feature that text alone cannot give comes from `given`, or else from the file's column of its name.
+    So does a column on which an effect depends, for which one value may serve all drafts.
     """
     spec, given, reading = as_spec(spec), dict(given or {}), ReadOptions(**keywords)
     drafts = read_drafts(spec, texts, file, text, reading)
-    given = second_texts(spec, drafts) | given
+    given = known_of(spec, drafts, given, reading.decimal)
     for feature in [each for each in spec.features if not each.from_text and each.name not in given]:
         if feature.name.casefold() not in map(str.casefold, drafts.table):
             raise InputError(
@@ -71,7 +74,23 @@ def score(
     return ScoredDrafts(spec, score_records(spec, drafts, given, implausibilities(spec, drafts.documents)))
 
 
-def second_texts(spec: Spec, drafts: Drafts) -> dict[str, ArrayLike]:
+def known_of(
+    spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike], decimal: str | None = None
+) -> dict[str, ArrayLike]:
+    """`given`, and what the drafts' table says of their second texts and of the modifiers' columns."""
+    known, spelled = _second_texts(spec, drafts), {name.casefold(): name for name in given}
+    for segment in (modifier.segment for modifier in spec.modifiers):
+        if not (name := segment.column):
+            continue
+        if name.casefold() in spelled:
+            known[name] = given[spelled[name.casefold()]]
+        elif name.casefold() in map(str.casefold, drafts.table):
+            column = column_of(drafts.table, name, drafts.source, decimal)
+            known[name] = column.numbers() if segment.values is None else column.categories()
+    return known | dict(given)
+
+
+def _second_texts(spec: Spec, drafts: Drafts) -> dict[str, ArrayLike]:
     """For a feature such as has_subtitle, which drafts have one. Without that column, none has."""
     columns = {presence_name(name): name for name in drafts.table}
     return {
@@ -131,19 +150,20 @@ def score_records(
     spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike], faults: Sequence[str | None]
 ) -> list[dict[str, Any]]:
     """A draft with a fault is implausible. It keeps its index, but nothing is expected of it."""
-    values = measure_documents(spec, drafts.documents, given)
-    degrees, features = degrees_of(spec, values), [Reasons(spec, each) for each in range(len(spec.features))]
-    scores = degrees @ np.array(spec.index.weights) + 0.0
-    changes = gaps(spec, degrees - [each.mean_degree for each in spec.features])
+    documents, sides = drafts.documents, sides_of(spec, drafts.documents, given)
+    values = measure_documents(spec, documents, given)
+    degrees = degrees_of(spec, values)
+    terms = terms_of(spec, degrees, documents, sides)
+    usual = np.pad([feature.mean_degree for feature in spec.features], (0, 2 * len(spec.modifiers)))
     rows = zip(
         drafts.texts,
-        drafts.documents,
-        scores.tolist(),
-        changes,
-        _standings(spec, degrees, np.array([fault is None for fault in faults])),
+        documents,
+        (terms @ spec.term_weights + 0.0).tolist(),
+        gaps(spec, terms - usual),
+        _standings(spec, terms, np.array([fault is None for fault in faults])),
         faults,
-        values.to_numpy().tolist(),
-        degrees.tolist(),
+        _counting_terms(spec, values.to_numpy(), terms, sides),
+        sides,
         strict=True,
     )
     return [
@@ -155,13 +175,43 @@ def score_records(
             **(
                 {"helps": [], "hurts": [], "edits": []}
                 if fault
-                else explain(features, document, own_values, own_degrees, spec.outcome.sign)
+                else explain(own, document, spec.outcome.sign)
             ),
             "unlike": differences(spec, document) if spec.profile else None,
             "implausible": fault,
+            **({"segments": _segments(spec, own_sides)} if spec.modifiers else {}),
         }
-        for draft, document, index, change, standing, fault, own_values, own_degrees in rows
+        for draft, document, index, change, standing, fault, own, own_sides in rows
     ]
+
+
+def _counting_terms(
+    spec: Spec, values: Matrix, terms: Matrix, sides: Matrix
+) -> Iterator[list[tuple[Reasons, float, float]]]:
+    """For each draft, the terms that apply to it, with its values and degrees."""
+    count = len(spec.features)
+    features = [Reasons.of_feature(spec, column) for column in range(count)]
+    by_side = [[Reasons.of_side(spec, own.feature, size) for _, size in own.sides] for own in spec.modifiers]
+    for own_values, own_terms, own_sides in zip(values.tolist(), terms.tolist(), sides.tolist(), strict=True):
+        found = {
+            reasons.definition.name: (reasons, value, degree)
+            for reasons, value, degree in zip(features, own_values, own_terms, strict=False)
+        }
+        for place, side in enumerate(own_sides):
+            if side in (0, 1):
+                found.pop(name := spec.modifiers[place].feature.name, None)
+                if reasons := by_side[place][side == 0]:
+                    degree = own_terms[count + 2 * place + (side == 0)]
+                    found[name] = reasons, degree, degree
+        yield list(found.values())
+
+
+def _segments(spec: Spec, sides: Vector) -> dict[str, str | None]:
+    """For each feature whose effect differs, which kind of text the draft is; None if that is not known."""
+    return {
+        modifier.feature.name: {1: modifier.segment.inside, 0: modifier.segment.outside}.get(side)
+        for modifier, side in zip(spec.modifiers, sides.tolist(), strict=True)
+    }
 
 
 def _standings(spec: Spec, degrees: Matrix, plausible: Mask) -> list[dict[str, Any]]:
@@ -174,7 +224,7 @@ def _standings(spec: Spec, degrees: Matrix, plausible: Mask) -> list[dict[str, A
 def _among_rivals(spec: Spec, degrees: Matrix) -> list[dict[str, Any]]:
     """The leader was picked by the same estimates, so the intervals allow for every rival that differs."""
     patterns, pattern_of = np.unique(np.c_[degrees, np.zeros(len(degrees))], axis=0, return_inverse=True)
-    scores = spec.outcome.sign * (patterns[:, :-1] @ np.array(spec.index.weights))[pattern_of.ravel()]
+    scores = spec.outcome.sign * (patterns[:, :-1] @ spec.term_weights)[pattern_of.ravel()]
     leader = int(scores.argmax())
     behind = gaps(spec, degrees - degrees[leader], comparisons=len(patterns) - 1)
     close = [scaled(gap, spec.outcome.sign)["ci_high"] >= 0 for gap in behind]

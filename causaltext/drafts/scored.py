@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from causaltext.base.output import printable
+from causaltext.base.output import command_line, printable
 from causaltext.drafts.reasons import scaled
 from causaltext.report.units import OutcomeUnits, percent, readable
 from causaltext.spec import Spec
@@ -21,7 +21,7 @@ WIDE = ("Chance", "Tie", "For", "Against", "Effects", "Bets", "Unlike")  # the k
 class Wording:
     def __init__(self, spec: Spec) -> None:
         self.spec, self.units = spec, OutcomeUnits(spec)
-        errors = [math.sqrt(max(row[place], 0)) for place, row in enumerate(spec.index.covariance)]
+        errors = [math.sqrt(max(variance, 0)) for variance in spec.term_covariance.diagonal()]
         self._like = 0 if self.units.log else self.units.level(2 * max(errors, default=0))
 
     def amount(self, change: float) -> str:
@@ -33,14 +33,14 @@ class Wording:
     def estimate(self, gap: Record) -> str:
         if gap.get("implausible"):
             return refusal("No estimate", gap["implausible"])
-        if not self.spec.features:
+        if self.spec.is_empty:
             return ""
         if gap["ci_low"] is None:
             return f"about {self.amount(gap['change'])}, untested"
         return f"{self.amount(gap['change'])} ({self.amount(gap['ci_low'])} to {self.amount(gap['ci_high'])})"
 
     def heading(self) -> str:
-        if not self.spec.features:
+        if self.spec.is_empty:
             return "The spec holds no feature, so it cannot tell drafts apart."
         level = self.units.level(self.spec.outcome.mean)
         usual = f"{'a typical' if self.units.log else 'an average'} text's {readable(level, like=level / 10)}"
@@ -89,7 +89,7 @@ class Wording:
     def verdict(self, records: Sequence[Record]) -> str | None:
         """Drafts are numbered as they were given."""
         order = [row for row in in_order(records) if not records[row]["implausible"]]
-        if len(order) < 2 or not self.spec.features:
+        if len(order) < 2 or self.spec.is_empty:
             return None
         first, second, *_ = order
         if not records[first]["too_close_to_call"]:
@@ -103,7 +103,7 @@ class Wording:
         )
 
     def cautions(self, records: Sequence[Record]) -> Iterator[str]:
-        if not self.spec.features or all(record["implausible"] for record in records):
+        if self.spec.is_empty or all(record["implausible"] for record in records):
             return
         if any(feature.is_as_read for feature in self.spec.features):
             yield "Concepts count as a model reads them. Its mistakes are not in the intervals."
@@ -113,6 +113,7 @@ class Wording:
             )
         elif len(records) > 1 and (unlike := sum(bool(each["unlike"]) for each in records)):
             yield f"Drafts unlike the analysed texts: {unlike:,} of {len(records):,}."
+        yield from self.dependences(records)
         yield from self._against_the_report(records)
         within = " and ".join(self.spec.columns.within)
         design = f"comparisons within {within}" if within else "an observational analysis"
@@ -120,6 +121,17 @@ class Wording:
             f"The effects come from {design}. They are averages over texts with these features: any one text "
             "can do much better or worse. Make an edit only where it stays true."
         )
+
+    def dependences(self, records: Sequence[Record]) -> Iterator[str]:
+        for modifier in self.spec.modifiers if records else ():
+            sides = " and ".join(f"{self.amount(size.estimate)} {where}" for where, size in modifier.sides)
+            said = f"The effect of {modifier.feature.label} is {sides}."
+            if all(record["segments"][modifier.feature.name] for record in records):
+                yield f"{said} Each draft is scored by its own kind."
+            else:
+                column, values = modifier.segment.column, modifier.segment.values
+                example = command_line([f"{column}={next(iter(values)) if values else 'NUMBER'}"])
+                yield f"{said} With no known {column}, the average counts. Add --given {example}."
 
     def _against_the_report(self, records: Sequence[Record]) -> Iterator[str]:
         """Why a draft's total is not the sum of its lines."""

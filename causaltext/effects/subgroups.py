@@ -1,29 +1,32 @@
 """One treatment's effect in each of several subgroups, from the fits made on all rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import stats
 
-from causaltext.base.arrays import Codes
+from causaltext.base.arrays import Codes, Vector
 from causaltext.effects.estimators import Fitted, score_fits
 from causaltext.effects.inference.overlap import NotEstimableError, Population, check_counts
 from causaltext.effects.inference.standard_errors import Estimate, influence_directions
 
 
 def subgroup_effects(
-    fitted: Fitted, codes: Codes, count: int, population: Population
+    fitted: Fitted, codes: Codes, count: int, population: Population, scale: Vector | None = None
 ) -> list[Estimate | str]:
     """For each subgroup its estimate, or the reason that it has none. `codes` is by row of the sample,
-    and no group spans two subgroups."""
+    and no group spans two subgroups. `scale` is how far one unit of effect moves each row's outcome."""
     found: list[Estimate | str] = []
     for rows in (codes == code for code in range(count)):
         sample = fitted.sample.take(rows)
         try:
             check_counts(sample)
-            found.append(
-                score_fits(sample, {"combined": fitted.combined.take(rows)}, population).estimate("combined")
+            own = score_fits(sample, {"combined": fitted.combined.take(rows)}, population).estimate(
+                "combined"
             )
+            unit = 1 if scale is None else scale[rows].mean()
+            found.append(replace(own, estimate=own.estimate / unit, std_error=own.std_error / unit))
         except NotEstimableError as reason:
             found.append(str(reason))
     return found

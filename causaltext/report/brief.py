@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from causaltext.base.output import listing
-from causaltext.report import description, meaning, tested
+from causaltext.report import description, meaning, modifiers, tested
 from causaltext.report.advice import advice_for
 from causaltext.report.brief_lines import (
     CONFIDENT,
@@ -75,10 +75,15 @@ class Brief:
             return f"{description.first_test(self._run)} To do so, {test}"
         if self._clear:
             first = self._clear[0]
-            advice = instruction(first, self._run.tone(first) == "helps")
+            advice = modifiers.limited_instruction(self._run, first) or instruction(
+                first, self._run.tone(first) == "helps"
+            )
             if first.shrunk and first.shrunk.chance < CONFIDENT:
                 return f"{advice}. It only just stands out, so to be sure, run A/B tests: {test}"
             return f"{advice}. Of all that we are confident of, that matters most."
+        for finding in self._findings:
+            if limited := modifiers.limited_instruction(self._run, finding):
+                return f"{limited}. Over all texts that does not show, but there it does."
         if self.question:
             return f"Change nothing yet, and answer one question. {self.question.asked}"
         if self._bets and (shrunk := self._bets[0].shrunk):
@@ -102,6 +107,8 @@ class Brief:
             self._open_question(),
             self._verdicts("Do", "helps", "Nothing has clearly helped yet."),
             self._verdicts("Avoid", "hurts", "Nothing has clearly hurt yet."),
+            modifiers.which_texts(self._run),
+            modifiers.together(self._run),
             self.bets,
         ]
         found = [

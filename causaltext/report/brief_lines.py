@@ -11,6 +11,7 @@ from causaltext.report.doubts import withholding
 from causaltext.report.units import Units, percent, rounded, spaced
 from causaltext.run.findings import WITHIN_REACH, Effect, Example, Finding
 from causaltext.run.run import Run
+from causaltext.run.selection import usable_difference
 from causaltext.spec import Size
 
 CONFIDENT = 0.9  # chance
@@ -78,7 +79,7 @@ class Lines:
         return next(own, None) or finding.effects["combined"]
 
     def nuance(self, finding: Finding) -> str:
-        said, curve, breakdown = "", finding.curve, finding.breakdown
+        said, curve = "", finding.curve
         if curve and curve.shape in ("peak", "dip"):
             turn = (max if curve.shape == "peak" else min)(curve.points[1:-1], key=lambda each: each.estimate)
             is_best = (curve.shape == "peak") == (self._run.spec.outcome.better == "higher")
@@ -86,12 +87,16 @@ class Lines:
                 f" The amount matters: results are {'best' if is_best else 'worst'} near "
                 f"{sentences.dose(turn.value, finding)}."
             )
-        if breakdown and breakdown.differs:
+        if difference := usable_difference(finding, self._run.spec):
+            said += " That is an average: see “For which texts”."
+        for breakdown in finding.breakdowns:
+            if not breakdown.differs or (difference and difference.segment.column == breakdown.column):
+                continue
             least, *_, most = sorted(
                 (each.effect.estimate, each.level) for each in breakdown.subgroups if each.effect
             )
             ends = (f"{self._units.amount(size, finding)} for {level}" for size, level in (least, most))
-            said += f" It differs by {spaced(self._run.by or '')}, from {' to '.join(ends)}."
+            said += f" It differs by {spaced(breakdown.column)}, from {' to '.join(ends)}."
         return said
 
     def bet(self, finding: Finding) -> Line:
@@ -115,9 +120,7 @@ class Lines:
     def is_little(self, finding: Finding) -> bool:
         if finding.verdict != "unclear" or finding.is_withheld or finding.is_bet or finding.is_as_read:
             return False
-        if (finding.curve and finding.curve.shape != "unclear") or (
-            finding.breakdown and finding.breakdown.differs
-        ):
+        if (finding.curve and finding.curve.shape != "unclear") or finding.varies:
             return False
         share = self._units.relative(reach(finding), finding)
         return reach(finding) < LITTLE_SPREAD * self._run.spec.outcome.std and (share or 0) < LITTLE_SHARE

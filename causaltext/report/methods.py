@@ -1,6 +1,6 @@
 """`methods.md`: what this run did, in words for a paper's methods section."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from causaltext.base.output import listing
 from causaltext.effects.inference.significance import ALPHA, uses_bootstrap
@@ -11,6 +11,7 @@ from causaltext.run.findings import Finding
 from causaltext.run.run import Run
 
 TITLES = {
+    "Ahrens et al.": "Model Averaging and Double Machine Learning",
     "Battocchi et al.": "EconML: A Python Package for ML-Based Heterogeneous Treatment Effects Estimation",
     "Chernozhukov et al.": "Double/Debiased Machine Learning for Treatment and Structural Parameters",
     "Egami et al.": "Using Imperfect Surrogates for Downstream Inference",
@@ -18,11 +19,13 @@ TITLES = {
     "Holm": "A Simple Sequentially Rejective Multiple Test Procedure",
     "Ke et al.": "LightGBM: A Highly Efficient Gradient Boosting Decision Tree",
     "Li, Morgan and Zaslavsky": "Balancing Covariates via Propensity Score Weighting",
+    "Nie and Wager": "Quasi-Oracle Estimation of Heterogeneous Treatment Effects",
     "Robins, Rotnitzky and Zhao": (
         "Estimation of Regression Coefficients When Some Regressors Are Not Always Observed"
     ),
     "Romano and Wolf": "Stepwise Multiple Testing as Formalized Data Snooping",
     "Sharma and Kiciman": "DoWhy: An End-to-End Library for Causal Inference",
+    "Zhao, Small and Rosenbaum": "Cross-Screening in Observational Studies That Test Many Hypotheses",
 }
 
 
@@ -112,9 +115,10 @@ def _estimators(run: Run, estimated: Sequence[Finding]) -> Iterator[str]:
     yield (
         "We used doubly robust scores (Robins, Rotnitzky and Zhao) with cross-fitting (Chernozhukov et "
         f"al.) over {folds} folds, which kept groups and repeated texts whole. The propensity and outcome "
-        "models began as penalized regressions with screened nonlinear terms. What they left was learned "
-        "twice: by small neural networks (Goyal et al.), and by gradient-boosted trees (Ke et al.) fitted "
-        "through EconML (Battocchi et al.). Each estimate is the mean of those two sets of scores."
+        "models began as penalized regressions, and were completed in two ways: by a neural network with a "
+        "shared representation (Goyal et al.), and by screened nonlinear terms and gradient-boosted trees "
+        "(Ke et al.), for which EconML gave the estimate (Battocchi et al.). The reported estimate stacks "
+        "the two sets of predictions by their held-out errors (Ahrens et al.)."
     )
     if corrected := _names([finding for finding in estimated if finding.label_check]):
         yield (
@@ -139,36 +143,51 @@ def _inference(run: Run, estimated: Sequence[Finding]) -> Iterator[str]:
         "skewed or groups few. The 95% intervals use a t distribution with effective degrees of freedom, "
         "and are not adjusted for multiplicity."
     )
-    if primary := [finding for finding in estimated if finding.is_primary]:
+    degrees = {
+        own.definition.name: own.diagnostics.degrees_of_freedom or 0 for own in estimated if own.diagnostics
+    }
+    degrees |= {pair.name: degrees[pair.feature] for pair in run.interactions if pair.effect}
+    if primary := {name: degrees[name] for name in run.primary if name in degrees}:
         yield (
-            f"We named {_names(primary)} as primary, with {_adjustment(primary)}. The other results are "
-            f"exploratory, with {_adjustment(estimated)}."
+            f"We named {listing(list(primary))} as primary, with {_adjustment(primary)}. The other results "
+            f"are exploratory, with {_adjustment(degrees)}."
         )
     else:
-        yield f"No feature was named as primary, and we report {_adjustment(estimated)}."
+        yield f"No feature was named as primary, and we report {_adjustment(degrees)}."
     yield f"An effect counts as shown when that p-value is under {ALPHA}."
+    if pairs := [pair.name for pair in run.interactions if pair.effect]:
+        yield (
+            f"We estimated the interaction {listing(pairs)} by regressing residuals on residuals (Nie and "
+            "Wager), under overlap weights, and let the effect vary linearly with the covariates."
+        )
     if run.by:
         yield (
-            f"We also compared the effects across values of {run.by}, by Wald tests that were adjusted for "
-            "the number of features (Holm)."
+            f"We also compared the effects across values of {listing(run.by)}, by Wald tests that were "
+            "adjusted for their number (Holm)."
+        )
+    if run.divisions:
+        found = _names([finding for finding in estimated if finding.difference]) or "no feature"
+        yield (
+            f"Among {run.divisions} divisions of the texts by topic, length and the adjusted columns, a "
+            "causal tree chose one for each feature on each half of the data, and the other half tested it "
+            f"(Zhao, Small and Rosenbaum). That confirmed a difference for {found}."
         )
 
 
-def _adjustment(family: Sequence[Finding]) -> str:
-    if len(family) == 1:
+def _adjustment(degrees: Mapping[str, float]) -> str:
+    """Of a family, from each test's degrees of freedom."""
+    if len(degrees) == 1:
         return "an unadjusted p-value"
-    degrees = [finding.diagnostics.degrees_of_freedom or 0 for finding in family if finding.diagnostics]
-    method = (
-        "a step-down bootstrap (Romano and Wolf)" if uses_bootstrap(degrees) else "step-down bounds (Holm)"
-    )
-    return f"p-values that control the familywise error over {len(family)} features by {method}"
+    is_bootstrap = uses_bootstrap(list(degrees.values()))
+    method = "a step-down bootstrap (Romano and Wolf)" if is_bootstrap else "step-down bounds (Holm)"
+    return f"p-values that control the familywise error over {len(degrees)} tests by {method}"
 
 
 def _checks(run: Run, estimated: Sequence[Finding]) -> Iterator[str]:
     for finding in estimated:
         if finding.is_withheld and not finding.is_background:
             yield f"We draw no conclusion on {finding.definition.name} ({verdict_words(finding)})."
-    if twice := _names([own for own in estimated if any(ruling.other_way for ruling in own.rulings)]):
+    if twice := _names([own for own in estimated if own.spans_both_ways]):
         yield (
             f"Two defensible designs gave different answers for {twice}. There we report the estimate nearer "
             "zero, an interval that spans both, and the larger p-value."

@@ -5,6 +5,7 @@ import io
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 
@@ -15,9 +16,9 @@ from causaltext.base.escapes import without_controls
 from causaltext.base.folders import write_file
 from causaltext.base.output import listing
 from causaltext.effects.inference.significance import ALPHA
-from causaltext.report.sentences import verdict_words
+from causaltext.report.sentences import interaction_label, verdict_words
 from causaltext.report.units import OutcomeUnits, p_value, readable, spaced
-from causaltext.run.findings import Finding
+from causaltext.run.findings import Effect
 from causaltext.run.opening import RunSource, open_run
 from causaltext.run.run import Run
 
@@ -106,22 +107,45 @@ def table(runs: RunSource | Sequence[RunSource] | Mapping[str, RunSource]) -> Pa
     return _side_by_side(named)
 
 
+@dataclass(frozen=True)
+class _Row:
+    """A feature or an interaction."""
+
+    name: str
+    label: str
+    share: str
+    effect: Effect | None
+    marks: str
+
+
+def _rows(run: Run) -> list[_Row]:
+    def marks(*apply: bool) -> str:
+        return "".join(compress((CLEAR, WITHHELD, BOTH_WAYS, PRIMARY), apply))
+
+    rows = [
+        _Row(
+            own.definition.name, own.definition.label, f"{own.prevalence:.0%}", own.effect,
+            marks(own.is_clear, own.is_withheld, own.spans_both_ways, own.is_primary),
+        )
+        for own in run.findings
+    ]  # fmt: skip
+    for pair in run.interactions:
+        own = marks(run.verdict_on(pair) in ("raises", "lowers"), run.withholds(pair), False, pair.is_primary)
+        rows.append(_Row(pair.name, interaction_label(run, pair), "", pair.effect, own))
+    return rows
+
+
 def _in_full(run: Run) -> PaperTable:
     rows = []
-    for finding in sorted(run.findings, key=lambda finding: not finding.is_primary):
+    for row in sorted(_rows(run), key=lambda row: PRIMARY not in row.marks):
         cells = ["not estimable", "", "", "", ""]
-        if effect := finding.effect:
-            error, low, high = (
-                _number(value, finding, run) for value in (effect.std_error, effect.ci_low, effect.ci_high)
+        if effect := row.effect:
+            size, error, low, high = (
+                _number(value, effect, run)
+                for value in (effect.estimate, effect.std_error, effect.ci_low, effect.ci_high)
             )
-            cells = [
-                _marked(finding, run),
-                error,
-                f"{low} to {high}",
-                p_value(effect.p_adjusted),
-                f"{effect.n:,}",
-            ]
-        rows.append([finding.definition.label, f"{finding.prevalence:.0%}", *cells])
+            cells = [size + row.marks, error, f"{low} to {high}", p_value(effect.p_adjusted), f"{effect.n:,}"]
+        rows.append([row.label, row.share, *cells])
     headings = ["Having", "Texts", "Effect", "SE", "95% interval", "Adj. p", "n"]
     opening = (
         f"Average effects in {_unit(run)}. Texts: the share that have the feature. n: the rows compared."
@@ -136,11 +160,12 @@ def _side_by_side(named: Mapping[str, Run]) -> PaperTable:
     """A feature that has another cut in another run is another treatment, and gets a row of its own."""
     runs, cells = list(named.values()), dict[tuple[str, str], list[str]]()
     for place, run in enumerate(runs):
-        for finding in run.findings:
-            row = cells.setdefault((finding.definition.name, finding.definition.label), [""] * len(runs))
-            row[place] = "not estimable"
-            if effect := finding.effect:
-                row[place] = f"{_marked(finding, run)} ({_number(effect.std_error, finding, run)})"
+        for row in _rows(run):
+            cell = "not estimable"
+            if effect := row.effect:
+                size, error = (_number(value, effect, run) for value in (effect.estimate, effect.std_error))
+                cell = f"{size}{row.marks} ({error})"
+            cells.setdefault((row.name, row.label), [""] * len(runs))[place] = cell
     summary = [
         ["Rows", *(f"{run.spec.provenance.rows:,}" for run in runs)],
         ["Clusters", *(f"{run.comparison.clusters:,}" for run in runs)],
@@ -160,14 +185,16 @@ def _table(
 ) -> PaperTable:
     findings = [finding for run in runs for finding in run.findings if finding.effect]
     notes = [opening, f"{CLEAR} p < {ALPHA}, adjusted for the number of features in its analysis."]
-    if any(finding.is_primary for finding in findings):
+    if any(run.interactions for run in runs):
+        notes.append("A × B: the effect of A with B, less its effect without B.")
+    if any(run.primary for run in runs):
         notes.append(
             f"{PRIMARY} Primary hypothesis, adjusted among the primary ones alone. The others in that "
             "analysis are exploratory."
         )
     if reasons := dict.fromkeys(verdict_words(finding) for finding in findings if finding.is_withheld):
         notes.append(f"{WITHHELD} No verdict ({'; '.join(reasons)}).")
-    if any(map(_spans_both_ways, findings)):
+    if any(finding.spans_both_ways for finding in findings):
         notes.append(
             f"{BOTH_WAYS} Estimated in two ways: the smaller estimate, and an interval that spans both."
         )
@@ -184,26 +211,11 @@ def held_fixed(run: Run) -> str:
     return listing(["the other features", *topic, *run.comparison.covariates])
 
 
-def _spans_both_ways(finding: Finding) -> bool:
-    return any(ruling.other_way for ruling in finding.rulings)
-
-
-def _marked(finding: Finding, run: Run) -> str:
-    marks = {
-        CLEAR: finding.is_clear,
-        WITHHELD: finding.is_withheld,
-        BOTH_WAYS: _spans_both_ways(finding),
-        PRIMARY: finding.is_primary,
-    }
-    number = _number(finding.effects["combined"].estimate, finding, run)
-    return number + "".join(mark for mark, applies in marks.items() if applies)
-
-
-def _number(value: float, finding: Finding, run: Run) -> str:
-    """To two digits of the feature's standard error."""
+def _number(value: float, effect: Effect, run: Run) -> str:
+    """To two digits of the effect's standard error."""
     units = OutcomeUnits(run.spec)
     factor = 1 if units.log else units.factor
-    return readable(factor * value, like=factor * finding.effects["combined"].std_error)
+    return readable(factor * value, like=factor * effect.std_error)
 
 
 def _unit(run: Run) -> str:

@@ -8,7 +8,7 @@ from causaltext.corpus.build import ESTIMABLE_ROWS
 from causaltext.report.doubts import all_warnings, label_of, withholding
 from causaltext.report.meaning import AS_READ, found_sentences, measurement_sentence
 from causaltext.report.units import Units, p_value, percent, readable
-from causaltext.run.findings import Finding
+from causaltext.run.findings import Breakdown, Finding, Interaction
 from causaltext.run.run import Run
 
 VERDICT_ORDER = {"raises": 0, "lowers": 0, "unclear": 1, "not_estimable": 2}
@@ -295,9 +295,38 @@ def curve_sentence(finding: Finding, units: Units) -> str:
     return f"As {span}, the outcome {curve.shape}, and shows no clear turn.{beyond}"
 
 
-def breakdown_sentence(finding: Finding, units: Units, column: str) -> str:
-    found, label = finding.breakdown, finding.definition.label
+def difference_sentence(finding: Finding, units: Units) -> str:
+    found = finding.difference
     assert found is not None
+    return (
+        f"The effect of having {finding.definition.label} is {units.stated(found.inside, finding)} "
+        f"{found.segment.inside}, and {units.stated(found.outside, finding)} {found.segment.outside}. One "
+        "half of the texts chose that division and the other confirmed it (adjusted p "
+        f"{p_value(found.p_adjusted)})."
+    )
+
+
+def interaction_label(run: Run, pair: Interaction) -> str:
+    return " × ".join(run.finding(name).definition.label for name in pair.name.split(":"))
+
+
+def interaction_sentence(run: Run, pair: Interaction, units: Units) -> str:
+    finding, other = run.finding(pair.feature), run.finding(pair.beside).definition.label
+    if not (pair.effect and pair.together and pair.alone):
+        return f"The interaction {pair.name!r} is not estimable: {pair.reason}."
+    verdict = "is unclear" if run.verdict_on(pair) == "unclear" else "is clear"
+    if run.withholds(pair):
+        verdict = "has no verdict, as one of its features has none"
+    return (
+        f"The interaction {pair.name!r} {verdict}: having {other} changes the effect of having "
+        f"{finding.definition.label} by {units.stated(pair.effect, finding)}, from "
+        f"{units.brief(pair.alone.estimate, finding)} to {units.brief(pair.together.estimate, finding)} "
+        f"(adjusted p {p_value(pair.effect.p_adjusted)})."
+    )
+
+
+def breakdown_sentence(finding: Finding, found: Breakdown, units: Units) -> str:
+    label, column = finding.definition.label, found.column
     if found.p_adjusted is None:
         return (
             f"The effect of having {label} can be estimated for too few values of {column} to compare them."
@@ -348,18 +377,29 @@ def discovery_sentences(run: Run) -> list[str]:
 
 
 def primary_sentences(run: Run) -> list[str]:
-    names = [repr(finding.definition.name) for finding in run.findings if finding.is_primary]
+    names = list(map(repr, run.primary))
     if not names:
         return []
     return [
-        f"Primary: {listing(names)}. A primary verdict allows only for the primary features. All other "
+        f"Primary: {listing(names)}. A primary verdict allows only for the primary hypotheses. All other "
         "results are exploratory, and allow for every feature."
     ]
 
 
+def _subgroup_sentences(run: Run, column: str, units: Units) -> list[str]:
+    found = [(finding, own) for finding in run.findings for own in finding.breakdowns if own.column == column]
+    if differing := [breakdown_sentence(finding, own, units) for finding, own in found if own.differs]:
+        return differing
+    if tested := sum(own.p_value is not None for _, own in found):
+        return [
+            f"No effect clearly differs by {column}, of the {tested} that could be compared. Only a large "
+            "difference would show."
+        ]
+    return [f"No effect can be estimated for two values of {column}: each has too few rows or clusters."]
+
+
 def clear_ones(run: Run, units: Units) -> list[str]:
     """What a reader of the single effects would miss."""
-    differing = [each for each in run.findings if each.breakdown and each.breakdown.differs]
     lines = primary_sentences(run)
     lines += [sentence for finding in run.findings for sentence in both_ways_sentences(finding, units)]
     lines += [
@@ -367,19 +407,12 @@ def clear_ones(run: Run, units: Units) -> list[str]:
         for each in run.findings
         if each.label_check or (each.concept_check and not each.definition.is_automatic_concept)
     ]
-    lines += (
-        found_sentences(run)
-        + discovery_sentences(run)
-        + [breakdown_sentence(each, units, run.by or "") for each in differing]
-    )
-    if run.by and not differing:
-        tested = sum(bool(each.breakdown and each.breakdown.p_value is not None) for each in run.findings)
-        lines.append(
-            f"No effect clearly differs by {run.by}, of the {tested} that could be compared. Only a "
-            "large difference would show."
-            if tested
-            else f"No effect can be estimated for two values of {run.by}: each has too few rows or clusters."
-        )
+    lines += found_sentences(run) + discovery_sentences(run)
+    lines += [interaction_sentence(run, pair, units) for pair in run.interactions]
+    lines += [
+        difference_sentence(own, units) for own in run.findings if own.difference and not own.is_withheld
+    ]
+    lines += [sentence for column in run.by for sentence in _subgroup_sentences(run, column, units)]
     return lines + [
         curve_sentence(each, units)
         for each in run.findings

@@ -5,10 +5,10 @@ import pandas as pd
 
 from causaltext.base.errors import InputError
 from causaltext.report.brief_lines import is_dropped
-from causaltext.report.sentences import verdict_words
+from causaltext.report.sentences import interaction_label, verdict_words
 from causaltext.report.units import Units
 from causaltext.run.design import EXPORTED
-from causaltext.run.findings import Diagnostics, Effect, Finding, Interval, Point, Refutation, primary_names
+from causaltext.run.findings import Diagnostics, Effect, Finding, Interaction, Interval, Point, Refutation
 from causaltext.run.run import Run
 
 CHECKS = (
@@ -46,11 +46,25 @@ def effects_table(run: Run) -> pd.DataFrame:
                     **(dict(finding.label_check or ()) if estimator == "combined" else {}),
                 }
             )
+    rows += [_interaction_row(run, pair) for pair in run.interactions]
     described = ("label", "cut", "prevalence", "reason")
     labels = LABELS if any(finding.label_check for finding in run.findings) else ()
-    roles = ("role",) if primary_names(run.findings) else ()
+    roles = ("role",) if run.primary else ()
     columns = ["feature", "estimator", *Effect.model_fields, *described, *CHECKS, *ERRORS, *labels, *roles]
     return pd.DataFrame(rows, columns=columns).assign(unit=Units(run).of_tables)
+
+
+def _interaction_row(run: Run, pair: Interaction) -> dict[str, object]:
+    withheld = "no verdict: one of its features has none" if run.withholds(pair) else np.nan
+    return {
+        "feature": pair.name,
+        "estimator": "combined",
+        **(pair.effect.model_dump() if pair.effect else {"n": run.finding(pair.feature).rows}),
+        "verdict": run.verdict_on(pair),
+        "role": run.role(pair),
+        "label": interaction_label(run, pair),
+        "reason": pair.reason or withheld,
+    }
 
 
 def rows_table(run: Run) -> pd.DataFrame:
@@ -149,21 +163,37 @@ def subgroups_table(run: Run) -> pd.DataFrame:
     rows = [
         {
             "feature": each.definition.name,
-            "by": run.by,
+            "by": breakdown.column,
             "level": subgroup.level,
             **(dict(subgroup.effect) if subgroup.effect else {"reason": subgroup.reason}),
             "n": subgroup.rows,
-            "p_difference": each.breakdown.p_value,
-            "p_difference_adjusted": each.breakdown.p_adjusted,
+            "p_difference": breakdown.p_value,
+            "p_difference_adjusted": breakdown.p_adjusted,
         }
         for each in run.findings
-        if each.breakdown
-        for subgroup in each.breakdown.subgroups
+        for breakdown in each.breakdowns
+        for subgroup in breakdown.subgroups
     ]
     last = ("n", "p_difference", "p_difference_adjusted", "reason")
     return pd.DataFrame(rows, columns=["feature", "by", "level", *Interval.model_fields, *last]).assign(
         unit=Units(run).of_tables
     )
+
+
+def differences_table(run: Run) -> pd.DataFrame:
+    rows = [
+        {
+            "feature": finding.definition.name,
+            "texts": texts,
+            **dict(side),
+            "p_difference_adjusted": found.p_adjusted,
+        }
+        for finding in run.findings
+        if (found := finding.difference) and not finding.is_withheld
+        for texts, side in ((found.segment.inside, found.inside), (found.segment.outside, found.outside))
+    ]
+    columns = ["feature", "texts", *Interval.model_fields, "p_difference_adjusted"]
+    return pd.DataFrame(rows, columns=columns).assign(unit=Units(run).of_tables)
 
 
 def topics_table(run: Run) -> pd.DataFrame:

@@ -69,8 +69,7 @@ def print_findings(run: Run, console: Console) -> None:
             console,
             "Verdicts allow for testing many features, so an interval can miss zero and still be unclear.",
         )
-    if run.by:
-        _print_subgroups(run, units, console)
+    _print_subgroups(run, units, console)
     for sentence in (*sentences.clear_ones(run, units), *sentences.reason_sentences(run)):
         say(console, sentence)
     _print_meaning(run, units, console)
@@ -88,8 +87,9 @@ def print_findings(run: Run, console: Console) -> None:
 
 
 def _print_spec(run: Run, console: Console) -> None:
-    if run.spec.features:
-        say(console, f"In the spec: {', '.join(feature.name for feature in run.spec.features)}.")
+    steering = (*run.spec.features, *(modifier.feature for modifier in run.spec.modifiers))
+    if names := dict.fromkeys(feature.name for feature in steering):
+        say(console, f"In the spec: {', '.join(names)}.")
     else:
         say(console, sentences.empty_spec_sentence(run, Units(run)))
 
@@ -127,12 +127,12 @@ def _print_meaning(run: Run, units: Units, console: Console) -> None:
 def _print_subgroups(run: Run, units: Units, console: Console) -> None:
     """Of the features whose effect clearly differs; the report has the others."""
     for finding in run.findings:
-        if finding.breakdown and finding.breakdown.differs:
+        for breakdown in (own for own in finding.breakdowns if own.differs):
             table = new_table(
-                left=(f"Having {finding.definition.label}, by {run.by}",),
+                left=(f"Having {finding.definition.label}, by {breakdown.column}",),
                 right=("Effect", "95% interval", "Rows"),
             )
-            for each in finding.breakdown.subgroups:
+            for each in breakdown.subgroups:
                 cells = ("", "not estimable")
                 if each.effect:
                     cells = units.brief(each.effect.estimate, finding), units.span(each.effect, finding)

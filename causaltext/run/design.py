@@ -107,18 +107,26 @@ class Design:
         precision = None if self.precision is None else group_means(self.precision, groups)
         return replace(self, groups=groups, few_groups=False, precision=precision, periods=None)
 
-    def elasticity(self, feature: str | None = None) -> float:
+    def elasticity(self, feature: str | None = None, rows: Mask | slice = slice(None)) -> float:
         """A change in the outcome, over the change in log(y) that causes it. Small counts make it small.
 
         For a feature, it is the average on the way from one arm to the other: about their logarithmic mean.
         """
         if self.elasticities is None:
             return 1.0
-        arms = [self.elasticities[self.treatments[feature] == arm] for arm in (0, 1)] if feature else []
+        own = self.elasticities[rows]
+        arms = [own[self.treatments[feature][rows] == arm] for arm in (0, 1)] if feature else []
         if not (arms and all(map(len, arms)) and any(map(np.any, arms))):
-            return float(self.elasticities.mean())
+            return float(own.mean())
         without, having = (arm.mean() for arm in arms)
         return float(2 * np.sqrt(without * having) + (without + having) / 2) / 3
+
+    def relative_elasticities(self, feature: str, kinds: np.ndarray) -> Vector:
+        """For each row, the feature's elasticity among rows of its kind, over that among all."""
+        relative, overall = np.ones(len(kinds)), self.elasticity(feature)
+        for kind in () if self.elasticities is None else np.unique(kinds):
+            relative[kinds == kind] = self.elasticity(feature, kinds == kind) / overall or 1
+        return relative
 
     def moving(self, features: Sequence[str]) -> set[str]:
         """What cannot stay fixed while `features` change.

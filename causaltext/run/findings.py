@@ -1,13 +1,17 @@
 """What an analysis found of each feature."""
 
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from causaltext.base.records import Record, added
 from causaltext.effects.inference.significance import ALPHA
 from causaltext.features.builtin import WORD_CLASSES
 from causaltext.features.definition import Definition
 from causaltext.features.named_concepts import NEAR_CHANCE, Agreement
+from causaltext.features.segment import Segment
+
+if TYPE_CHECKING:
+    from causaltext.effects.inference.standard_errors import Estimate
 
 BET = 0.75  # the chance of helping from which an unclear effect is offered
 WITHIN_REACH = 1  # further texts, as a multiple of those that there are
@@ -111,6 +115,32 @@ class Interval(Record):
     ci_high: float
 
 
+def as_interval(estimate: "Estimate") -> Interval:
+    return Interval(**{name: getattr(estimate, name) for name in Interval.model_fields})
+
+
+class Difference(Record):
+    """An effect that differs between two kinds of text. The sizes are from all rows."""
+
+    segment: Segment
+    inside: Interval
+    outside: Interval
+    p_adjusted: float  # in the half that did not choose it
+
+
+class Interaction(Record):
+    """How much more one feature does beside another."""
+
+    name: str  # "A:B", as it was asked
+    feature: str
+    beside: str
+    effect: Effect | None
+    together: Interval | None  # the feature's effect beside the other
+    alone: Interval | None
+    reason: str | None  # why it is not estimable
+    is_primary: bool
+
+
 class Subgroup(Record):
     level: str
     rows: int
@@ -119,6 +149,7 @@ class Subgroup(Record):
 
 
 class Breakdown(Record):
+    column: str
     subgroups: tuple[Subgroup, ...]
     p_value: float | None  # of no difference; None with fewer than two effects
     p_adjusted: float | None
@@ -205,7 +236,8 @@ class Finding(Record):
     diagnostics: Diagnostics | None
     reason: str | None  # why it is not estimable
     curve: Curve | None = added(None)
-    breakdown: Breakdown | None = added(None)
+    breakdowns: tuple[Breakdown, ...] = added(())
+    difference: Difference | None = added(None)
     rulings: tuple[Ruling, ...] = added(())
     concept_check: ConceptCheck | None = added(None)
     shrunk: ShrunkEffect | None = added(None)
@@ -266,6 +298,16 @@ class Finding(Record):
     def is_withheld(self) -> bool:
         """Then it is no finding and no bet, and steers nothing."""
         return any(ruling.withholds for ruling in self.rulings)
+
+    @property
+    def spans_both_ways(self) -> bool:
+        """Whether its interval is that of two designs together."""
+        return any(ruling.other_way for ruling in self.rulings)
+
+    @property
+    def varies(self) -> bool:
+        """Whether its effect clearly differs between some kinds of text."""
+        return self.difference is not None or any(breakdown.differs for breakdown in self.breakdowns)
 
     @property
     def contradicts_curve(self) -> bool:

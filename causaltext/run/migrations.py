@@ -29,6 +29,18 @@ def migrated(run: dict[str, Any]) -> dict[str, Any]:
     return run | {"format_version": FORMAT_VERSION, "data_hash": run["spec"]["provenance"]["data_hash"]}
 
 
+def with_lists_by(run: dict[str, Any]) -> dict[str, Any]:
+    """For a run from when there was only one --by column."""
+    if not isinstance(column := run.get("by"), str):
+        return run
+    for finding in run["findings"]:
+        if breakdown := finding.pop("breakdown", None):
+            finding["breakdowns"] = [breakdown | {"column": column}]
+    if "by" in (options := run.get("request", {}).get("options", {})):
+        options["by"] = [options["by"]]
+    return run | {"by": [column]}
+
+
 def _exposure_ruling(dependence: dict[str, Any], effect: dict[str, Any]) -> dict[str, Any]:
     return {
         "cause": "exposure",

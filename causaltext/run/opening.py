@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 from causaltext.base.errors import InputError
 from causaltext.base.folders import check_self_contained, finish_interrupted, stored
 from causaltext.base.records import load_record
-from causaltext.run.migrations import migrated
+from causaltext.run.migrations import migrated, with_lists_by
 from causaltext.run.run import FORMAT_VERSION, Run
 from causaltext.spec import Spec
 
@@ -49,6 +49,7 @@ def _read(folder: Path) -> Run:
 
 def _with_spec(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
     """Before format 5, `run.json` had a copy of the spec, which serves if the file is gone or a model's."""
+    run = with_lists_by(run)
     if run["format_version"] == FORMAT_VERSION:
         return run | {"spec": Spec.load(folder)}
     run = migrated(run)

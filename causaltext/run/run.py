@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr
 
 from causaltext.base.encoder import EncoderId
 from causaltext.base.records import Record, added
-from causaltext.run.findings import Finding, Interval, Refutation
+from causaltext.run.findings import Finding, Interaction, Interval, Refutation, Verdict
 from causaltext.run.news import News
 from causaltext.run.request import Request
 from causaltext.run.tested import Tests
@@ -138,7 +138,9 @@ class Run(Record):
     spec: Spec = Field(exclude=True)
     remedies: tuple[Remedy, ...] = added(())
     refutations: tuple[Refutation, ...] | None = None  # None until `refute` has run
-    by: str | None = added(None)
+    by: tuple[str, ...] = added(())
+    interactions: tuple[Interaction, ...] = added(())
+    divisions: int | None = added(None)  # of the texts, along which effects were searched for differences
     discovery_rows: int | None = added(None)  # with --discover: the rows that estimated what it proposed
     topics: tuple[Topic, ...] = added(())  # the highest outcome first
     forecasting: Forecasting | None = added(None)
@@ -218,11 +220,31 @@ class Run(Record):
         plain = ("regression",) if self.spec.format_version >= 4 else ()
         return "naive", "neural", "econml", "combined", *plain
 
-    def role(self, finding: Finding) -> Literal["primary", "exploratory"] | None:
+    @property
+    def primary(self) -> list[str]:
+        """The hypotheses that were fixed in advance."""
+        names = [finding.definition.name for finding in self.findings if finding.is_primary]
+        return names + [pair.name for pair in self.interactions if pair.is_primary]
+
+    def role(self, result: Finding | Interaction) -> Literal["primary", "exploratory"] | None:
         """None if no hypothesis was named as primary."""
-        if finding.is_primary:
-            return "primary"
-        return "exploratory" if any(other.is_primary for other in self.findings) else None
+        return "primary" if result.is_primary else "exploratory" if self.primary else None
+
+    def finding(self, name: str) -> Finding:
+        return next(finding for finding in self.findings if finding.definition.name == name)
+
+    def withholds(self, pair: Interaction) -> bool:
+        """A doubt about either feature is one about their interaction."""
+        return self.finding(pair.feature).is_withheld or self.finding(pair.beside).is_withheld
+
+    def verdict_on(self, pair: Interaction) -> Verdict:
+        return (
+            "not_estimable"
+            if pair.effect is None
+            else "unclear"
+            if self.withholds(pair)
+            else pair.effect.verdict
+        )
 
     def tone(self, finding: Finding) -> Literal["helps", "hurts", "unclear"]:
         """Whether having the feature is clearly for the better."""

@@ -1,12 +1,13 @@
 """The spec that follows from a run's findings."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
+from causaltext.features.segment import Segment
 from causaltext.run.design import Design
-from causaltext.run.findings import Finding
+from causaltext.run.findings import Difference, Finding, Interaction
 from causaltext.run.index import fit_index
 from causaltext.run.run import Run
-from causaltext.spec import Size, Spec, SpecFeature
+from causaltext.spec import Modifier, Size, Spec, SpecFeature
 
 
 def with_features(spec: Spec, findings: Sequence[Finding], design: Design) -> Spec:
@@ -33,7 +34,48 @@ def revised(run: Run, *, findings: Sequence[Finding] | None = None, drop: Collec
     if drop or wanted != kept or before != after:
         selection = spec.selection.model_copy(update={"dropped": dropped})
         spec = with_features(spec.model_copy(update={"selection": selection}), findings, run.design)
-    return run.model_copy(update={"findings": findings, "spec": spec})
+    return with_modifiers(run.model_copy(update={"findings": findings, "spec": spec}))
+
+
+def with_modifiers(run: Run) -> Run:
+    """A feature has one at most, and an interaction that was asked for comes first."""
+    found = {modifier.feature.name: modifier for modifier in reversed(list(_modifiers(run)))}
+    return run.model_copy(update={"spec": run.spec.model_copy(update={"modifiers": tuple(found.values())})})
+
+
+def usable_difference(finding: Finding, spec: Spec) -> Difference | None:
+    return finding.difference if _may_steer(finding, spec) else None
+
+
+def _may_steer(finding: Finding, spec: Spec) -> bool:
+    """Randomized tests outrank the history, and its differences."""
+    return not (finding.is_withheld or finding.settled or finding.definition.name in spec.selection.dropped)
+
+
+def _modifiers(run: Run) -> Iterator[Modifier]:
+    candidates = [(run.finding(pair.feature), _as_difference(run, pair)) for pair in run.interactions]
+    for finding, found in (*candidates, *((finding, finding.difference) for finding in run.findings)):
+        definition = finding.definition
+        if found and _may_steer(finding, run.spec) and definition.feature() and not definition.ramp:
+            inside, outside = (Size(**dict(side)) for side in (found.inside, found.outside))
+            yield Modifier(
+                feature=definition,
+                prevalence=finding.prevalence,
+                segment=found.segment,
+                inside=inside,
+                outside=outside,
+            )
+
+
+def _as_difference(run: Run, pair: Interaction) -> Difference | None:
+    other = run.finding(pair.beside).definition
+    is_clear = run.verdict_on(pair) in ("raises", "lowers")
+    if not (is_clear and pair.effect and pair.together and pair.alone and other.feature() and not other.ramp):
+        return None
+    segment = Segment(inside=f"beside {other.label}", outside=f"without {other.label}", definition=other)
+    return Difference(
+        segment=segment, inside=pair.together, outside=pair.alone, p_adjusted=pair.effect.p_adjusted
+    )
 
 
 def meets(finding: Finding, spec: Spec) -> bool:

@@ -34,9 +34,11 @@ def test_planted_effects_are_found_where_the_raw_difference_misleads(analysis):
     assert [feature.name for feature in analysis.spec.features] == ["question", "number", "negation"]
 
 
-def test_combined_is_the_mean_of_the_two_estimators(analysis):
-    mean = (effects(analysis, "neural").estimate + effects(analysis, "econml").estimate) / 2
-    assert effects(analysis).estimate.tolist() == pytest.approx(mean.tolist())
+def test_the_estimators_differ_and_their_combination_stays_near_both(analysis):
+    neural, econml, combined = (effects(analysis, name) for name in ("neural", "econml", "combined"))
+    assert (neural.estimate != econml.estimate).all()
+    for own in (neural, econml):
+        assert ((own.estimate - combined.estimate).abs() < combined.std_error).all()
 
 
 def test_the_same_seed_gives_the_same_files(posts, saved_run, tmp_path):

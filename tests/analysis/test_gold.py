@@ -60,7 +60,7 @@ def test_a_pattern_is_corrected_within_groups_and_by_subgroup(table):
     scary = next(finding for finding in found.run.findings if finding.label_check)
     assert scary.effect.ci_low < EFFECT < scary.effect.ci_high
     assert scary.label_check.precision == 1 and scary.label_check.recall < 0.7
-    assert [part.effect.estimate for part in scary.breakdown.subgroups] == pytest.approx([10, 10], abs=4)
+    assert [part.effect.estimate for part in scary.breakdowns[0].subgroups] == pytest.approx([10, 10], abs=4)
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,8 @@ class Network:
 
     def gradient(self, activations: list[Matrix], slopes: Matrix) -> Vector:
         """Of a loss by the weights, given its `slopes` by the outputs."""
-        errors, parts = slopes.astype(np.float32), list[Vector]()
+        errors: Matrix = slopes.astype(np.float32)
+        parts: list[Vector] = []
         for place in reversed(range(len(self.layers))):
             parts += [errors.sum(axis=0), (activations[place].T @ errors).ravel()]
             if place:

@@ -11,6 +11,8 @@ RAMP_SPREAD = 0.21  # of a normal value, when its 1st and 99th percentiles are 0
 
 def without_features(spec: Spec, names: Collection[str]) -> Spec:
     """The spec with those features held at their average, so that the other weights still apply."""
+    modifiers = tuple(modifier for modifier in spec.modifiers if modifier.feature.name not in names)
+    spec = spec.model_copy(update={"modifiers": modifiers})
     kept = np.array([feature.name not in names for feature in spec.features], dtype=bool)
     if kept.all():
         return spec

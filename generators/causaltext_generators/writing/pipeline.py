@@ -99,10 +99,16 @@ class Pipeline:
 
     def _moved(self, draft: str, text: str) -> list[dict[str, Any]]:
         spec = self._reader.spec
-        (steps,) = self._reader.steps(draft, [text]).tolist()
+        (steps,), moved = (
+            self._reader.steps(draft, [text]).tolist(),
+            dict[tuple[str, str], tuple[float, float]](),
+        )
+        for feature, weight, step in zip(spec.term_features, spec.term_weights.tolist(), steps, strict=True):
+            net, change = moved.get(key := (feature.name, feature.label), (0, 0))
+            moved[key] = net + step, change + step * weight
         return [
-            {"feature": feature.name, "label": feature.label, "gained": step > 0, "change": step * weight}
-            for feature, weight, step in zip(spec.features, spec.index.weights, steps, strict=True)
+            {"feature": name, "label": label, "gained": step > 0, "change": change}
+            for (name, label), (step, change) in moved.items()
             if step
         ]
 
