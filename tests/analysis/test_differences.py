@@ -76,7 +76,7 @@ def test_dropping_a_feature_drops_its_difference(in_news):
 
 def test_opposite_effects_by_topic_are_found_though_they_cancel_and_steer_a_draft(table):
     helps = table.topic == table.topic[0]
-    analysis = analyze(table, table.noise + table.asks * 4 * (helps - helps[table.asks].mean()))
+    analysis = analyze(table, table.noise + table.asks * 4 * (helps - helps.mean()))
     asking = table[table.asks]
     right = (analysis.spec.score(asking.text) > 0) == helps[asking.index]
     assert "words such as" in analysis.differences.texts[0] and right.mean() > 0.95
