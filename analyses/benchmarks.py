@@ -13,7 +13,21 @@ from causaltext import average_effect
 from causaltext.base.parallel import in_parallel
 from causaltext.effects.observations import Observations, standardize
 
-NSW_EFFECT = 1794
+NSW_EFFECT, REDRAWS = 1794, 100
+
+
+def redrawn(treatment: Any, covariates: Any, draw: int) -> tuple[Any, ...]:
+    """Surface B of "Bayesian Nonparametric Modeling for Causal Inference" (Hill), which made the files."""
+    rng = np.random.default_rng(draw)
+    slopes = rng.choice([0, 0.1, 0.2, 0.3, 0.4], covariates.shape[1], p=[0.6, 0.1, 0.1, 0.1, 0.1])
+    without, having = np.exp((covariates + 0.5) @ slopes), covariates @ slopes
+    having += 4 - (having - without)[treatment == 1].mean()
+    return (
+        rng.normal(np.where(treatment == 1, having, without)),
+        treatment,
+        covariates,
+        np.mean(having - without),
+    )
 
 
 def data_sets() -> Iterator[tuple[Any, ...]]:
@@ -22,6 +36,8 @@ def data_sets() -> Iterator[tuple[Any, ...]]:
     for file in sorted((folder / "ihdp").glob("*.csv")):
         table = pd.read_csv(file, header=None).to_numpy()
         yield "IHDP", table[:, 1], table[:, 0], table[:, 5:], np.mean(table[:, 4] - table[:, 3]), "all"
+    for draw in range(REDRAWS):
+        yield "IHDP's design, with new outcomes", *redrawn(table[:, 0], table[:, 5:], draw), "all"
     covariates = pd.get_dummies(pd.read_csv(folder / "acic2016" / "x.csv")).to_numpy(dtype=float)
     for file in sorted((folder / "acic2016").glob("zymu_*.csv")):
         table = pd.read_csv(file)
@@ -63,7 +79,7 @@ def main() -> None:
         covered = (files.ci_low <= files.truth) & (files.truth <= files.ci_high)
         rows.append(
             {
-                "Data": f"{name}, {len(files)} files",
+                "Data": f"{name}, {len(files)} tables",
                 **{method: f"{(found - files.truth).abs().mean():.3f}" for method, found in errors.items()},
                 "Our intervals that cover": str(covered.sum()),
                 "Misses that warned of overlap": f"{(files.warned & ~covered).sum()} of {(~covered).sum()}",

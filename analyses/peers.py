@@ -1,8 +1,11 @@
-"""What we compare with: the raw difference, and DoubleML on the same covariates and rows."""
+"""What we compare with: the raw difference, DoubleML on the same covariates and rows, and CausalNLP."""
 
 import warnings
 from collections.abc import Sequence
+from contextlib import redirect_stdout
+from io import StringIO
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -72,6 +75,21 @@ def double_ml_table(
     )
     results = zip(features, in_parallel(double_ml, tasks), strict=True)
     return _with_holm([(run, name, *found) for name, runs in results for run, found in enumerate(runs)])
+
+
+def causal_nlp(texts: list[str], covariates: pd.DataFrame, treated: pd.Series, outcome: Vector) -> float:
+    """Its default, a T-learner of boosted trees on common words. It calls a method that pandas 3 lacks."""
+    from causalnlp import CausalInferenceModel
+
+    table = covariates.assign(text=texts, treatment=treated.to_numpy(int), outcome=outcome)
+    with (
+        patch.object(pd.DataFrame, "applymap", pd.DataFrame.map, create=True),
+        warnings.catch_warnings(action="ignore"),
+        redirect_stdout(StringIO()),
+        threadpool_limits(1),
+    ):
+        model = CausalInferenceModel(table, text_col="text", include_cols=list(covariates), verbose=0)
+        return float(model.fit().estimate_ate()["ate"])
 
 
 def raw_table(design: Design, features: Sequence[str], outcomes: Sequence[Vector]) -> pd.DataFrame:

@@ -1,6 +1,6 @@
-"""Without the experiment, how close does adjustment come to it?
+"""Where people's edits or an experiment give the truth, how close does adjustment come to it?
 
-Each draw keeps one Upworthy headline per test and hides the test, as if no test had been run.
+On Upworthy, each draw keeps one headline per test and hides the test, as if no test had been run.
 """
 
 from functools import partial
@@ -8,12 +8,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+import causaltext
 from analyses import peers
+from analyses.concepts import ASPECTS, reviews
 from analyses.study import UPWORTHY, cached, load, prepared, publish
 from causaltext.analysis.prepare import Prepared
 from causaltext.base.parallel import in_parallel
 from causaltext.effects.estimators import fit_effect
-from causaltext.effects.inference.overlap import NotEstimableError, Population
+from causaltext.effects.inference.overlap import NotEstimableError
 from causaltext.run.design import Design
 
 DRAWS = 10
@@ -25,9 +27,8 @@ VARIANTS = {
 
 
 def _estimate(design: Design, feature: str) -> tuple[float, float]:
-    population: Population = "all" if design.groups is None else "overlap"
     try:
-        fitted = fit_effect(design.sample(feature), population=population, seed=0)
+        fitted = fit_effect(design.sample(feature), population="overlap", seed=0)
     except NotEstimableError:
         return np.nan, np.nan
     found = fitted.estimate("combined")
@@ -46,13 +47,50 @@ def one_draw(draw: int, adjust: tuple[str, ...], topic_model: str | None) -> pd.
     )
     ours, design = effects(texts), texts.design
     features = list(ours.feature)
+    habits, words = pd.DataFrame(design.treatments), [prose.text for prose in texts.corpus.prose]
+    by_causal_nlp = (
+        (
+            words,
+            habits[[name for name in design.confounders([feature]) if name in habits]],
+            habits[feature],
+            design.outcome,
+        )
+        for feature in features
+    )
     return ours.assign(
+        causal_nlp=list(in_parallel(peers.causal_nlp, by_causal_nlp)),
         raw=peers.raw_table(design, features, [design.outcome]).estimate.to_numpy(),
         peer=peers.double_ml_table(design, features, [design.outcome], peers.ridge()).estimate.to_numpy(),
     )
 
 
+def complaints(aspect: str) -> pd.DataFrame:
+    """Every method is given the crowd's labels, and sees none of the edits."""
+    table, complains, truth = reviews(aspect)
+    table = table.assign(complains=complains * 1)
+    analysis = causaltext.analyze(
+        table, text="review", outcome="stars", feature_columns=["complains"], features=["complains"]
+    )
+    ours, design = analysis.effects.set_index("estimator"), analysis.run.design
+    peer, low, high, _ = peers.double_ml(
+        design.sample("complains"), [design.outcome], peers.ridge_and_trees()
+    )[0]
+    row = {
+        "Complains about": f"the {aspect}",
+        "Truth, from edits": f"{truth:.2f}",
+        "causaltext": "{:.2f} ({:.2f} to {:.2f})".format(
+            *ours.loc["combined", ["estimate", "ci_low", "ci_high"]]
+        ),
+        "DoubleML": f"{peer:.2f} ({low:.2f} to {high:.2f})",
+        "CausalNLP": f"{peers.causal_nlp(list(table.review), pd.DataFrame(), table.complains, table.stars.to_numpy()):.2f}",
+        "Raw difference": f"{ours.estimate['naive']:.2f}",
+    }
+    return pd.DataFrame([row]).replace("-", "−", regex=True)
+
+
 def main() -> None:
+    found = pd.concat(cached(f"complaints about {aspect}", partial(complaints, aspect)) for aspect in ASPECTS)
+    publish("cebab", found.to_dict("records"))
     reference = cached("withheld reference", lambda: effects(prepared(load("upworthy.csv"), UPWORTHY)))
     rows = []
     for name, variant in VARIANTS.items():
@@ -63,6 +101,7 @@ def main() -> None:
         errors = {
             "causaltext": both.estimate - both.estimate_within,
             "DoubleML": both.peer - both.estimate_within,
+            "CausalNLP": both.causal_nlp - both.estimate_within,
             "Raw difference": both.raw - both.estimate_within,
             "Noise floor": np.hypot(both.std_error, both.std_error_within),
         }
