@@ -8,6 +8,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_predict
 from threadpoolctl import threadpool_limits
 
 from analyses.study import UPWORTHY, cached, load, prepared, publish
@@ -40,7 +42,9 @@ def texts(corpus: str, draw: int) -> tuple[Prepared, Mask]:
         found = prepared(table.assign(y=rng.normal(size=len(table))), Columns(text="title", outcome="y"))
         return found, (table.forum == forums[0]).to_numpy()
     table = load("upworthy.csv")
-    if corpus == "Rivals":
+    if corpus == "Pairs":
+        table = table.groupby(["test", "image"]).head(2)
+    if corpus != "Headlines":
         table = table[table.groupby(["test", "image"]).headline.transform("size") > 1]
     table = table[
         table.test.isin(table.test.drop_duplicates().sample(frac=ROWS / len(table), random_state=draw))
@@ -49,7 +53,7 @@ def texts(corpus: str, draw: int) -> tuple[Prepared, Mask]:
         test: rng.choice(["news", "advice", "video"], p=[0.5, 0.3, 0.2]) for test in table.test.unique()
     }
     table = table.assign(section=table.test.map(sections))
-    roles = {"adjust": ("section",)} | ({} if corpus == "Rivals" else {"within": (), "cluster": "test"})
+    roles = {"adjust": ("section",)} | ({} if corpus != "Headlines" else {"within": (), "cluster": "test"})
     return prepared(table, UPWORTHY.model_copy(update=roles)), (table.section == "news").to_numpy()
 
 
@@ -161,9 +165,9 @@ def interactions(corpus: str, draw: int) -> pd.DataFrame:
     with parallel_config("sequential"), threadpool_limits(1):
         design = texts(corpus, draw)[0].design
         has, other, topics = design.treatments[FEATURE], design.treatments[OTHER], design.blocks[TOPIC]
-        leaning = topics @ np.linalg.lstsq(topics, other - other.mean())[0]
+        leaning = cross_val_predict(Ridge(100), topics, other - other.mean())  # no row's own number enters
         refitter = Refitter(design.sample(FEATURE), population="overlap", seed=0)
-        for size in (0, 0.8) * 30:
+        for size in (0, 0.8) * 25:
             outcome = background(design, rng) + has * (0.5 * leaning / leaning.std() + size * other)
             residuals = _residuals(world := replace(design, outcome=outcome), FEATURE, refitter)
             found = estimate_pair(world, Pair("", FEATURE, OTHER), residuals, seed=0)
@@ -178,7 +182,7 @@ def _all_draws(name: str, study: Callable[[int], pd.DataFrame]) -> pd.DataFrame:
 
 def main() -> None:
     rows = []
-    for corpus in ("Headlines", "Rivals"):
+    for corpus in ("Headlines", "Rivals", "Pairs"):
         found = _all_draws(f"interactions {corpus}", partial(interactions, corpus))
         rows += [
             {

@@ -75,6 +75,7 @@ def complaints(aspect: str) -> pd.DataFrame:
     peer, low, high, _ = peers.double_ml(
         design.sample("complains"), [design.outcome], peers.ridge_and_trees()
     )[0]
+    by_words = peers.causal_nlp(list(table.review), pd.DataFrame(), table.complains, table.stars.to_numpy())
     row = {
         "Complains about": f"the {aspect}",
         "Truth, from edits": f"{truth:.2f}",
@@ -82,7 +83,7 @@ def complaints(aspect: str) -> pd.DataFrame:
             *ours.loc["combined", ["estimate", "ci_low", "ci_high"]]
         ),
         "DoubleML": f"{peer:.2f} ({low:.2f} to {high:.2f})",
-        "CausalNLP": f"{peers.causal_nlp(list(table.review), pd.DataFrame(), table.complains, table.stars.to_numpy()):.2f}",
+        "CausalNLP": f"{by_words:.2f}",
         "Raw difference": f"{ours.estimate['naive']:.2f}",
     }
     return pd.DataFrame([row]).replace("-", "−", regex=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Final, Literal, Protocol, Self
+from typing import Final, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -87,8 +87,9 @@ class Modifier(Record):
     """A feature whose effect differs between two kinds of text. Text alone gives the feature."""
 
     feature: Definition
-    prevalence: float = Field(ge=0, le=1)
     segment: Segment
+    prevalence: float = Field(ge=0, le=1)
+    other_prevalence: float | None = added(None, "If the segment is itself a feature, of that one.")
     inside: Size
     outside: Size
 
@@ -97,6 +98,11 @@ class Modifier(Record):
         if not all(own.feature() for own in (self.feature, self.segment.definition) if own):
             raise ValueError(f"a rule must measure {self.feature.name!r} and its segment")
         return self
+
+    @property
+    def other(self) -> Definition | None:
+        """The segment, if it is a feature that a writer could add."""
+        return None if self.other_prevalence is None else self.segment.definition
 
     @property
     def sides(self) -> tuple[tuple[str, Size], tuple[str, Size]]:
@@ -171,25 +177,15 @@ class Spec(Record):
 
     @property
     def term_weights(self) -> Vector:
-        """The index's weights, and then each modifier's two."""
-        weights = {
-            feature.name: weight for feature, weight in zip(self.features, self.index.weights, strict=True)
-        }
-        # What features share still counts once.
+        """The index's weights, and then each modifier's two. What features share still counts once."""
         shared = {
-            own.name: weights[own.name] - (own.shrunk.estimate if own.shrunk else own.effect)
-            for own in self.features
+            feature.name: weight - (feature.shrunk.estimate if feature.shrunk else feature.effect)
+            for feature, weight in zip(self.features, self.index.weights, strict=True)
         }
-        sides = []
-        for modifier in self.modifiers:
-            sides += [size.estimate + shared.get(modifier.feature.name, 0) for _, size in modifier.sides]
-            if (
-                other := modifier.segment.definition
-            ) and other.name in weights:  # its average includes the gap
-                weights[other.name] -= modifier.prevalence * (
-                    modifier.inside.estimate - modifier.outside.estimate
-                )
-        return np.array([*weights.values(), *sides])
+        sides = (
+            size.estimate + shared.get(own.feature.name, 0) for own in self.modifiers for _, size in own.sides
+        )
+        return np.array([*self.index.weights, *sides])
 
     @property
     def term_covariance(self) -> Matrix:
@@ -221,7 +217,7 @@ class Spec(Record):
         """Each text's index. The gap between two is the expected gap in outcome, on the outcome's scale."""
         documents = read_texts(self, texts)
         degrees = degrees_of(self, measure_documents(self, documents, given))
-        return terms_of(self, degrees, documents, sides_of(self, documents, given)) @ self.term_weights
+        return terms_of(self, degrees, kinds_of(self, documents, given)) @ self.term_weights
 
     def class_probabilities(
         self, texts: str | Iterable[str], *, given: Mapping[str, ArrayLike] | None = None
@@ -329,10 +325,20 @@ def degrees_of(spec: Spec, values: pd.DataFrame) -> Matrix:
     return np.column_stack([np.empty((len(values), 0)), *columns])
 
 
-def sides_of(spec: Spec, documents: Sequence[Document], given: Mapping[str, ArrayLike] | None) -> Matrix:
-    """(texts, modifiers): 1 inside the segment, 0 outside, and NaN if its column is not given."""
-    sides = np.full((len(documents), len(spec.modifiers)), np.nan)
-    for place, segment in enumerate(modifier.segment for modifier in spec.modifiers):
+class Kinds(NamedTuple):
+    """Each is (texts, modifiers)."""
+
+    has: Matrix  # its feature
+    sides: Matrix  # 1 inside its segment, 0 outside, and NaN if the segment's column is not given
+
+
+def kinds_of(spec: Spec, documents: Sequence[Document], given: Mapping[str, ArrayLike] | None) -> Kinds:
+    has, sides = np.full((2, len(documents), len(spec.modifiers)), np.nan)
+    for place, modifier in enumerate(spec.modifiers):
+        has[:, place], segment = (
+            modifier.feature.degree(values_in(modifier.feature, documents)),
+            modifier.segment,
+        )
         if segment.definition:
             sides[:, place] = segment.definition.degree(values_in(segment.definition, documents))
         elif given and segment.column and segment.column in given:
@@ -340,16 +346,18 @@ def sides_of(spec: Spec, documents: Sequence[Document], given: Mapping[str, Arra
             if len(values) not in (1, len(documents)):
                 raise InputError(f"given[{segment.column!r}] must hold one value, or one for each text.")
             sides[:, place] = segment.of_values(pd.Series(values))
-    return sides
+    return Kinds(has, sides)
 
 
-def terms_of(spec: Spec, degrees: Matrix, documents: Sequence[Document], sides: Matrix) -> Matrix:
+def terms_of(spec: Spec, degrees: Matrix, kinds: Kinds) -> Matrix:
     """(texts, terms): what `term_weights` multiply. Where a side is known, the feature counts there alone."""
     degrees, columns = degrees.copy(), []
     places = {feature.name: place for place, feature in enumerate(spec.features)}
-    for modifier, side in zip(spec.modifiers, sides.T, strict=True):
-        has = modifier.feature.degree(values_in(modifier.feature, documents))
-        columns += [has * (side == 1), has * (side == 0)]
+    for modifier, has, side in zip(spec.modifiers, kinds.has.T, kinds.sides.T, strict=True):
+        counted = 0.0  # of the gap between the sides, in the other feature's average effect
+        if modifier.other_prevalence is not None:
+            counted = modifier.prevalence * (side - modifier.other_prevalence)
+        columns += [has * (side == 1) - counted, has * (side == 0) + counted]
         if modifier.feature.name in places:
             degrees[~np.isnan(side), places[modifier.feature.name]] = 0
     return np.column_stack([degrees, *columns])

@@ -27,6 +27,7 @@ from causaltext.run.design import Design
 from causaltext.run.findings import Difference, as_interval
 
 DECISIVE = 4.0  # a z beyond which a choice gets no larger share of the test's level
+MOST_NEGATIVE = 0.1  # of the outcomes; with more, a percentage of their mean says little
 
 
 @dataclass(frozen=True)
@@ -84,15 +85,14 @@ def _tested(design: Design, feature: str, residuals: Residuals, division: Divisi
 
 
 def _scales(design: Design, feature: str, inside: Mask) -> list[Vector]:
-    """The analysed scale; and for a plain amount also its level, since a tenth more of more is no news."""
-    compared = design.compared(feature)
-    scales = [design.relative_elasticities(feature, inside)[compared]]
-    if design.elasticities is None and design.outcome.min() >= 0:
-        untreated = compared & (design.treatments[feature] == 0)
-        within, without = (design.outcome[untreated & side].mean() for side in (inside, ~inside))
-        if min(within, without) > 0:
-            scales.append(np.where(inside[compared], within / without, 1))
-    return scales
+    """The analysed scale, and the other of amounts and percentages: a tenth more of more is no news."""
+    compared, is_log = design.compared(feature), design.elasticities is not None
+    analysed = design.relative_elasticities(feature, inside)[compared]
+    untreated = compared & (design.treatments[feature] == 0)
+    within, without = (design.outcome[untreated & side].mean() for side in (inside, ~inside))
+    if not is_log and (min(within, without) <= 0 or np.mean(design.outcome < 0) > MOST_NEGATIVE):
+        return [analysed]
+    return [analysed, np.where(inside[compared], np.exp(without - within) if is_log else within / without, 1)]
 
 
 def confirmed(by_feature: Mapping[str, Sequence[Choice | None]]) -> dict[str, Difference]:

@@ -60,7 +60,12 @@ class Gate:
 
     @property
     def leaning(self) -> list[str]:
-        return [name for name, estimate in self._asked.items() if estimate.p_value < LEANING]
+        """Those that could become advice, for all texts or for some."""
+        return [
+            name
+            for name, estimate in self._asked.items()
+            if estimate.p_value < LEANING or self._findings[name].difference
+        ]
 
     def rule(self, doubt: Doubt, estimate: Estimator) -> None:
         if not (names := [name for name in doubt.features if not self._findings[name].is_withheld]):

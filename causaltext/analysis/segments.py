@@ -23,6 +23,7 @@ from causaltext.run.design import TOPIC
 
 MIN_ROWS = 60  # on each side
 MOST_VALUES, MOST_STORED = 12, 200  # of one column: those that are tried, and those that a draft may have
+MOST_GAPS = 0.02  # in a column of numbers, where they would pass for low values
 NAMING_WORDS = 3
 LENGTH = "word_count"
 
@@ -63,7 +64,8 @@ def _by_column(column: Column) -> Iterator[Division]:
     """A date or a running id divides nothing that a draft could choose between."""
     name, labels = column.name.replace("_", " "), column.categories()
     if (kind := kind_of(column)) == "number" and labels.nunique() > MOST_VALUES:
-        values = column.guess_numbers[0]
+        if (values := column.guess_numbers[0]).isna().mean() > MOST_GAPS:
+            return
         middle = float(values.quantile(0.5, interpolation="lower"))
         over, up_to = (f"where {name} is {side} {middle:,.10g}" for side in ("over", "at most"))
         segment = Segment(inside=over, outside=up_to, column=column.name, above=middle)

@@ -19,9 +19,9 @@ from causaltext.spec import (
     degrees_of,
     differences,
     implausibilities,
+    kinds_of,
     measure_documents,
     read_texts,
-    sides_of,
     terms_of,
 )
 
@@ -98,7 +98,11 @@ class Reader:
         """(rivals, terms): how much more of each term of the index a rival has than the draft."""
         spec, documents = self.spec, read_texts(self.spec, [draft, *rivals])
         degrees = degrees_of(spec, measure_documents(spec, documents, None))
-        terms = terms_of(spec, degrees, documents, sides_of(spec, documents, None))
+        kinds = kinds_of(spec, documents, None)
+        is_subject = [modifier.other is None for modifier in spec.modifiers]  # which no rewording changes
+        terms = terms_of(
+            spec, degrees, kinds._replace(sides=np.where(is_subject, kinds.sides[0], kinds.sides))
+        )
         return terms[1:] - terms[0]
 
     def clearly_ahead(self, draft: str, rivals: Sequence[str]) -> Mask:

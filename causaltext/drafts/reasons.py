@@ -11,7 +11,7 @@ from causaltext.effects.inference.significance import ALPHA
 from causaltext.features.definition import Definition
 from causaltext.features.document import Document
 from causaltext.features.word_lists import WordList
-from causaltext.spec import Size, Spec, stands_out
+from causaltext.spec import Spec
 
 MAX_WORDS, LIST_WORDS, MAX_EDITS = 8, 3, 3
 MARKED = 0.9  # of a concept's ramp, which few texts pass; below it, a reader would not see the concept
@@ -29,10 +29,6 @@ def gaps(spec: Spec, contrasts: Matrix, *, comparisons: int = 1) -> list[dict[st
         {"change": estimate, "ci_low": estimate - margin, "ci_high": estimate + margin}
         for estimate, margin in zip(estimates.tolist(), margins.tolist(), strict=True)
     ]
-
-
-def as_gap(size: Size) -> dict[str, float]:
-    return {"change": size.estimate, "ci_low": size.ci_low, "ci_high": size.ci_high}
 
 
 def scaled(gap: Mapping[str, float], factor: float) -> dict[str, float]:
@@ -54,7 +50,7 @@ def _quantile(spec: Spec, level: float) -> float:
 
 
 class Reasons:
-    """Of one term of a spec's index: a feature, or a feature in one kind of text."""
+    """Of one feature, with the effect that it has on the drafts at hand."""
 
     def __init__(
         self, definition: Definition, effect: dict[str, float], weight: float, usual: float, sign: int
@@ -68,14 +64,9 @@ class Reasons:
     def of_feature(cls, spec: Spec, column: int) -> "Reasons":
         feature = spec.features[column]
         effect = gaps(spec, np.eye(len(spec.term_weights))[[column]])[0]
-        if feature.shrunk and not feature.ramp:
-            effect = as_gap(feature.shrunk)
+        if (size := feature.shrunk) and not feature.ramp:
+            effect = {"change": size.estimate, "ci_low": size.ci_low, "ci_high": size.ci_high}
         return cls(feature, effect, spec.index.weights[column], feature.mean_degree, spec.outcome.sign)
-
-    @classmethod
-    def of_side(cls, spec: Spec, feature: Definition, size: Size) -> "Reasons | None":
-        """None where the feature makes no clear difference."""
-        return cls(feature, as_gap(size), size.estimate, 0, spec.outcome.sign) if stands_out(size) else None
 
     def explain(self, document: Document, value: float, degree: float) -> tuple[dict | None, dict | None]:
         """What the feature does to the draft, and the edit that would gain from it. Either may be None."""

@@ -1,6 +1,6 @@
 """`score`: drafts in, one record for each out."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -16,7 +16,8 @@ from causaltext.base.errors import InputError
 from causaltext.corpus.columns import column_of
 from causaltext.corpus.options import ReadOptions
 from causaltext.corpus.read import number_rows, read_table
-from causaltext.drafts.reasons import Reasons, explain, gaps, scaled
+from causaltext.drafts.dependent_effects import counting_terms
+from causaltext.drafts.reasons import explain, gaps, scaled
 from causaltext.drafts.scored import ScoredDrafts
 from causaltext.features.document import Document
 from causaltext.features.subtitle import presence_name
@@ -27,9 +28,9 @@ from causaltext.spec import (
     degrees_of,
     differences,
     implausibilities,
+    kinds_of,
     measure_documents,
     read_texts,
-    sides_of,
     terms_of,
 )
 
@@ -150,10 +151,10 @@ def score_records(
     spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike], faults: Sequence[str | None]
 ) -> list[dict[str, Any]]:
     """A draft with a fault is implausible. It keeps its index, but nothing is expected of it."""
-    documents, sides = drafts.documents, sides_of(spec, drafts.documents, given)
+    documents, kinds = drafts.documents, kinds_of(spec, drafts.documents, given)
     values = measure_documents(spec, documents, given)
     degrees = degrees_of(spec, values)
-    terms = terms_of(spec, degrees, documents, sides)
+    terms = terms_of(spec, degrees, kinds)
     usual = np.pad([feature.mean_degree for feature in spec.features], (0, 2 * len(spec.modifiers)))
     rows = zip(
         drafts.texts,
@@ -162,8 +163,8 @@ def score_records(
         gaps(spec, terms - usual),
         _standings(spec, terms, np.array([fault is None for fault in faults])),
         faults,
-        _counting_terms(spec, values.to_numpy(), terms, sides),
-        sides,
+        counting_terms(spec, values.to_numpy(), degrees, kinds),
+        kinds.sides,
         strict=True,
     )
     return [
@@ -183,27 +184,6 @@ def score_records(
         }
         for draft, document, index, change, standing, fault, own, own_sides in rows
     ]
-
-
-def _counting_terms(
-    spec: Spec, values: Matrix, terms: Matrix, sides: Matrix
-) -> Iterator[list[tuple[Reasons, float, float]]]:
-    """For each draft, the terms that apply to it, with its values and degrees."""
-    count = len(spec.features)
-    features = [Reasons.of_feature(spec, column) for column in range(count)]
-    by_side = [[Reasons.of_side(spec, own.feature, size) for _, size in own.sides] for own in spec.modifiers]
-    for own_values, own_terms, own_sides in zip(values.tolist(), terms.tolist(), sides.tolist(), strict=True):
-        found = {
-            reasons.definition.name: (reasons, value, degree)
-            for reasons, value, degree in zip(features, own_values, own_terms, strict=False)
-        }
-        for place, side in enumerate(own_sides):
-            if side in (0, 1):
-                found.pop(name := spec.modifiers[place].feature.name, None)
-                if reasons := by_side[place][side == 0]:
-                    degree = own_terms[count + 2 * place + (side == 0)]
-                    found[name] = reasons, degree, degree
-        yield list(found.values())
 
 
 def _segments(spec: Spec, sides: Vector) -> dict[str, str | None]:

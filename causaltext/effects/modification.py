@@ -12,11 +12,11 @@ import numpy as np
 
 from causaltext.base.arrays import Mask, Matrix, Vector
 from causaltext.effects.estimators import Fitted
-from causaltext.effects.groups import count_distinct, demean, group_means
+from causaltext.effects.groups import count_distinct, demean
 from causaltext.effects.inference.overlap import MIN_CLUSTERS, MIN_UNEXPLAINED, NotEstimableError
 from causaltext.effects.inference.scores import Scores
 from causaltext.effects.inference.standard_errors import Estimate, infer
-from causaltext.effects.learners.folds import assign_folds, cross_fitting_splits, in_batches
+from causaltext.effects.learners.folds import Splits, assign_folds, cross_fitting_splits, in_batches
 from causaltext.effects.learners.linear import ridge
 from causaltext.effects.observations import Joined, Observations
 
@@ -51,7 +51,8 @@ def cell_obstacle(sample: Observations, inside: Mask) -> str | None:
     cells = 2 * inside + sample.treated
     if (fewest := np.bincount(cells, minlength=4).min()) < MIN_CELL_ROWS:
         return (
-            f"only {fewest} compared rows have one of the four combinations, and {MIN_CELL_ROWS} are needed"
+            f"only {fewest} comparable texts have one of the four combinations, and {MIN_CELL_ROWS} are "
+            "needed"
         )
     if min(count_distinct(sample.clusters[cells == cell]) for cell in range(4)) < MIN_CLUSTERS:
         return f"one of the four combinations comes from fewer than {MIN_CLUSTERS} clusters"
@@ -99,23 +100,45 @@ def interaction(
     sample, dose = residuals.sample, residuals.treatment * scale
     if obstacle := cell_obstacle(sample, other):
         raise NotEstimableError(obstacle)
-    free = np.ones((len(dose), 1))
-    if sample.groups is not None:  # the effect may also vary from group to group
-        free = np.column_stack([free, group_means(other * 1.0, sample.groups)])
-    root = np.sqrt(residuals.precision)
-    effect, chance = np.empty((2, len(dose)))
-    for train, test in cross_fitting_splits(sample.units, sample.groups, treated=sample.treated, seed=seed):
-        columns = [(root * dose)[train, None] * own for own in (free[train], covariates[train])]
+    root = np.sqrt(residuals.precision)[:, None]
+
+    splits = cross_fitting_splits(sample.units, sample.groups, treated=sample.treated, seed=seed)
+    chance = _chance(other, covariates, sample, splits, seed)
+
+    def table(rows: np.ndarray) -> list[Matrix]:
+        """The outcome and the product; what is not penalized; the treatment times each covariate."""
+        own = dose[rows]
+        free = own, other[rows], own * chance[rows]
+        columns = np.column_stack(
+            [residuals.outcome[rows], own * other[rows], *free, own[:, None] * covariates[rows]]
+        )
+        return np.hsplit(demean(columns, None if sample.groups is None else sample.groups[rows]), [2, 5])
+
+    left = np.empty((len(dose), 2))
+    for train, test in splits:
+        wanted, free, penalized = (root[train] * part for part in table(train))
         folds = assign_folds(sample.units[train], treated=sample.treated[train], seed=seed)
-        for found, target in ((effect, residuals.outcome), (chance, dose * other)):
-            slopes = ridge(columns[0], columns[1], (root * target)[train], folds).coefficients
-            for rows in in_batches(test, None):
-                found[rows] = np.hstack([free[rows], covariates[rows]]) @ slopes
-    share = float(np.average(other, weights=(root * dose) ** 2))
-    if np.average((other - chance) ** 2, weights=(root * dose) ** 2) < MIN_UNEXPLAINED * share * (1 - share):
-        raise NotEstimableError("the covariates or groups all but decide which texts have both")
-    left = replace(residuals, outcome=residuals.outcome - dose * effect)
-    return _coefficient(left, dose * (other - chance), [dose, other]), share
+        slopes = np.column_stack([ridge(free, penalized, target, folds).coefficients for target in wanted.T])
+        for rows in in_batches(test, sample.groups):
+            wanted, *held = table(rows)
+            left[rows] = wanted - np.hstack(held) @ slopes
+    share = float(np.average(other, weights=residuals.precision * dose**2))
+    if left[:, 1].var() <= MIN_UNEXPLAINED * demean(dose * (other - share), sample.groups).var():
+        raise NotEstimableError("the subject and the other wording all but decide which texts have both")
+    return _coefficient(replace(residuals, outcome=left[:, 0]), left[:, 1], [dose, other]), share
+
+
+def _chance(
+    other: Mask, covariates: Matrix | Joined, sample: Observations, splits: Splits, seed: int
+) -> Vector:
+    """A linear propensity of the other treatment. All rows inform it, however rare the first one is."""
+    chance = np.empty(len(other))
+    for train, test in splits:
+        folds, ones = assign_folds(sample.units[train], seed=seed), np.ones((len(train), 1))
+        intercept, *slopes = ridge(ones, covariates[train], other[train] * 1.0, folds).coefficients
+        for rows in in_batches(test, None):
+            chance[rows] = intercept + covariates[rows] @ np.array(slopes)
+    return chance
 
 
 def _coefficient(residuals: Residuals, regressor: Vector, controls: Sequence[np.ndarray]) -> Estimate:

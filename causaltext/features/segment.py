@@ -24,8 +24,13 @@ class Segment(Record):
         if self.values is None:
             numbers = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float)
             return np.where(np.isnan(numbers), np.nan, numbers > self.above)
-        sides = {value.casefold(): float(is_inside) for value, is_inside in self.values.items()}
-        return values.astype(str).str.strip().str.casefold().map(sides).to_numpy(dtype=float)
+        labels, folded = (
+            values.astype(str).str.strip(),
+            {own.casefold(): side for own, side in self.values.items()},
+        )
+        return np.array(
+            [self.values.get(own, folded.get(own.casefold(), np.nan)) for own in labels.fillna("")], float
+        )
 
     @model_validator(mode="after")
     def _has_one_rule(self) -> Self:

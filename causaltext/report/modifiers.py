@@ -59,11 +59,9 @@ def _pair_line(run: Run, pair: Interaction) -> Line:
     finding, other = run.finding(pair.feature), advice_for(run.finding(pair.beside)).thing
     head = f"{upper_first(advice_for(finding).thing)}, beside {other}."
     if not (pair.together and pair.alone):
-        return Line(
-            head, "We cannot tell. Too few texts that are otherwise alike have one, both and neither."
-        )
+        return Line(head, f"We cannot tell: {pair.reason}.")
     if run.withholds(pair):
-        return Line(head, "No verdict yet, as one of the two has none.")
+        return Line(head, "No verdict yet, as the effect of one of the two is in doubt.")
     if run.verdict_on(pair) == "unclear":
         return Line(
             head, "We see no sign that one changes what the other does. Only a large change would show."

@@ -316,7 +316,7 @@ def interaction_sentence(run: Run, pair: Interaction, units: Units) -> str:
         return f"The interaction {pair.name!r} is not estimable: {pair.reason}."
     verdict = "is unclear" if run.verdict_on(pair) == "unclear" else "is clear"
     if run.withholds(pair):
-        verdict = "has no verdict, as one of its features has none"
+        verdict = "has no verdict, as one of its features is in doubt"
     return (
         f"The interaction {pair.name!r} {verdict}: having {other} changes the effect of having "
         f"{finding.definition.label} by {units.stated(pair.effect, finding)}, from "
@@ -410,7 +410,7 @@ def clear_ones(run: Run, units: Units) -> list[str]:
     lines += found_sentences(run) + discovery_sentences(run)
     lines += [interaction_sentence(run, pair, units) for pair in run.interactions]
     lines += [
-        difference_sentence(own, units) for own in run.findings if own.difference and not own.is_withheld
+        difference_sentence(own, units) for own in run.findings if own.difference and not own.is_doubted
     ]
     lines += [sentence for column in run.by for sentence in _subgroup_sentences(run, column, units)]
     return lines + [

@@ -55,7 +55,7 @@ def effects_table(run: Run) -> pd.DataFrame:
 
 
 def _interaction_row(run: Run, pair: Interaction) -> dict[str, object]:
-    withheld = "no verdict: one of its features has none" if run.withholds(pair) else np.nan
+    withheld = "no verdict: one of its features is in doubt" if run.withholds(pair) else np.nan
     return {
         "feature": pair.name,
         "estimator": "combined",
@@ -189,7 +189,7 @@ def differences_table(run: Run) -> pd.DataFrame:
             "p_difference_adjusted": found.p_adjusted,
         }
         for finding in run.findings
-        if (found := finding.difference) and not finding.is_withheld
+        if (found := finding.difference) and not finding.is_doubted
         for texts, side in ((found.segment.inside, found.inside), (found.segment.outside, found.outside))
     ]
     columns = ["feature", "texts", *Interval.model_fields, "p_difference_adjusted"]

@@ -305,6 +305,11 @@ class Finding(Record):
         return any(ruling.other_way for ruling in self.rulings)
 
     @property
+    def is_doubted(self) -> bool:
+        """Only its average was estimated the other way, so no finer claim about it stands."""
+        return self.is_withheld or self.spans_both_ways
+
+    @property
     def varies(self) -> bool:
         """Whether its effect clearly differs between some kinds of text."""
         return self.difference is not None or any(breakdown.differs for breakdown in self.breakdowns)

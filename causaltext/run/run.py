@@ -235,7 +235,7 @@ class Run(Record):
 
     def withholds(self, pair: Interaction) -> bool:
         """A doubt about either feature is one about their interaction."""
-        return self.finding(pair.feature).is_withheld or self.finding(pair.beside).is_withheld
+        return self.finding(pair.feature).is_doubted or self.finding(pair.beside).is_doubted
 
     def verdict_on(self, pair: Interaction) -> Verdict:
         return (

@@ -38,9 +38,13 @@ def revised(run: Run, *, findings: Sequence[Finding] | None = None, drop: Collec
 
 
 def with_modifiers(run: Run) -> Run:
-    """A feature has one at most, and an interaction that was asked for comes first."""
-    found = {modifier.feature.name: modifier for modifier in reversed(list(_modifiers(run)))}
-    return run.model_copy(update={"spec": run.spec.model_copy(update={"modifiers": tuple(found.values())})})
+    """A feature's effect varies in one way at most, or a gap could count twice. Interactions come first."""
+    kept: dict[str, Modifier] = {}
+    for modifier in _modifiers(run):
+        others = {own.other.name for own in kept.values() if own.other}
+        if modifier.feature.name not in others and not (modifier.other and modifier.other.name in kept):
+            kept.setdefault(modifier.feature.name, modifier)
+    return run.model_copy(update={"spec": run.spec.model_copy(update={"modifiers": tuple(kept.values())})})
 
 
 def usable_difference(finding: Finding, spec: Spec) -> Difference | None:
@@ -49,28 +53,31 @@ def usable_difference(finding: Finding, spec: Spec) -> Difference | None:
 
 def _may_steer(finding: Finding, spec: Spec) -> bool:
     """Randomized tests outrank the history, and its differences."""
-    return not (finding.is_withheld or finding.settled or finding.definition.name in spec.selection.dropped)
+    return not (finding.is_doubted or finding.settled or finding.definition.name in spec.selection.dropped)
 
 
 def _modifiers(run: Run) -> Iterator[Modifier]:
-    candidates = [(run.finding(pair.feature), _as_difference(run, pair)) for pair in run.interactions]
+    named = {finding.definition.name: finding for finding in run.findings}
+    candidates = [(named[pair.feature], _as_difference(run, pair)) for pair in run.interactions]
     for finding, found in (*candidates, *((finding, finding.difference) for finding in run.findings)):
-        definition = finding.definition
-        if found and _may_steer(finding, run.spec) and definition.feature() and not definition.ramp:
-            inside, outside = (Size(**dict(side)) for side in (found.inside, found.outside))
+        other = named.get(found.segment.definition.name) if found and found.segment.definition else None
+        features = [finding, *filter(None, [other])]
+        is_by_rule = all(own.definition.feature() and not own.definition.ramp for own in features)
+        if found and is_by_rule and all(_may_steer(own, run.spec) for own in features):
             yield Modifier(
-                feature=definition,
-                prevalence=finding.prevalence,
+                feature=finding.definition,
                 segment=found.segment,
-                inside=inside,
-                outside=outside,
+                prevalence=finding.prevalence,
+                other_prevalence=other.prevalence if other else None,
+                inside=Size(**dict(found.inside)),
+                outside=Size(**dict(found.outside)),
             )
 
 
 def _as_difference(run: Run, pair: Interaction) -> Difference | None:
     other = run.finding(pair.beside).definition
     is_clear = run.verdict_on(pair) in ("raises", "lowers")
-    if not (is_clear and pair.effect and pair.together and pair.alone and other.feature() and not other.ramp):
+    if not (is_clear and pair.effect and pair.together and pair.alone):
         return None
     segment = Segment(inside=f"beside {other.label}", outside=f"without {other.label}", definition=other)
     return Difference(

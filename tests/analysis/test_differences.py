@@ -8,6 +8,10 @@ import pytest
 
 import causaltext
 from causaltext.base.errors import InputError
+from causaltext.effects.groups import demean
+from causaltext.effects.modification import Residuals, interaction
+from causaltext.effects.observations import Observations
+from causaltext.features.segment import Segment
 from causaltext.report.brief import Brief
 from causaltext.simulate.posts import simulate_posts
 
@@ -114,6 +118,45 @@ def test_an_interaction_is_estimated_reported_and_scored_and_leaves_its_parts_al
     assert "×" in (tmp_path / "table.tex").read_text("utf-8") and "## Together" in (
         tmp_path / "memo.md"
     ).read_text("utf-8")
+
+
+def test_a_pure_crossover_is_scored_and_advised_alike_from_both_features_whichever_way_it_is_named(table):
+    outcome = table.noise + 4 * (table.asks - table.asks.mean()) * (table.counts - table.counts.mean())
+    drafts = [text.replace("it.", ending) for ending in ("it.", "it 3 times.") for text in (STATING, ASKING)]
+    truth = 4 * np.outer([0, 1] - table.counts.mean(), [0, 1] - table.asks.mean()).ravel()
+    for name in ("question:number", "number:question"):
+        records = causaltext.score(analysis := analyze(table, outcome, interact=[name]), drafts).records
+        assert [record["change"] for record in records] == pytest.approx(truth.tolist(), abs=0.5)
+        assert {edit["advice"] for edit in records[1]["edits"]} == {"Use a number", "Avoid a question mark"}
+    analysis.drop(analysis.spec.modifiers[0].feature.name)
+    assert not analysis.spec.modifiers
+
+
+def test_an_interaction_with_length_that_is_also_found_counts_once(table):
+    is_long = table.text.str.split().str.len() > table.text.str.split().str.len().median()
+    options = {"features": ["word_count", "question"], "interact": ["word_count:question"]}
+    analysis = analyze(table, table.noise + 4 * table.asks * is_long, **options)
+    assert set(analysis.differences.feature) == {"question"} and len(analysis.spec.modifiers) == 1
+
+
+@pytest.mark.parametrize("truth", [0, 1])
+def test_an_interaction_comes_back_from_tests_of_two_variants(truth):
+    rng, pairs = np.random.default_rng(0), np.arange(6000) // 2
+    x, treated = rng.normal(size=(6000, 1)), np.arange(6000) % 2 == 0
+    other = rng.normal(x[:, 0]) > 0
+    left = demean((treated - 0.5) * (x[:, 0] + truth * other) + rng.normal(0, 0.5, 6000), pairs)
+    residuals = Residuals(Observations(left, treated, x, pairs, pairs, pairs), left, treated - 0.5)
+    assert interaction(residuals, other, x, np.ones(6000), seed=0)[0].estimate == pytest.approx(
+        truth, abs=0.12
+    )
+
+
+def test_a_label_that_differs_only_in_case_keeps_its_own_side():
+    segment = Segment(
+        inside="", outside="", column="section", values={"News": True, "news": False, "Tips": False}
+    )
+    sides = segment.of_values(pd.Series(["News", "news", "TIPS", None]))
+    assert sides.tolist() == pytest.approx([1, 0, 0, np.nan], nan_ok=True)
 
 
 def test_an_effect_that_varies_with_what_goes_with_the_other_feature_is_no_interaction(table):
