@@ -1,4 +1,5 @@
 import re
+import runpy
 import shlex
 import shutil
 from inspect import signature
@@ -45,6 +46,17 @@ def test_links_lead_to_files_and_headings_that_exist(page):
             r"^#+ (.*)", (page.parent / (target or page.name)).read_text("utf-8"), re.MULTILINE
         )
         assert anchor in ["", *(re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings)]
+
+
+def test_just_the_tables_that_were_measured_on_other_code_say_so():
+    tables = runpy.run_path(str(ROOT / "analyses" / "tables.py"))
+    current = tables["digests"]()
+    table = f"| 1 |\n<!-- end: estimator {current['estimator']} -->"
+    assert tables["marked"](table, current) == table
+    assert "Older than the code" in tables["marked"](table, current | {"estimator": "changed"})
+    for page in (ROOT / "docs" / "evidence").glob("*.md"):
+        text = page.read_text("utf-8")
+        assert tables["marked"](text, current) == text, f"{page.name}: run python -m analyses.tables"
 
 
 def test_the_walk_through_runs_from_a_csv_to_a_call(cli, endpoint, tmp_path, monkeypatch):

@@ -145,6 +145,12 @@ def test_a_concept_with_a_model_of_entailment_is_measured_as_it_was():
     assert values.tolist() == pytest.approx(measured["values"], abs=1e-3)
 
 
+def test_a_spec_with_modifiers_scores_as_it_did():
+    scored = json.loads((FIXTURES / "modifiers_v5" / "scored.json").read_bytes())
+    spec = causaltext.Spec.load(FIXTURES / "modifiers_v5")
+    assert spec.score(scored["texts"], given=scored["given"]).tolist() == pytest.approx(scored["scores"])
+
+
 def test_an_outcomes_folder_of_format_1_is_known_and_its_run_can_be_checked(cli, tmp_path):
     folder = shutil.copytree(FIXTURES / "outcomes_v1", tmp_path / "all")
     shutil.copytree(FIXTURES / "run_v3", folder / "comments")

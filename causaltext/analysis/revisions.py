@@ -30,8 +30,11 @@ def with_calibration(run: Run, results: pd.DataFrame) -> Run:
 def without(run: Run, features: Sequence[str]) -> Run:
     """A withheld feature may be dropped too, and then stays out if its check passes later."""
     withheld = [finding.definition.name for finding in run.findings if finding.is_withheld]
-    steering = (*run.spec.features, *(modifier.feature for modifier in run.spec.modifiers))
-    check_among(features, [*(feature.name for feature in steering), *withheld], "The spec has no feature")
+    check_among(
+        features,
+        [*(feature.name for feature in run.spec.term_features), *withheld],
+        "The spec has no feature",
+    )
     return revised(run, drop=features)
 
 

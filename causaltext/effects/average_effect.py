@@ -52,6 +52,12 @@ def average_effect(
         scores = fitted.scores["combined"]
         found = fitted.estimate("combined")
         warning = overlap_warning({"the treatment": (fitted.extreme_rows, len(sample.treated))}, population)
+        neural, econml = fitted.estimate("neural"), fitted.estimate("econml")
+        if max(neural.ci_low, econml.ci_low) > min(neural.ci_high, econml.ci_high):
+            notes.append(
+                f"The neural estimate ({neural.estimate:.3g}) and EconML's ({econml.estimate:.3g}) "
+                "disagree, so the confounding is hard to model, and some may remain beyond the interval."
+            )
         result = AverageEffect(
             found.estimate,
             found.std_error,

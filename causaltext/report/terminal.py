@@ -87,8 +87,7 @@ def print_findings(run: Run, console: Console) -> None:
 
 
 def _print_spec(run: Run, console: Console) -> None:
-    steering = (*run.spec.features, *(modifier.feature for modifier in run.spec.modifiers))
-    if names := dict.fromkeys(feature.name for feature in steering):
+    if names := dict.fromkeys(feature.name for feature in run.spec.term_features):
         say(console, f"In the spec: {', '.join(names)}.")
     else:
         say(console, sentences.empty_spec_sentence(run, Units(run)))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from worlds import confounded, covers, grouped, unadjusted
 
+from causaltext import average_effect
 from causaltext.effects.estimators import Refitter, fit_effect
 from causaltext.effects.groups import demean
 from causaltext.effects.inference.overlap import NotEstimableError, population_weights
@@ -54,6 +55,8 @@ def test_where_the_linear_step_and_the_trees_miss_the_confounding_the_network_is
     neural, econml, combined = map(fit_effect(sample, population="overlap", seed=0).estimate, ESTIMATORS)
     assert econml.ci_low > max(neural.ci_high, 0.5)
     assert (neural.estimate, combined.estimate) == pytest.approx((0.3, 0.3), abs=0.1)
+    with pytest.warns(UserWarning, match="disagree"):
+        average_effect(sample.outcome, sample.treated, sample.covariates)
 
 
 def train_network(task):
