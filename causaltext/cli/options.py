@@ -148,19 +148,21 @@ def parse_concepts(definitions: list[str] | None, file: Path | None) -> dict[str
 def parse_gold(definitions: list[str] | None) -> dict[str, str]:
     return _named_values(
         definitions or [],
-        lambda definition: sides if (sides := _sides(definition)) and all(sides) else None,
+        _both_sides,
         malformed="--gold {} must be FEATURE=COL or FEATURE=FILE, such as 'fear=checked'.",
         repeated="Two --gold options name {}. Put its labels in one place.",
     )
 
 
 def parse_given(definitions: list[str] | None) -> dict[str, str]:
+    malformed = "--given {} must be COL=VALUE, such as 'section=news'."
     return _named_values(
-        definitions or [],
-        lambda definition: sides if (sides := _sides(definition)) and all(sides) else None,
-        malformed="--given {} must be COL=VALUE, such as 'section=news'.",
-        repeated="Two --given options name {}. Keep one.",
+        definitions or [], _both_sides, malformed=malformed, repeated="Give --given {} once."
     )
+
+
+def _both_sides(definition: str) -> tuple[str, str] | None:
+    return sides if (sides := _sides(definition)) and all(sides) else None
 
 
 def _sides(definition: str) -> tuple[str, str] | None:

@@ -1,12 +1,14 @@
 """For which texts a feature works, and beside which other feature, in words."""
 
+from collections.abc import Sequence
+
 from causaltext.report.advice import advice_for
 from causaltext.report.brief_lines import Line, Section, instruction, upper_first
 from causaltext.report.units import Units, percent
 from causaltext.run.findings import Finding, Interaction, Interval
 from causaltext.run.run import Run
 from causaltext.run.selection import usable_difference
-from causaltext.spec import stands_out
+from causaltext.spec import HasError, stands_out
 
 
 def which_texts(run: Run) -> Section:
@@ -25,10 +27,10 @@ def together(run: Run) -> Section:
 
 def limited_instruction(run: Run, finding: Finding) -> str | None:
     """What to do with a feature whose effect differs, unless the same holds for all texts."""
-    if not usable_difference(finding, run.spec):
-        return None
-    sign = run.spec.outcome.sign
-    clear = [(where, sign * side.estimate > 0) for where, side in _sides(finding) if stands_out(side)]
+    name, sign = finding.definition.name, run.spec.outcome.sign
+    sides: Sequence[tuple[str, HasError]] = _sides(finding) if usable_difference(finding, run.spec) else ()
+    sides = next((modifier.sides for modifier in run.spec.modifiers if modifier.feature.name == name), sides)
+    clear = [(where, sign * side.estimate > 0) for where, side in sides if stands_out(side)]
     if not clear or (len(clear) == 2 and clear[0][1] == clear[1][1]):
         return None
     (where, helps), *opposite = clear

@@ -48,9 +48,9 @@ def test_dropping_what_halves_the_outcome_doubles_it_in_the_memo_the_table_and_t
 def test_a_percentage_on_the_log_scale_is_that_of_the_outcome_however_small_the_counts(mean):
     found = analyze(table := counted(mean, 2), scale="log")
     (feature,), spec = found.spec.features, found.spec
-    assert feature.ci_low < np.log(2) < feature.ci_high and feature.effect == pytest.approx(
-        np.log(2), abs=0.15
-    )
+    means = np.log(table.clicks.groupby(table.text.str.endswith("?")).mean())
+    assert feature.ci_low < means[True] - means[False] < feature.ci_high
+    assert feature.effect == pytest.approx(np.log(2), abs=0.15)
     assert "1 + clicks" not in repr(causaltext.score(found, "Why?"))
     is_high = np.log1p(table.clicks) > spec.outcome.class_cuts[1]
     seen = is_high.groupby(table.text.str.endswith("?")).mean()

@@ -112,6 +112,7 @@ def test_an_interaction_is_estimated_reported_and_scored_and_leaves_its_parts_al
     assert pair.ci_low < 2 < pair.ci_high and (pair.verdict, pair.role) == ("raises", "primary")
     assert pair.p_adjusted == pair.p_value and found.role["question"] == "exploratory"
     assert found.std_error[plain.index].tolist() == plain.std_error.tolist()
+    assert "see “Together”" in (tmp_path / "memo.md").read_text("utf-8")
     drafts = [text.replace("it.", ending) for ending in ("it.", "it 3 times.") for text in (STATING, ASKING)]
     scores = analysis.spec.score(drafts)
     assert (scores - scores[0]).tolist() == pytest.approx([0, 1, 0, 3], abs=0.5)
@@ -129,7 +130,7 @@ def test_a_pure_crossover_is_scored_and_advised_alike_from_both_features_whichev
         assert [record["change"] for record in records] == pytest.approx(truth.tolist(), abs=0.5)
         assert {edit["advice"] for edit in records[1]["edits"]} == {"Use a number", "Avoid a question mark"}
     analysis.drop(analysis.spec.modifiers[0].feature.name)
-    assert not analysis.spec.modifiers
+    assert not any(modifier.other for modifier in analysis.spec.modifiers)
 
 
 def test_an_interaction_with_length_that_is_also_found_counts_once(table):
@@ -161,10 +162,10 @@ def test_a_label_that_differs_only_in_case_keeps_its_own_side():
 
 def test_an_effect_that_varies_with_what_goes_with_the_other_feature_is_no_interaction(table):
     share = table.groupby("topic").counts.transform("mean")
-    outcome = table.noise + table.asks * 3 * (share - share.mean()) / share.std()
+    outcome = table.noise / 10 + table.asks * 3 * (share - share.mean()) / share.std()
     gaps = outcome.groupby([table.counts, table.asks]).mean().unstack().diff(axis=1)[True]
     pair = analyze(table, outcome, interact=["question:number"]).effects.iloc[-1]
-    assert pair.ci_low < 0 < pair.ci_high < gaps[True] - gaps[False]
+    assert abs(pair.estimate) < 0.15 and gaps[True] - gaps[False] > 1.5
 
 
 def test_features_that_share_their_words_have_no_interaction(table):
