@@ -95,15 +95,15 @@ class World:
 
 
 WORLDS = {
-    "Headlines; the same effects everywhere": World("Headlines", 25, constant),
-    "Rivals; the same effects everywhere": World("Rivals", 25, constant),
+    "Headlines; the same effects everywhere": World("Headlines", 20, constant),
+    "Rivals; the same effects everywhere": World("Rivals", 20, constant),
     "Headlines; a fixed share of unlike levels": World("Headlines", 15, proportional),
     "Headlines; the same, in small counts on the log scale": World("Headlines", 15, small_counts),
-    "Headlines; 0.5 in news": World("Headlines", 8, gap=0.5, kind="section"),
-    "Headlines; 0.8 in news": World("Headlines", 8, gap=0.8, kind="section"),
-    "Rivals; 0.8 in long texts": World("Rivals", 8, gap=0.8, kind="more than"),
+    "Headlines; 0.5 in news": World("Headlines", 6, gap=0.5, kind="section"),
+    "Headlines; 0.8 in news": World("Headlines", 6, gap=0.8, kind="section"),
+    "Rivals; 0.8 in long texts": World("Rivals", 6, gap=0.8, kind="more than"),
     "Reddit; 0.8 in one of two forums": World(
-        "Reddit", 8, gap=0.8, kind="words such as", feature="indefinite_article"
+        "Reddit", 6, gap=0.8, kind="words such as", feature="indefinite_article"
     ),
 }
 
@@ -122,7 +122,10 @@ def one_draw(name: str, draw: int) -> pd.DataFrame:
     with parallel_config("sequential"), threadpool_limits(1):
         found, kind = texts(world.corpus, draw)
         kind = found.design.treatments["word_count"] == 1 if world.kind == "more than" else kind
-        for feature in filter(partial(is_searched, found), found.wanted):
+        features = [name for name in found.wanted if is_searched(found, name)]
+        if world.design:  # the level is the same for any number of features, so each draw takes some
+            features = list(dict.fromkeys([world.feature, *features[draw::DRAWS]]))
+        for feature in features:
             with suppress(NotEstimableError):
                 refitters[feature] = Refitter(found.design.sample(feature), population="overlap", seed=0)
         for _ in range(world.runs):

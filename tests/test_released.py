@@ -93,11 +93,15 @@ def test_a_run_of_any_format_opens_whole(version, tmp_path):
     before, after = as_stored(folder, "run.json"), as_stored(tmp_path, "run.json")
     assert as_stored(tmp_path, "spec.json") == as_stored(folder, "spec.json")
     assert pd.read_parquet(tmp_path / "design.parquet").equals(pd.read_parquet(folder / "design.parquet"))
+    if "by" in before:  # it may now repeat
+        before["by"] = [before["by"]]
     for key in before.keys() - {"format_version", "spec", "findings"}:
         assert after[key] == before[key]
     for old, new in zip(before["findings"], after["findings"], strict=True):
         assert old.pop("guess", {}).items() <= new.get("shrunk", {}).items()
         assert not old.pop("depends_on", None) or new["rulings"][-1]["cause"] == "exposure"
+        if breakdown := old.pop("breakdown", None):
+            assert new["breakdowns"] == [breakdown | {"column": before["by"][0]}]
         assert old.items() <= new.items()
 
 

@@ -42,8 +42,8 @@ def choices(
     design: Design, feature: str, residuals: Residuals, divisions: Sequence[Division], *, seed: int
 ) -> tuple[Choice | None, ...]:
     """One for each half. `residuals` are those of the feature's compared rows."""
-    compared, held = design.compared(feature), design.confounders([feature])
-    usable = [own for own in divisions if own.rests_on is None or own.rests_on in held]
+    compared, moving = design.compared(feature), design.moving([feature])
+    usable = [own for own in divisions if not own.rests_on & moving]
     if not usable:
         return None, None
     kinds = np.column_stack([own.inside[compared] for own in usable])

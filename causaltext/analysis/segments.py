@@ -32,7 +32,7 @@ LENGTH = "word_count"
 class Division:
     segment: Segment
     inside: Mask
-    rests_on: str | None = None  # a block of covariates, which must stay fixed while the feature changes
+    rests_on: frozenset[str] = frozenset()  # covariates that must stay fixed while the feature changes
 
 
 def divisions(
@@ -54,7 +54,7 @@ def divisions(
             outside=f"in texts with no {length.definition.label}",
             definition=length.definition,
         )
-        found.append(Division(segment, length.treatment == 1, LENGTH))
+        found.append(Division(segment, length.treatment == 1, frozenset([LENGTH])))
     with threadpool_limits(1):  # the same topics on any number of cores
         found += _by_topic(words, list(topic_lists(content, seed=seed)))
     return [own for own in found if MIN_ROWS <= own.inside.sum() <= len(own.inside) - MIN_ROWS]
@@ -100,4 +100,5 @@ def _by_topic(words: Sequence[tuple[str, ...]], lists: Sequence[tuple[list[str],
             outside=f"in texts with {'few' if cut else 'no'} {label}",
             definition=definition,
         )
-        yield Division(segment, has @ vocabulary.isin(own).astype(np.int16) > cut, TOPIC)
+        inside = has @ vocabulary.isin(own).astype(np.int16) > cut
+        yield Division(segment, inside, frozenset([TOPIC, LENGTH]))  # a longer text has more of any words

@@ -60,7 +60,10 @@ def test_a_planted_difference_and_a_planted_peak_are_found_only_where_they_are(b
     )
     assert plain.subgroups.p_difference_adjusted.min() > 0.05 and set(plain.curves["shape"]) == {"unclear"}
     memo = (both[1] / "score" / "memo.md").read_text("utf-8")
-    assert "differs by file" in memo and "best near 12" in memo and len(memo.split()) < 400
+    assert set(planted.differences.feature) == {"question"} and plain.differences.empty
+    assert (
+        "Where file is “sport.csv”, it helps" in memo and "best near 12" in memo and len(memo.split()) < 400
+    )
 
 
 def test_each_outcome_gets_a_whole_run_and_all_stand_side_by_side(both):

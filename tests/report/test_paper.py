@@ -120,7 +120,7 @@ def test_the_methods_say_what_was_run(rates, posts, tmp_path):
         "Li, Morgan and Zaslavsky, “",
         "question as primary",
     ]
-    only_second = ["log(1 + comments)", "between 5% and 95%", "topic (group)", "seed 7", "over 2 features"]
+    only_second = ["log(1 + comments)", "between 5% and 95%", "topic (group)", "seed 7", "over 2 tests"]
     assert all(words in first and words not in second for words in only_first)
     assert all(words in second and words not in first for words in only_second)
     assert "over 5 folds" in first and f"NumPy {np.__version__}" in first and "DoWhy" not in first
