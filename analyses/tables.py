@@ -17,7 +17,12 @@ GENERATORS = "generators/causaltext_generators"
 ESTIMATOR = tuple(f"causaltext/effects/{part}" for part in ("estimators.py", "learners", "inference"))
 SUBJECTS = {
     "estimator": ESTIMATOR,
-    "differences": (*ESTIMATOR, "causaltext/effects/modification.py", "causaltext/analysis/differences.py"),
+    "differences": (
+        *ESTIMATOR,
+        "causaltext/effects/modification.py",
+        "causaltext/features/topic_words.py",
+        *(f"causaltext/analysis/{name}.py" for name in ("differences", "interactions", "segments")),
+    ),
     "analysis": ("causaltext/analysis", "causaltext/checks", "causaltext/effects", "causaltext/features"),
     "features": ("causaltext/features",),
     "drafts": ("causaltext/drafts",),
