@@ -50,10 +50,7 @@ def cell_obstacle(sample: Observations, inside: Mask) -> str | None:
     """Why the four combinations of the treatment and `inside` cannot be compared, if they cannot."""
     cells = 2 * inside + sample.treated
     if (fewest := np.bincount(cells, minlength=4).min()) < MIN_CELL_ROWS:
-        return (
-            f"only {fewest} comparable texts have one of the four combinations, and {MIN_CELL_ROWS} are "
-            "needed"
-        )
+        return f"one of the four combinations is in only {fewest} of the {MIN_CELL_ROWS} texts that it needs"
     if min(count_distinct(sample.clusters[cells == cell]) for cell in range(4)) < MIN_CLUSTERS:
         return f"one of the four combinations comes from fewer than {MIN_CLUSTERS} clusters"
     return None
