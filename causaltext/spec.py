@@ -335,10 +335,8 @@ class Kinds(NamedTuple):
 def kinds_of(spec: Spec, documents: Sequence[Document], given: Mapping[str, ArrayLike] | None) -> Kinds:
     has, sides = np.full((2, len(documents), len(spec.modifiers)), np.nan)
     for place, modifier in enumerate(spec.modifiers):
-        has[:, place], segment = (
-            modifier.feature.degree(values_in(modifier.feature, documents)),
-            modifier.segment,
-        )
+        has[:, place] = modifier.feature.degree(values_in(modifier.feature, documents))
+        segment = modifier.segment
         if segment.definition:
             sides[:, place] = segment.definition.degree(values_in(segment.definition, documents))
         elif given and segment.column and segment.column in given:

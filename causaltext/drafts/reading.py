@@ -23,6 +23,7 @@ from causaltext.spec import (
     measure_documents,
     read_texts,
     terms_of,
+    values_in,
 )
 
 CLEAR_CHANCE = 0.58  # of a higher count in a test. Counts are noisy, so that of being truly better is larger
@@ -130,8 +131,8 @@ class Reader:
         found: list[list[dict[str, Any]]] = [[] for _ in documents]
         for bet in bets_of(self._run) if self._run else ():
             definition = bet.definition
-            if feature := definition.feature():
-                values = np.array([feature.measure(document) for document in documents])
+            if definition.feature():
+                values = values_in(definition, documents)
             elif definition.concept and bet.can_be_scored and not definition.is_automatic_concept:
                 values = definition.concept.measure([document.text for document in documents])
             else:

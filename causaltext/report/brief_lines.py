@@ -89,9 +89,7 @@ class Lines:
             )
         if difference := usable_difference(finding, self._run.spec):
             said += " That is an average: see “For which texts”."
-        clear = (
-            pair for pair in self._run.interactions if self._run.verdict_on(pair) in ("raises", "lowers")
-        )
+        clear = (pair for pair in self._run.interactions if self._run.confirms(pair))
         if any(finding.definition.name in (pair.feature, pair.beside) for pair in clear):
             said += " It depends on another habit: see “Together”."
         for breakdown in finding.breakdowns:

@@ -13,9 +13,9 @@ from causaltext.spec import HasError, stands_out
 
 def which_texts(run: Run) -> Section:
     lines = [
-        Line(f"{upper_first(advice_for(finding).thing)}.", _both_sides(run, finding, *_sides(finding)))
+        Line(f"{upper_first(advice_for(finding).thing)}.", _both_sides(run, finding, *found.sides))
         for finding in run.findings
-        if finding.is_actionable and usable_difference(finding, run.spec)
+        if finding.is_actionable and (found := usable_difference(finding, run.spec))
     ]
     opening = "Each of these gaps showed in one half of your texts, and again in the other."
     return Section("For which texts", opening if lines else "", lines)
@@ -28,7 +28,8 @@ def together(run: Run) -> Section:
 def limited_instruction(run: Run, finding: Finding) -> str | None:
     """What to do with a feature whose effect differs, unless the same holds for all texts."""
     name, sign = finding.definition.name, run.spec.outcome.sign
-    sides: Sequence[tuple[str, HasError]] = _sides(finding) if usable_difference(finding, run.spec) else ()
+    found = usable_difference(finding, run.spec)
+    sides: Sequence[tuple[str, HasError]] = found.sides if found else ()
     sides = next((modifier.sides for modifier in run.spec.modifiers if modifier.feature.name == name), sides)
     clear = [(where, sign * side.estimate > 0) for where, side in sides if stands_out(side)]
     if not clear or (len(clear) == 2 and clear[0][1] == clear[1][1]):
@@ -36,12 +37,6 @@ def limited_instruction(run: Run, finding: Finding) -> str | None:
     (where, helps), *opposite = clear
     rest = f", and {opposite[0][0]} do the opposite" if opposite else ""
     return f"{instruction(finding, helps)} {where}{rest}"
-
-
-def _sides(finding: Finding) -> list[tuple[str, Interval]]:
-    found = finding.difference
-    assert found is not None
-    return [(found.segment.inside, found.inside), (found.segment.outside, found.outside)]
 
 
 def _both_sides(run: Run, finding: Finding, *sides: tuple[str, Interval]) -> str:

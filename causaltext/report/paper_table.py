@@ -130,7 +130,7 @@ def _rows(run: Run) -> list[_Row]:
         for own in run.findings
     ]  # fmt: skip
     for pair in run.interactions:
-        own = marks(run.verdict_on(pair) in ("raises", "lowers"), run.withholds(pair), False, pair.is_primary)
+        own = marks(run.confirms(pair), run.withholds(pair), False, pair.is_primary)
         rows.append(_Row(pair.name, interaction_label(run, pair), "", pair.effect, own))
     return rows
 

@@ -190,7 +190,7 @@ def differences_table(run: Run) -> pd.DataFrame:
         }
         for finding in run.findings
         if (found := finding.difference) and not finding.is_doubted
-        for texts, side in ((found.segment.inside, found.inside), (found.segment.outside, found.outside))
+        for texts, side in found.sides
     ]
     columns = ["feature", "texts", *Interval.model_fields, "p_difference_adjusted"]
     return pd.DataFrame(rows, columns=columns).assign(unit=Units(run).of_tables)

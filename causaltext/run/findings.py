@@ -127,6 +127,10 @@ class Difference(Record):
     outside: Interval
     p_adjusted: float  # in the half that did not choose it
 
+    @property
+    def sides(self) -> tuple[tuple[str, Interval], tuple[str, Interval]]:
+        return (self.segment.inside, self.inside), (self.segment.outside, self.outside)
+
 
 class Interaction(Record):
     """How much more one feature does beside another."""

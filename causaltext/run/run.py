@@ -238,13 +238,12 @@ class Run(Record):
         return self.finding(pair.feature).is_doubted or self.finding(pair.beside).is_doubted
 
     def verdict_on(self, pair: Interaction) -> Verdict:
-        return (
-            "not_estimable"
-            if pair.effect is None
-            else "unclear"
-            if self.withholds(pair)
-            else pair.effect.verdict
-        )
+        if pair.effect is None:
+            return "not_estimable"
+        return "unclear" if self.withholds(pair) else pair.effect.verdict
+
+    def confirms(self, pair: Interaction) -> bool:
+        return self.verdict_on(pair) in ("raises", "lowers")
 
     def tone(self, finding: Finding) -> Literal["helps", "hurts", "unclear"]:
         """Whether having the feature is clearly for the better."""

@@ -76,7 +76,7 @@ def _modifiers(run: Run) -> Iterator[Modifier]:
 
 def _as_difference(run: Run, pair: Interaction) -> Difference | None:
     other = run.finding(pair.beside).definition
-    is_clear = run.verdict_on(pair) in ("raises", "lowers")
+    is_clear = run.confirms(pair)
     if not (is_clear and pair.effect and pair.together and pair.alone):
         return None
     segment = Segment(inside=f"beside {other.label}", outside=f"without {other.label}", definition=other)
