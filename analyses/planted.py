@@ -13,7 +13,7 @@ from causaltext.corpus.roles import Columns
 
 ROWS = 3000
 RUNS = 13
-PEER_RUNS = 4  # where DoubleML's trees would take most of the time
+PEER_RUNS = 3  # DoubleML would otherwise take most of the time
 EFFECT = 0.2
 RARE = 0.05
 
@@ -40,7 +40,6 @@ def corpus_named(name: str) -> Prepared:
 
 def setting(name: str, corpus: str, confounding: Confounding) -> pd.DataFrame:
     texts = corpus_named(corpus)
-    peer_runs = PEER_RUNS if confounding == "nonlinear" and not corpus.startswith("Upworthy") else RUNS
     return simulate(
         name,
         texts.design,
@@ -48,7 +47,7 @@ def setting(name: str, corpus: str, confounding: Confounding) -> pd.DataFrame:
         runs=RUNS,
         effect=EFFECT,
         confounding=confounding,
-        peer_runs=peer_runs,
+        peer_runs=PEER_RUNS,
     )
 
 

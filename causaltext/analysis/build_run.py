@@ -41,7 +41,7 @@ from causaltext.run.run import FORMAT_VERSION, Comparison, Histogram, Remedy, Ru
 from causaltext.run.selection import with_modifiers
 
 HISTOGRAM_BINS = 40
-LIBRARIES = ("EconML", "LightGBM", "scikit-learn", "NumPy", "SciPy")  # on which the estimates depend
+LIBRARIES = ("EconML", "scikit-learn", "NumPy", "SciPy")  # on which the estimates depend
 
 TOO_FEW = f"an effect takes at least {ESTIMABLE_ROWS} texts"
 PRESET_CAUTION = "This analysis copies a research paper's procedure, and is not meant for decisions."

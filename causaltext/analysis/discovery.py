@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 from causaltext.base.arrays import Codes, Mask, Vector
 from causaltext.base.markup import Prose
 from causaltext.base.scripts import as_written
-from causaltext.effects.groups import count_distinct, group_sizes, link, recode
+from causaltext.effects.groups import by_label, count_distinct, group_sizes, link, recode
 from causaltext.effects.inference.overlap import MIN_ROWS
 from causaltext.effects.learners.folds import FOLDS, assign_folds
-from causaltext.effects.learners.screening import best_mix, by_label, left_over, z_scores
+from causaltext.effects.learners.screening import best_mix, left_over, z_scores
 from causaltext.features.definition import Ramp
 from causaltext.features.document import Document
 from causaltext.features.feature import Feature, choose_cut
@@ -124,7 +124,7 @@ def _compared_rows(has: sparse.csr_array, groups: Codes | None) -> np.ndarray:
     """For each column, the rows that have it and can be compared with one that lacks it."""
     if groups is None:
         return np.minimum(has.sum(axis=0), has.shape[0] - has.sum(axis=0))
-    counts = (by_label(groups) @ has).tocoo()
+    counts = (by_label(recode(groups), np.ones(len(groups))) @ has).tocoo()
     mixed = counts.data < np.bincount(recode(groups))[counts.row]
     return np.bincount(counts.col, counts.data * mixed, minlength=has.shape[1])
 

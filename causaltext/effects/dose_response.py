@@ -14,7 +14,7 @@ from causaltext.base.arrays import Matrix, Vector
 from causaltext.effects.groups import count_distinct, demean, is_nested, recode
 from causaltext.effects.inference.significance import ALPHA
 from causaltext.effects.inference.standard_errors import effective_degrees, jackknife_covariance
-from causaltext.effects.learners.nonlinear_terms import expand, missed_terms
+from causaltext.effects.learners.nonlinear_terms import expand, search_terms
 from causaltext.effects.observations import Observations
 
 Shape: TypeAlias = Literal["peak", "dip", "rises", "falls", "unclear"]
@@ -82,7 +82,7 @@ def dose_response(values: Vector, sample: Observations) -> Dose | None:
         return left[:, :-1], slopes, left[:, -1] - left[:, :-1] @ slopes
 
     doses, slopes, errors = fit(covariates)
-    if terms := missed_terms(covariates, errors / (errors.std() or 1), [], sample.units, groups):
+    if terms := search_terms(covariates, errors, [], sample.units, groups).terms:
         doses, slopes, errors = fit(covariates := np.hstack([covariates, expand(covariates, terms)]))
     rows = len(values) - (1 if groups is None else count_distinct(groups))
     freedom = rows - covariates.shape[1] - len(others)

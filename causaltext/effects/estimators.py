@@ -84,8 +84,7 @@ class Refitter:
     def __init__(self, sample: Observations, *, population: Population, seed: int) -> None:
         check_counts(sample)
         self._sample, self._population = sample, population
-        with _repeatably():
-            self._fitter = CrossFitter(sample, seed=seed)
+        self._fitter = CrossFitter(sample, seed=seed)
 
     def fit(self, outcome: Vector) -> Fitted:
         """Raises NotEstimableError."""

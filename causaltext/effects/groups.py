@@ -25,14 +25,21 @@ def group_means(values: np.ndarray, groups: Codes) -> Vector | Matrix:
     """For each row, its group's mean. Same shape as `values`."""
     if values.ndim == 1:
         return np.bincount(groups, weights=values)[groups] / group_sizes(groups)
-    rows = np.arange(len(groups))
     shares = (1 / group_sizes(groups)).astype(np.result_type(values, np.float32))
-    return (sparse.csr_array((shares, (groups, rows))) @ values)[groups]
+    return (by_label(groups, shares) @ values)[groups]
+
+
+def by_label(labels: Codes, weights: Vector) -> sparse.csc_array:
+    """(labels, rows): multiplying by it gives each label's weighted sum."""
+    return sparse.csc_array((weights, labels, np.arange(len(labels) + 1)))
 
 
 def demean(values: np.ndarray, groups: Codes | None) -> Vector | Matrix:
     """Deviations from the group's mean, or from the overall mean when there are no groups."""
-    return values - (values.mean(axis=0) if groups is None else group_means(values, groups))
+    if groups is None:
+        return values - values.mean(axis=0)
+    means = group_means(values, groups)
+    return np.subtract(values, means, out=means)
 
 
 def link(*partitions: Codes) -> Codes:

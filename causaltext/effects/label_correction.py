@@ -18,7 +18,7 @@ from causaltext.effects.inference.overlap import NotEstimableError
 from causaltext.effects.inference.scores import Scores
 from causaltext.effects.inference.standard_errors import Estimate, infer
 from causaltext.effects.learners.folds import assign_folds
-from causaltext.effects.learners.nonlinear_terms import LIMIT, Term, expand, missed_terms
+from causaltext.effects.learners.nonlinear_terms import LIMIT, Term, expand, search_terms
 from causaltext.effects.observations import Observations, standardize
 from causaltext.effects.regression import MIN_FREEDOM
 
@@ -141,10 +141,9 @@ def _adjustment(sample: Observations) -> _Adjustment:
     if plain.kept.sum() < MIN_FREEDOM:
         raise NotEstimableError("there are too few rows for all that is held fixed")
     for target in (sample.outcome, sample.treated * 1.0):
-        residuals = plain.residuals(target)
-        terms += missed_terms(
-            sample.covariates, residuals / (residuals.std() or 1), terms, sample.units, plain.groups
-        )
+        terms += search_terms(
+            sample.covariates, plain.residuals(target), terms, sample.units, plain.groups
+        ).terms
     if not terms:
         return plain
     return _Adjustment(sample, np.hstack([sample.covariates, expand(sample.covariates, terms)]))

@@ -15,9 +15,9 @@ TITLES = {
     "Battocchi et al.": "EconML: A Python Package for ML-Based Heterogeneous Treatment Effects Estimation",
     "Chernozhukov et al.": "Double/Debiased Machine Learning for Treatment and Structural Parameters",
     "Egami et al.": "Using Imperfect Surrogates for Downstream Inference",
+    "Friedman": "Greedy Function Approximation: A Gradient Boosting Machine",
     "Goyal et al.": "CaM-Gen: Causally-aware Metric-guided Text Generation",
     "Holm": "A Simple Sequentially Rejective Multiple Test Procedure",
-    "Ke et al.": "LightGBM: A Highly Efficient Gradient Boosting Decision Tree",
     "Li, Morgan and Zaslavsky": "Balancing Covariates via Propensity Score Weighting",
     "Nie and Wager": "Quasi-Oracle Estimation of Heterogeneous Treatment Effects",
     "Robins, Rotnitzky and Zhao": (
@@ -117,7 +117,7 @@ def _estimators(run: Run, estimated: Sequence[Finding]) -> Iterator[str]:
         f"al.) over {folds} folds, which kept groups and repeated texts whole. The propensity and outcome "
         "models began as penalized regressions, and were completed in two ways: by a neural network with a "
         "shared representation (Goyal et al.), and by screened nonlinear terms and gradient-boosted trees "
-        "(Ke et al.), for which EconML gave the estimate (Battocchi et al.). The reported estimate stacks "
+        "(Friedman), for which EconML gave the estimate (Battocchi et al.). The reported estimate stacks "
         "the two sets of predictions by their held-out errors (Ahrens et al.)."
     )
     if corrected := _names([finding for finding in estimated if finding.label_check]):

@@ -1,47 +1,61 @@
-"""Gradient-boosted trees as the flexible learner of the `econml` estimator."""
+"""Gradient-boosted trees as the flexible learner of the `econml` estimator.
 
-import lightgbm
+The trees are scikit-learn's, with random thresholds. Its own boosters take no within-group loss and no
+starting predictions. LightGBM does, but crashes on macOS in a process that has loaded torch.
+"""
+
 import numpy as np
+from sklearn.tree import DecisionTreeRegressor
 
-from causaltext.effects.learners.learning import Predictor, Task, nothing
+from causaltext.base.arrays import Codes, Matrix, Vector
+from causaltext.effects.learners.learning import Objective, Predictor, Task, nothing
 
-SETTINGS = {
-    "learning_rate": 0.1,
-    "num_leaves": 8,
-    "min_data_in_leaf": 20,
-    "feature_fraction": 0.8,
-    "lambda_l2": 5.0,
-    "max_bin": 63,
-    "bin_construct_sample_cnt": 1000,
-    "num_threads": 1,
-    "deterministic": True,
-    "force_col_wise": True,
-    "feature_pre_filter": False,
-    "verbosity": -1,
-}
-MAX_ROUNDS = 400
-PATIENCE = 10
+LEARNING_RATE, LEAF_PENALTY = 0.2, 5.0
+LEAVES, LEAF_ROWS = 8, 20
+SPLIT_ROWS = 2000  # a random sample places each tree's splits, and all rows set its leaves
+MAX_ROUNDS, PATIENCE = 200, 5
 
 
 def boost(task: Task) -> Predictor:
-    """Find the number of trees on the validation rows, then fit that many on all rows."""
-    if not task.is_learnable:
+    """Grow trees until the validation rows gain no more, then set their leaves from all rows."""
+    if not task.is_learnable or not (trees := _grow(task)):
         return nothing
-    settings, scale = {**SETTINGS, "seed": task.seed, "objective": "none", "metric": "None"}, task.scale
-    data = lightgbm.Dataset(task.inputs, np.zeros(len(task.target)), params=settings)
-    if all(data.construct().feature_num_bin(column) < 2 for column in range(task.inputs.shape[1])):
-        return nothing  # LightGBM fails if it has nothing to split
+    whole, scale = task.on(np.arange(len(task.target))), task.scale
+    scores, values = np.zeros(len(task.target)), []
+    for tree in trees:
+        leaves = _leaves(tree, task.inputs)
+        values.append(_leaf_values(whole, scores, leaves))
+        scores += values[-1][leaves]
+    return lambda inputs: (
+        scale * np.sum([own[_leaves(tree, inputs)] for tree, own in zip(trees, values, strict=True)], axis=0)
+    )
+
+
+def _grow(task: Task) -> list[DecisionTreeRegressor]:
+    rng = np.random.RandomState(task.seed)
     train, valid = np.flatnonzero(~task.validation), np.flatnonzero(task.validation)
-    trial = lightgbm.Booster(settings, data.subset(train.tolist()))
-    trial.add_valid(data.subset(valid.tolist()), "valid")
     learned, watched = task.on(train), task.on(valid)
-    losses = [watched.loss(np.zeros(len(valid)))]
-    while len(losses) <= min(MAX_ROUNDS, int(np.argmin(losses)) + PATIENCE):
-        trial.update(fobj=lambda scores, _: learned.derivatives(scores))
-        losses.append(trial.eval_valid(lambda scores, _: ("loss", watched.loss(scores), False))[0][2])
-    if (rounds := int(np.argmin(losses))) == 0:
-        return nothing
-    model, whole = lightgbm.Booster(settings, data), task.on(np.arange(len(task.target)))
-    for _ in range(rounds):
-        model.update(fobj=lambda scores, _: whole.derivatives(scores))
-    return lambda inputs: scale * np.asarray(model.predict(inputs, raw_score=True, num_threads=1))
+    scores, trees = np.zeros(len(task.target)), list[DecisionTreeRegressor]()
+    losses = [watched.loss(scores[valid])]
+    while len(trees) < min(MAX_ROUNDS, int(np.argmin(losses)) + PATIENCE):
+        slopes, _ = learned.derivatives(scores[train])
+        some = np.sort(rng.permutation(len(train))[:SPLIT_ROWS])
+        tree = DecisionTreeRegressor(
+            splitter="random", max_leaf_nodes=LEAVES, min_samples_leaf=LEAF_ROWS, random_state=rng
+        )
+        inputs = task.inputs[train[some]].astype(np.float32)
+        trees.append(tree.fit(inputs, slopes[some], check_input=False))
+        leaves = _leaves(tree, task.inputs)
+        scores += _leaf_values(learned, scores[train], leaves[train])[leaves]
+        losses.append(watched.loss(scores[valid]))
+    return trees[: np.argmin(losses)]
+
+
+def _leaves(tree: DecisionTreeRegressor, inputs: Matrix) -> Codes:
+    return tree.tree_.apply(inputs.astype(np.float32, copy=False))
+
+
+def _leaf_values(objective: Objective, scores: Vector, leaves: Codes) -> Vector:
+    """A damped Newton step for each leaf."""
+    slopes, curvatures = (np.bincount(leaves, own) for own in objective.derivatives(scores))
+    return -LEARNING_RATE * slopes / (curvatures + LEAF_PENALTY)

@@ -13,25 +13,23 @@ from causaltext.effects.observations import HeldOutFits, Observations
 
 
 class CrossFitter:
-    """What does not depend on the outcome is fitted once. `sample` must hold only comparable rows."""
+    """The propensity models are fitted only once. `sample` must hold only comparable rows."""
 
     def __init__(self, sample: Observations, *, seed: int) -> None:
         self._sample, self._seed = sample, seed
         self.splits = cross_fitting_splits(sample.units, sample.groups, treated=sample.treated, seed=seed)
-        self._propensities = []  # for each fold, the regression and the boosted model
-        for train, _ in self.splits:
-            context, treated = Context.of(sample.take(train)), sample.treated[train]
-            regression = PropensityModel(context, treated * 1.0, treated, seed=seed)
-            self._propensities.append((regression, regression.boosted(context, treated * 1.0, treated)))
+        self._propensities: dict[int, tuple[PropensityModel, PropensityModel]] = {}  # plain and boosted
 
     def fits(self, outcome: Vector) -> dict[str, HeldOutFits]:
         sample = replace(self._sample, outcome=outcome)
         found = {name: np.empty((3, len(outcome))) for name in ("neural", "econml")}
-        for (train, test), (propensity, boosted_propensity) in zip(
-            self.splits, self._propensities, strict=True
-        ):
+        for fold, (train, test) in enumerate(self.splits):
             part = sample.take(train)
             context, response, treated = Context.of(part), part.response, part.treated
+            if fold not in self._propensities:
+                plain = PropensityModel(context, treated * 1.0, treated, seed=self._seed)
+                self._propensities[fold] = plain, plain.boosted(context, treated * 1.0, treated)
+            propensity, boosted_propensity = self._propensities[fold]
             regression = OutcomeModel(context, response, treated, seed=self._seed)
             boosted = regression.boosted(context, response, treated)
             start, validation = _predict(propensity, regression, context), validation_rows(regression.folds)

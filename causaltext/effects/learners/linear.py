@@ -51,14 +51,14 @@ def _grams(free: Matrix, penalized: Matrix, target: Vector, folds: Codes) -> np.
     return np.array([(part := table[folds == k]).T @ part for k in np.unique(folds)])
 
 
-def _cross_validated(grams: np.ndarray, free: int) -> RidgeFit:
+def _cross_validated(grams: np.ndarray, free: int, undersmoothing: float = UNDERSMOOTHING) -> RidgeFit:
     total = grams.sum(axis=0)
     paths = _ridge_paths(total - grams, free, PENALTIES)
     paths = np.concatenate([paths, -np.ones((len(grams), 1, len(PENALTIES)))], axis=1)
     errors = (paths * (grams @ paths)).sum(axis=(0, 1))
     penalty = PENALTIES[errors.argmin()]
     on_free, rest = _beyond_free(total, free)
-    slopes = np.linalg.solve(rest[:-1, :-1] + penalty / UNDERSMOOTHING * np.eye(len(rest) - 1), rest[:-1, -1])
+    slopes = np.linalg.solve(rest[:-1, :-1] + penalty / undersmoothing * np.eye(len(rest) - 1), rest[:-1, -1])
     return RidgeFit(np.r_[on_free[:, -1] - on_free[:, :-1] @ slopes, slopes], penalty, errors.min())
 
 
@@ -85,19 +85,20 @@ def logistic(
     `earlier` coefficients of all but the last columns, or else one with the penalty for the overall rate.
     """
     stretch = np.r_[np.full(free.shape[1], 100.0), np.ones(penalized.shape[1])]  # all but lifts the penalty
-    table = np.column_stack([free, penalized]) * stretch
+    table = np.column_stack([free * stretch[0], penalized])
     rate = treated.mean()
     log_odds = np.full(len(treated), np.log(rate / (1 - rate)))
     model = LogisticRegression(solver="newton-cholesky", fit_intercept=False, warm_start=True)
     if earlier is not None:
-        model.coef_ = np.pad(earlier, (0, len(stretch) - len(earlier)))[None] / stretch
-        log_odds = table @ model.coef_[0]
+        log_odds = table[:, : len(earlier)] @ (earlier / stretch[: len(earlier)])
     for tolerance in (1e-2, 1e-4) if earlier is None else (1e-4,):
         p = expit(log_odds)
         # Without the floor, one surprising row would decide the penalty.
         root = np.sqrt(np.maximum(p * (1 - p), rate * (1 - rate) / 10))
         working = root * log_odds + (treated - p) / root
-        penalty = ridge(free * root[:, None], penalized * root[:, None], working, folds).penalty
-        model.C, model.tol = 1 / max(penalty, 0.1), tolerance
+        grams = _grams(free * root[:, None], penalized * root[:, None], working, folds)
+        step = _cross_validated(grams, free.shape[1], undersmoothing=1)  # Newton's, so a good start
+        model.coef_ = step.coefficients[None] / stretch
+        model.C, model.tol = 1 / max(step.penalty, 0.1), tolerance
         log_odds = table @ model.fit(table, treated).coef_[0]
     return model.coef_[0] * stretch

@@ -8,16 +8,18 @@ the fit's residuals, and the clear ones join the fit.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
+from scipy.special import ndtri
 
 from causaltext.base.arrays import Codes, Matrix, Vector
-from causaltext.effects.groups import demean, recode
+from causaltext.effects.groups import by_label, demean, group_sizes, recode
 
 LIMIT = 4.0  # factors are capped, so that one outlying row cannot make a product extrapolate
 SHORTLIST = 8  # of each shape
 FALSE_TERMS = 0.2  # expected number admitted in one search when there is nothing to find
+ROUNDING = 1e-5  # of a sum of squares in single precision
 
 
 @dataclass(frozen=True)
@@ -50,29 +52,40 @@ class Term:
 def expand(values: Matrix, terms: list[Term]) -> Matrix:
     """(rows, terms)."""
     columns = (math.prod(term.shape.of(values[:, column]) for column in term.columns) for term in terms)
-    return np.column_stack([np.empty((len(values), 0)), *columns])
+    return np.column_stack([values[:, :0], *columns])
 
 
-def missed_terms(
+class Search(NamedTuple):
+    terms: list[Term]
+    leads: list[int]  # the columns of the terms that came nearest to passing, the nearest first
+
+
+def search_terms(
     values: Matrix, residuals: Vector, known: list[Term], units: Codes, groups: Codes | None
-) -> list[Term]:
+) -> Search:
     """New terms in `values` that predict `residuals` beyond chance, with errors clustered by unit."""
     count = values.shape[1]
     if count == 0:
-        return []
-    residuals = demean(residuals, groups)
-    rough = values.astype(np.float32), residuals.astype(np.float32)  # enough for ranking, and twice as fast
-    shortlist = [*_promising_pairs(*rough, groups), *_promising_singles(*rough, groups)]
+        return Search([], [])
+    values = values.astype(np.float32, copy=False)  # enough for a test, and twice as fast
+    residuals = demean(residuals / (residuals.std() or 1), groups).astype(np.float32)
+    lines = demean(values, groups)
+    shortlist = [
+        *_promising_pairs(values, residuals, groups),
+        *_promising_singles(values, lines, residuals, groups),
+    ]
     # What the fit already spans would only add noise to a term's test.
     columns = demean(expand(values, shortlist), groups)
-    spanned = demean(np.hstack([values, expand(values, known)]), groups)
-    columns -= spanned @ np.linalg.solve(
-        spanned.T @ spanned + 1e-6 * np.eye(spanned.shape[1]), spanned.T @ columns
-    )
-    by_unit = sparse.csr_array((residuals, (recode(units), np.arange(len(units))))) @ columns
+    spanned = np.hstack([lines, demean(expand(values, known), groups)]) if known else lines
+    gram = _gram(spanned) + ROUNDING * len(values) * np.eye(spanned.shape[1])
+    columns -= spanned @ np.linalg.solve(gram, spanned.T @ columns).astype(np.float32)
+    by_unit = by_label(recode(units), residuals) @ columns
     strength = _z(by_unit.sum(axis=0), np.square(by_unit).sum(axis=0))
-    threshold = stats.norm.isf(FALSE_TERMS / (count * (len(PAIRED) * (count + 1) / 2 + len(SINGLE))) / 2)
-    return [term for term, z in zip(shortlist, strength, strict=True) if z > threshold and term not in known]
+    threshold = -ndtri(FALSE_TERMS / (count * (len(PAIRED) * (count + 1) / 2 + len(SINGLE))) / 2)
+    return Search(
+        [term for term, z in zip(shortlist, strength, strict=True) if z > threshold and term not in known],
+        list(dict.fromkeys(column for place in np.argsort(-strength) for column in shortlist[place].columns)),
+    )
 
 
 def _promising_pairs(values: np.ndarray, residuals: np.ndarray, groups: Codes | None) -> Iterator[Term]:
@@ -95,19 +108,27 @@ def _gram(columns: np.ndarray) -> np.ndarray:
     return columns.T @ columns
 
 
-def _promising_singles(values: np.ndarray, residuals: np.ndarray, groups: Codes | None) -> Iterator[Term]:
-    """The best shape of each of the most promising columns."""
+def _promising_singles(
+    values: np.ndarray, lines: np.ndarray, residuals: np.ndarray, groups: Codes | None
+) -> Iterator[Term]:
+    """The best shape of each of the most promising columns. `lines` and `residuals` are centred."""
     graded = np.flatnonzero(((values > values.min(axis=0)) & (values < values.max(axis=0))).any(axis=0))
-    values = np.asfortranarray(values[:, graded])  # a column with two values has no shape
-    lines, strength = demean(values, groups), []
-    lines /= np.linalg.norm(lines, axis=0) + 1e-9
+    values, lines = values.take(graded, axis=1), lines.take(graded, axis=1)  # two values have no shape
+    lines /= np.sqrt(_dots(lines, lines)) + 1e-9
+    labels = np.zeros(len(values), dtype=np.int64) if groups is None else groups
+    between = by_label(labels, (group_sizes(labels) ** -0.5).astype(np.float32))
+    along_lines, strength = residuals @ lines, []
     for shape in SINGLE:
-        shaped = demean(shape.of(values), groups)
-        slopes = np.einsum("ij,ij->j", shaped, lines)
-        beyond_line = np.einsum("ij,ij->j", shaped, shaped) * 1.001 - slopes**2
-        strength.append(_z(residuals @ shaped - slopes * (residuals @ lines), np.abs(beyond_line)))
+        shaped = shape.of(values)
+        slopes, squares, means = _dots(shaped, lines), _dots(shaped, shaped), between @ shaped
+        beyond_line = (squares * (1 + 10 * ROUNDING) - _dots(means, means)) * 1.001 - slopes**2
+        strength.append(_z(residuals @ shaped - slopes * along_lines, np.abs(beyond_line)))
     for column in np.argsort(-np.max(strength, axis=0))[:SHORTLIST]:
         yield Term(SINGLE[np.argmax(strength, axis=0)[column]], (int(graded[column]),))
+
+
+def _dots(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", one, other)
 
 
 def _z(sums: np.ndarray, variances: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ early, so they add nothing unless held-out rows support it.
 from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from causaltext.effects.learners.boosting import boost
 from causaltext.effects.learners.folds import assign_folds, validation_rows
 from causaltext.effects.learners.learning import Predictor, Task, nothing
 from causaltext.effects.learners.linear import logistic, ridge, scaled_ridges
-from causaltext.effects.learners.nonlinear_terms import Term, expand, missed_terms
+from causaltext.effects.learners.nonlinear_terms import Term, expand, search_terms
 from causaltext.effects.observations import Observations
 
 # Keeps log-odds finite. Rows this extreme are trimmed, or carry no weight.
@@ -32,6 +33,7 @@ CLEARLY_LESS = 0.93  # of the shared model's error
 ABOUT_AS_MUCH = 1.05  # is enough where the shared model already finds that the effect varies greatly
 
 TERM_SEARCHES = 3
+TREE_COLUMNS = 12  # of the largest coefficients, and as many again of the likeliest missed terms
 TERM_SCALE = 4.0  # a term has passed a test to enter, so it is shrunk less than the covariates
 
 
@@ -67,47 +69,64 @@ class Context:
     def centre(self, values: np.ndarray) -> np.ndarray:
         return values if self.groups is None else demean(values, self.groups)
 
+    @cached_property
+    def centred(self) -> Matrix:
+        return self.centre(self.covariates)
+
 
 class _Model(ABC):
     """A regression, until it is `boosted`."""
 
     _coefficients: Vector
+    _free: int  # how many of them come first, without a penalty
     _fitted: Vector  # the regression's predictions for its own rows
 
     def __init__(self, context: Context, target: Vector, treated: Mask | None, *, seed: int) -> None:
         self._terms: list[Term] = []
         self._scale = 0.0  # of the covariates' interactions with treatment
         self._trees: Predictor = nothing
+        self._split_on: list[int] = []  # among the factors
         self._seed, self.folds = seed, assign_folds(context.units, treated=treated, seed=seed)
         self._residuals = self._fit_linear(context, target, treated)
 
     def boosted(self, context: Context, target: Vector, treated: Mask | None) -> Self:
         """A copy with the terms that it misses, and trees for the rest. It takes the same rows."""
-        model, residuals = copy(self), self._residuals
+        model, residuals, factors = copy(self), self._residuals, self._factors(context, treated)
         for _ in range(TERM_SEARCHES):
-            scaled, factors = residuals / (residuals.std() or 1), model._factors(context, treated)
-            if not (found := missed_terms(factors, scaled, model._terms, context.units, context.groups)):
+            found = search_terms(factors, residuals, model._terms, context.units, context.groups)
+            if not found.terms:
                 break
-            model._terms = [*model._terms, *found]
+            model._terms = [*model._terms, *found.terms]
             residuals = model._fit_linear(context, target, treated)
+        model._split_on = sorted({*model._weightiest(context, factors), *found.leads[:TREE_COLUMNS]})
         model._grow_trees(context, target, treated)
         return model
+
+    def _weightiest(self, context: Context, factors: Matrix) -> list[int]:
+        """The covariates that count most in the regression, those in its terms, and any treatment."""
+        width = context.covariates.shape[1]
+        spreads = np.sqrt(np.einsum("ij,ij->j", context.centred, context.centred))
+        order = np.argsort(-np.abs(self._coefficients[self._free :][:width]) * spreads)
+        in_terms = [column for term in self._terms for column in term.columns]
+        return [*order[:TREE_COLUMNS], *in_terms, *range(width, factors.shape[1])]
 
     def _grow_trees(self, context: Context, target: Vector, treated: Mask | None) -> None:
         self._trees = boost(self._task(context, target, treated))
 
-    def _beside_terms(self, context: Context, treated: Mask | None) -> Matrix:
+    def _tree_inputs(self, context: Context, treated: Mask | None) -> Matrix:
         factors = self._factors(context, treated)
-        return np.hstack([factors, expand(factors, self._terms)]) if self._terms else factors
+        return np.hstack(
+            [factors.take(self._split_on, axis=1), expand(factors, self._terms)], dtype=np.float32
+        )
 
     def _factors(self, context: Context, treated: Mask | None) -> Matrix:
         return context.covariates
 
     def _with_terms(self, context: Context, treated: Mask | None) -> Matrix:
         if not self._terms:
-            return context.centre(context.covariates)
+            return context.centred
         terms = TERM_SCALE * expand(self._factors(context, treated), self._terms)
-        return context.centre(np.hstack([context.covariates, terms]))
+        return np.hstack([context.centred, context.centre(terms)])
 
     def _times_coefficients(self, free: Matrix, penalized: Matrix) -> Vector:
         of_free, of_penalized = np.split(self._coefficients, [free.shape[1]])
@@ -131,6 +150,7 @@ class PropensityModel(_Model):
 
     def _fit_linear(self, context: Context, target: Vector, treated: Mask | None) -> Vector:
         columns, earlier = self._columns(context), self._coefficients if self._terms else None
+        self._free = columns[0].shape[1]
         self._coefficients = logistic(*columns, target == 1, self.folds, earlier)
         self._fitted = self._times_coefficients(*columns)
         return target - expit(self._fitted)
@@ -143,15 +163,19 @@ class PropensityModel(_Model):
         return self._times_coefficients(*self._columns(context))
 
     def _inputs(self, context: Context) -> Matrix:
-        inputs = context.centre(self._beside_terms(context, None))
-        return inputs if context.share is None else np.column_stack([inputs, logit(context.share)])
+        inputs = context.centre(self._tree_inputs(context, None))
+        return (
+            inputs
+            if context.share is None
+            else np.column_stack([inputs, logit(context.share).astype(np.float32)])
+        )
 
     def _columns(self, context: Context) -> tuple[Matrix, Matrix]:
         ones, penalized = np.ones((len(context.units), 1)), self._with_terms(context, None)
         if context.groups is None:
             return ones, penalized
         sizes = group_sizes(context.groups)[:, None]  # scales a deviation to the gap from the row's rivals
-        return np.column_stack([ones, logit(context.share)]), penalized * sizes / (sizes - 1)
+        return np.column_stack([ones, logit(context.share)]), penalized * (sizes / (sizes - 1))
 
 
 class OutcomeModel(_Model):
@@ -172,7 +196,7 @@ class OutcomeModel(_Model):
                 treated, self._arms[1].predict(context, None), self._arms[0].predict(context, None)
             )
         return self._linear(context, treated) + context.centre(
-            self._trees(self._beside_terms(context, treated))
+            self._trees(self._tree_inputs(context, treated))
         )
 
     def _grow_trees(self, context: Context, target: Vector, treated: Mask | None) -> None:
@@ -215,13 +239,14 @@ class OutcomeModel(_Model):
                 context.weighted, (*self._columns(context, treated, self._scale), target)
             )
             fits = {self._scale: ridge(free, penalized, wanted, self.folds)}
+        self._free = free.shape[1]
         self._scale = min(fits, key=lambda scale: fits[scale].error)
         self._coefficients, self._error = fits[self._scale].coefficients, fits[self._scale].error
         self._fitted = self._linear(context, treated)
         return context.weighted(context.weighted(target - self._fitted))
 
     def _task(self, context: Context, target: Vector, treated: Mask | None) -> Task:
-        inputs, start = self._beside_terms(context, treated), self._fitted
+        inputs, start = self._tree_inputs(context, treated), self._fitted
         return Task(
             inputs,
             target,

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from causaltext.base.arrays import Codes, Matrix, Vector
-from causaltext.effects.groups import demean, group_sizes, recode
+from causaltext.effects.groups import by_label, demean, group_sizes, recode
 from causaltext.effects.learners.linear import ridge
 from causaltext.effects.learners.sparse_ridge import sparse_ridge
 
@@ -32,14 +32,8 @@ def left_over(outcome: Vector, covariates: Matrix, groups: Codes | None, folds: 
 
 def z_scores(columns: sparse.csr_array, residuals: Vector, clusters: Codes) -> Vector:
     """Each column's association with the residuals, in cluster-robust standard errors."""
-    sums = by_label(clusters, residuals) @ columns
+    sums = by_label(recode(clusters), residuals) @ columns
     return sums.sum(axis=0) / np.sqrt(sums.power(2).sum(axis=0) + 1e-12)
-
-
-def by_label(labels: Codes, weights: Vector | None = None) -> sparse.csr_array:
-    """(labels, rows): multiplying by it sums each label's rows."""
-    rows = np.arange(len(labels))
-    return sparse.csr_array((np.ones(len(rows)) if weights is None else weights, (recode(labels), rows)))
 
 
 @dataclass(frozen=True)
