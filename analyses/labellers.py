@@ -17,7 +17,8 @@ from analyses.study import ROOT, cached, load, publish
 from causaltext.base.arrays import Mask, Vector
 from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
 from causaltext.features.concept_reading import ConceptReader
-from causaltext.features.labellers.labelling import DEFAULT_LABELLER, label_texts, load_labeller
+from causaltext.features.labellers.entailment import DEFAULT_LABELLER
+from causaltext.features.labellers.labelling import label_texts, load_labeller
 from causaltext.features.labellers.statement import as_statement
 from causaltext.features.named_concepts import Described
 

@@ -133,7 +133,7 @@ def _runs(
     if len(spelled) < len(checked):
         raise InputError("Two --outcome options name the same column. Give each once.")
     notes = precedent.notes if precedent else []
-    with working_on(next(iter(asked.values())).scheduler, preload=("econml.dr",)):
+    with working_on(next(iter(asked.values())).scheduler):
         for name, (corpus, own, remedies) in checked.items():
             unused = [column for column in corpus.unused if column not in spelled]
             corpus = replace(corpus, unused=unused, notes=[*notes, *corpus.notes])

@@ -86,7 +86,9 @@ def with_concepts(prepared: Prepared, reading: Reading, gold: Mapping[str, Vecto
                 share=has.mean(),
                 progress=options.progress,
             )
-            vectors = reading.encoder.encode([text.text for text in rest], progress=options.progress)
+            vectors = reading.encoder.encode(
+                [text.text for text in rest], keep=True, progress=options.progress
+            )
             blocks |= {
                 name: has[:, None] * 1.0,
                 subject_of(name): main_components(vectors),

@@ -15,7 +15,8 @@ from causaltext.base.arrays import Codes, Mask, Matrix
 from causaltext.base.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Encoder, load_encoder
 from causaltext.effects.inference.standard_errors import SKEWED
 from causaltext.features import found_concepts
-from causaltext.features.labellers.labelling import DEFAULT_LABELLER, ENCODER_ALONE, Labeller, load_labeller
+from causaltext.features.labellers.entailment import DEFAULT_LABELLER
+from causaltext.features.labellers.labelling import ENCODER_ALONE, Labeller, load_labeller
 from causaltext.features.language import Language
 from causaltext.features.measure import Measured
 from causaltext.features.topics import content_words, distinctive_words
@@ -57,7 +58,9 @@ class Reading:
                 for text in words
             ]
         labeller = _labeller(prepared)  # now, so that a missing one fails before any long work
-        return cls(encoder, encoder.encode(texts, progress=options.progress), words, texts, labeller)
+        return cls(
+            encoder, encoder.encode(texts, keep=True, progress=options.progress), words, texts, labeller
+        )
 
     @cached_property
     def firsts(self) -> Codes:

@@ -54,6 +54,15 @@ def speed_up(model: nn.Module) -> None:
             model.set_submodule(name, Dense(layer))
 
 
+def fastest_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def on_fastest_device(model: nn.Module) -> None:
+    speed_up(model)
+    model.to(fastest_device())
+
+
 @contextmanager
 def half_precision(model: nn.Module) -> Iterator[None]:
     """Its frozen `Dense` layers multiply in bfloat16, on a CPU that has instructions for that."""

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_WORKERS = 8  # each holds its own EconML and a sample's fits
+PRELOADED = ("econml.dr", "causaltext.analysis.estimate")
 SHARED_BYTES = "10M"  # a larger array is mapped into the workers, not copied
 
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
@@ -32,15 +33,20 @@ watcher: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("watche
 
 
 @contextmanager
-def working_on(scheduler: str | None, *, preload: tuple[str, ...] = ()) -> Iterator[None]:
+def working_on(scheduler: str | None) -> Iterator[None]:
     """Meanwhile, `in_parallel` uses this Dask scheduler's workers, or else this machine's cores.
 
-    Local workers start by importing `preload`: joblib restarts one that grows much after its first task.
+    Local workers start at once, and import what a fit needs while the caller gets ready for them. Later,
+    joblib would also restart one that grows much after its first task.
     """
     if scheduler is None:
-        with parallel_config("loky", initializer=_import, initargs=preload), warnings.catch_warnings():
+        with parallel_config("loky", initializer=_import, initargs=PRELOADED), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "A worker stopped while")  # such a restart loses no task
-            yield
+            starting = _on_cores(int, [()], min(cpu_count(), MAX_WORKERS))
+            try:
+                yield
+            finally:
+                list(starting)
         return
     try:
         from causaltext.base.dask_cluster import Cluster
@@ -64,13 +70,16 @@ def in_parallel(
     if cluster := _cluster.get():
         yield from cluster.map(function, arguments)
         return
-    count = 1 if brief else min(cpu_count(), MAX_WORKERS)
+    yield from _on_cores(function, arguments, 1 if brief else min(cpu_count(), MAX_WORKERS))
+
+
+def _on_cores(function: Callable[..., T], arguments: Iterable[tuple[Any, ...]], count: int) -> Iterator[T]:
     sharing: dict[str, Any] = {"max_nbytes": SHARED_BYTES}
     if not os.environ.get("JOBLIB_TEMP_FOLDER", tempfile.gettempdir()).isascii():
         # joblib fails on such a path, even unused. It gets another, and arrays are copied and not put there.
         sharing = {"max_nbytes": None, "temp_folder": os.path.abspath(os.sep)}
     workers = Parallel(n_jobs=count, return_as="generator", **sharing)
-    yield from workers(delayed(function)(*each) for each in arguments)
+    return workers(delayed(function)(*each) for each in arguments)
 
 
 def _import(*modules: str) -> None:
@@ -82,6 +91,14 @@ def _import(*modules: str) -> None:
     del sys.modules["dowhy"]
     gc.freeze()
     gc.enable()
+
+
+def announce(work: str) -> None:
+    """Of long work that has no steps to count."""
+    if watch := watcher.get():
+        watch(work, 0, 1)
+    else:
+        print(f"{work}.", file=sys.stderr, flush=True)
 
 
 def tracked(items: Iterable[T], description: str, *, total: int, show: bool) -> Iterator[T]:

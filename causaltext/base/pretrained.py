@@ -1,14 +1,17 @@
 """The one way to load a pretrained model from the hub or a folder. transformers is imported on first use."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from safetensors import SafetensorError
 
 from causaltext.base.errors import InputError
+
+T = TypeVar("T")
 
 # None is torch's own attention. Left unsaid, a model's config could name a kernel to download and run.
 GUARDS = {"use_safetensors": True, "attn_implementation": None, "dtype": "float32"}
@@ -49,21 +52,48 @@ class Pretrained:
     option: str  # the flag that names it, for messages
     revision: str | None = None  # on the hub, as something stored has pinned it
 
+    def folder(self, *, weights: bool = True) -> Path:
+        """With its files, downloaded if need be."""
+        from causaltext.base.hub import PICKLES, SAFETENSORS, snapshot
+
+        if Path(self.name).is_dir():
+            return Path(self.name)
+        # A stored model's base opens in whatever form it was trained on.
+        kinds = (SAFETENSORS, PICKLES) if self.revision else (SAFETENSORS,)
+        with self._failing_clearly():
+            revision = self.revision or REVISIONS.get(str(self.name), "main")
+            return snapshot(str(self.name), revision, weights=kinds if weights else ())
+
+    @property
+    def is_as_measured(self) -> bool:
+        """Whether it is a default model, at the commit in REVISIONS."""
+        pinned = None if Path(self.name).is_dir() else REVISIONS.get(str(self.name))
+        return pinned is not None and self.revision in (None, pinned)
+
+    def built(self, kind: Callable[[Path], T]) -> T:
+        """By code of our own, from its files."""
+        with self._failing_clearly():
+            return kind(self.folder())
+
+    def settings(self) -> dict[str, Any]:
+        """Its config.json."""
+        with self._failing_clearly():
+            return dict(json.loads((self.folder(weights=False) / "config.json").read_bytes()))
+
     def config(self) -> Any:
         from transformers import AutoConfig
 
-        return self._load(AutoConfig)
+        return self._load(AutoConfig, self.folder(weights=False))
 
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        return self._load(AutoTokenizer)
+        return self._load(AutoTokenizer, self.folder(weights=False))
 
     def model(self, kind: Any, **options: Any) -> Any:
         """`kind` is a class of transformers."""
-        # A stored model's base opens in whatever form it was trained on.
         guards = GUARDS | ({"use_safetensors": None} if self.revision else {})
-        model, found = self._load(kind, output_loading_info=True, **guards | options)
+        model, found = self._load(kind, self.folder(), output_loading_info=True, **guards | options)
         # transformers fills missing weights with random numbers. An encoder has no use for its pooler.
         unused = "pooler." if model.base_model is model else ()
         if missing := [key for key in found["missing_keys"] if not key.startswith(unused)]:
@@ -87,20 +117,18 @@ class Pretrained:
         """With the pooling that its makers trained it for, or else the mean of its tokens."""
         from sentence_transformers import SentenceTransformer
 
-        with self._failing_clearly():
+        folder = self.folder()
+        with self._failing_clearly(), quietly():
             encoder = SentenceTransformer(
-                str(self.name), revision=self._wanted, trust_remote_code=False, model_kwargs=dict(GUARDS)
+                str(folder), local_files_only=True, trust_remote_code=False, model_kwargs=dict(GUARDS)
             )
         if (inner := encoder.transformers_model) is not None:  # that library overlooks missing weights
-            Pretrained(str(inner.name_or_path), self.option, self.revision).model(type(inner))
+            Pretrained(str(inner.name_or_path), self.option).model(type(inner))
         return encoder
 
     def commit(self) -> str:
         """Of a model on the hub."""
-        from transformers.utils import cached_file
-
-        with self._failing_clearly():
-            return Path(str(cached_file(self.name, "config.json", revision=self._wanted))).parent.name
+        return self.folder(weights=False).name
 
     def pinned(self) -> tuple[str, str | None]:
         """The name and the commit that will find it again from any folder."""
@@ -112,19 +140,16 @@ class Pretrained:
         """When a model in a folder last was."""
         return max(path.stat().st_mtime for path in Path(self.name).iterdir())
 
-    @property
-    def _wanted(self) -> str:
-        return self.revision or REVISIONS.get(str(self.name), "main")
-
-    def _load(self, kind: Any, **options: Any) -> Any:
-        with self._failing_clearly():
-            return kind.from_pretrained(self.name, revision=self._wanted, trust_remote_code=False, **options)
+    def _load(self, kind: Any, folder: Path, **options: Any) -> Any:
+        with self._failing_clearly(), quietly():
+            return kind.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
 
     @contextmanager
     def _failing_clearly(self) -> Iterator[None]:
         try:
-            with quietly():
-                yield
+            yield
+        except InputError:
+            raise
         except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise InputError(

@@ -7,6 +7,7 @@ Short" (Chernozhukov, Cinelli, Newey, Sharma, Syrgkanis) gives it for doubly rob
 from collections.abc import Mapping
 
 import numpy as np
+from scipy import linalg
 
 from causaltext.effects.groups import count_distinct, demean
 from causaltext.effects.inference.scores import Scores
@@ -37,8 +38,8 @@ def covariate_strengths(sample: Observations, widths: Mapping[str, int]) -> dict
         """Residual variance of the treatment, and of the outcome given the treatment too."""
         variances = []
         for target, inputs in ((treatment, columns), (outcome, np.append(columns, treatment))):
-            slopes, _, rank, _ = np.linalg.lstsq(
-                gram[np.ix_(inputs, inputs)], gram[inputs, target], rcond=1e-10
+            slopes, _, rank, _ = linalg.lstsq(
+                gram[np.ix_(inputs, inputs)], gram[inputs, target], cond=1e-10, lapack_driver="gelsy"
             )
             variances.append((gram[target, target] - gram[target, inputs] @ slopes) / max(rows - rank, 1))
         return np.maximum(variances, 1e-12)

@@ -1,6 +1,7 @@
 """`causaltext analyze`."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -141,12 +142,15 @@ def analyze(
     """Estimate each feature's effect, and write a report and a spec."""
     flags: dict[str, Any] = dict(locals())  # each is named as its field of AnalysisOptions
 
-    from causaltext.analysis.storage import outcome_folders
-    from causaltext.report.several_outcomes import print_outcomes
-    from causaltext.report.terminal import print_findings
+    from causaltext.base.parallel import working_on
 
     data, given = flags.pop("files") or None, _given(flags.pop("reading") | flags)
-    found = causaltext.analyze(data, **given, progress=True)
+    with nullcontext() if scheduler else working_on(None):  # so the workers start during the imports
+        from causaltext.analysis.storage import outcome_folders
+        from causaltext.report.several_outcomes import print_outcomes
+        from causaltext.report.terminal import print_findings
+
+        found = causaltext.analyze(data, **given, progress=True)
     found = found if isinstance(found, dict) else {"": found}
     console, runs = Console(), [analysis.run for analysis in found.values()]
     if runs[1:]:

@@ -1,5 +1,6 @@
 """The `causaltext` command."""
 
+import gc
 import io
 import sys
 import warnings
@@ -21,6 +22,8 @@ from causaltext.cli.experiments import decide, plan
 from causaltext.cli.inspect import inspect
 from causaltext.cli.score import rank, score
 from causaltext.cli.serve import serve
+
+COLLECT_AFTER = 100_000  # new objects. Imports make many and no garbage, so Python's 700 only slows them
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -54,6 +57,7 @@ def options(version: bool = typer.Option(False, "--version", help="Show the vers
 
 
 def main() -> None:
+    gc.set_threshold(COLLECT_AFTER)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=NARROW)  # a narrow code page must not cost a finished analysis

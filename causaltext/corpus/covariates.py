@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import ndtri
 
 from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.base.errors import InputError
@@ -94,7 +94,7 @@ def _numeric(values: pd.Series) -> Matrix:
         columns.append(_indicators(values, sorted(filled.unique())))
     if filled.nunique() > FEW_VALUES and abs(filled.skew()) > 1:
         # Follower counts and the like act through their order of magnitude.
-        columns.append(stats.norm.ppf(filled.rank() / (len(filled) + 1)))
+        columns.append(ndtri(filled.rank().to_numpy() / (len(filled) + 1)))
     return np.column_stack(columns)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, sparse, special, stats
 from scipy.sparse.linalg import LinearOperator
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 from causaltext.base.encoder import EncoderId
@@ -17,7 +18,7 @@ from causaltext.effects.learners.folds import assign_folds, thin
 from causaltext.effects.learners.linear import ridge
 from causaltext.effects.learners.sparse_ridge import sparse_ridge
 from causaltext.run.design import Design
-from causaltext.run.ranker import TERMS, Ranker, dense_columns, term_counter
+from causaltext.run.ranker import TERMS, Ranker, dense_columns
 from causaltext.run.run import Accuracy, Forecasting
 
 PENALTIES = (3.0, 10.0, 30.0)
@@ -153,7 +154,9 @@ def term_columns(texts: Sequence[str]) -> tuple[pd.DataFrame, sparse.csr_array]:
     )
     for block in TERMS:
         with suppress(ValueError):  # there is none
-            counter = term_counter(block, min_df=2, max_features=MOST_TERMS).fit(dict.fromkeys(texts))
+            counter = TfidfVectorizer(
+                analyzer=TERMS[block], use_idf=False, sublinear_tf=True, min_df=2, max_features=MOST_TERMS
+            ).fit(dict.fromkeys(texts))
             tables.append(pd.DataFrame({"block": block, "term": counter.get_feature_names_out()}))
             blocks.append(counter.transform(texts))
     return pd.concat(tables), sparse.csr_array(sparse.hstack(blocks))

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from causaltext.base.arguments import keywords_of
 from causaltext.base.arrays import Mask, Matrix, Vector
 from causaltext.base.errors import InputError
-from causaltext.corpus.columns import column_of
+from causaltext.corpus.columns import Column, column_of
 from causaltext.corpus.options import ReadOptions
 from causaltext.corpus.read import number_rows, read_table
 from causaltext.drafts.dependent_effects import counting_terms
@@ -41,6 +41,10 @@ class Drafts:
     documents: list[Document]
     table: pd.DataFrame = field(default_factory=pd.DataFrame)  # the file that they are from, if any
     source: str = ""
+    decimal: str | None = None  # the mark in its numbers, if the user has said
+
+    def column(self, name: str) -> Column:
+        return column_of(self.table, name, self.source, self.decimal)
 
 
 @keywords_of(ReadOptions)
@@ -58,9 +62,9 @@ def score(
     A feature that text alone cannot give comes from `given`, or else from the file's column of its name.
     So does a column on which an effect depends, for which one value may serve all drafts.
     """
-    spec, given, reading = as_spec(spec), dict(given or {}), ReadOptions(**keywords)
-    drafts = read_drafts(spec, texts, file, text, reading)
-    given = known_of(spec, drafts, given, reading.decimal)
+    spec = as_spec(spec)
+    drafts = read_drafts(spec, texts, file, text, ReadOptions(**keywords))
+    given = known_of(spec, drafts, given or {})
     for feature in [each for each in spec.features if not each.from_text and each.name not in given]:
         if feature.name.casefold() not in map(str.casefold, drafts.table):
             raise InputError(
@@ -68,16 +72,14 @@ def score(
                 f"give. Score a --file that has a column {feature.name!r} with its values, or take it out of "
                 "the spec with `causaltext drop`."
             )
-        column = column_of(drafts.table, feature.name, drafts.source, reading.decimal)
+        column = drafts.column(feature.name)
         given[feature.name] = values = column.numbers()
         if values.isna().any():
             raise InputError(f"{column.place(values.isna())}. Give every draft a number there.")
     return ScoredDrafts(spec, score_records(spec, drafts, given, implausibilities(spec, drafts.documents)))
 
 
-def known_of(
-    spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike], decimal: str | None = None
-) -> dict[str, ArrayLike]:
+def known_of(spec: Spec, drafts: Drafts, given: Mapping[str, ArrayLike]) -> dict[str, ArrayLike]:
     """`given`, and what the drafts' table says of their second texts and of the modifiers' columns."""
     known, spelled = _second_texts(spec, drafts), {name.casefold(): name for name in given}
     for segment in (modifier.segment for modifier in spec.modifiers):
@@ -86,7 +88,7 @@ def known_of(
         if name.casefold() in spelled:
             known[name] = given[spelled[name.casefold()]]
         elif name.casefold() in map(str.casefold, drafts.table):
-            column = column_of(drafts.table, name, drafts.source, decimal)
+            column = drafts.column(name)
             known[name] = column.numbers() if segment.values is None else column.categories()
     return known | dict(given)
 
@@ -95,7 +97,7 @@ def _second_texts(spec: Spec, drafts: Drafts) -> dict[str, ArrayLike]:
     """For a feature such as has_subtitle, which drafts have one. Without that column, none has."""
     columns = {presence_name(name): name for name in drafts.table}
     return {
-        feature.name: (column_of(drafts.table, columns[feature.name], drafts.source).labels() != "") * 1.0
+        feature.name: (drafts.column(columns[feature.name]).labels() != "") * 1.0
         if feature.name in columns
         else np.zeros(len(drafts.texts))
         for feature in spec.features
@@ -125,7 +127,7 @@ def read_drafts(
         places = [f"Row {row} of {source}" for row in table.index]
     documents = read_texts(spec, drafts)
     _check_drafts(documents, places, source)
-    return Drafts(drafts, documents, table, source)
+    return Drafts(drafts, documents, table, source, reading.decimal)
 
 
 def read_text_table(

@@ -13,6 +13,7 @@ from causaltext.base.encoder import PROBE, EncoderId
 from causaltext.base.errors import InputError
 from causaltext.base.pretrained import Pretrained
 from causaltext.base.records import Record, added
+from causaltext.features.labellers.entailment import load_entailment
 from causaltext.features.labellers.labelling import label_texts
 
 
@@ -32,8 +33,6 @@ class Entailment(Record):
     weight: float
 
     def measure(self, texts: Sequence[str]) -> Vector:
-        from causaltext.features.labellers.entailment import load_entailment
-
         model = load_entailment(Pretrained(self.name, "`analyze --labeller`", self.revision))
         probe, *found = label_texts(model, self.statement, [PROBE, *texts])
         if abs(probe - self.probe) > 0.01:

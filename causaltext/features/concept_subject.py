@@ -76,7 +76,7 @@ def remainders(
 ) -> list[Prose]:
     if clauses := _clauses(prose):
         distinct = list(dict.fromkeys(chain.from_iterable(clauses)))
-        closeness = encoder.encode(distinct, progress=progress) @ described
+        closeness = encoder.encode(distinct, keep=True, progress=progress) @ described
         near = set(compress(distinct, closeness > np.quantile(closeness, 1 - min(share, MOST_TAKEN))))
         prose = [
             replace(

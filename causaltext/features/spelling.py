@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from causaltext.base.records import Record
-from causaltext.features.word_pairs import english_tags
+from causaltext.features.tagging import english_tags
 
 MOST_TEXTS, CHARACTERS = 2000, 300
 COVERED = 0.99  # the share of all pairs of letters that the usual ones make up

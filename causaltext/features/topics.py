@@ -72,7 +72,7 @@ def encoded_topics(words: Sequence[Sequence[str]], model: str, *, progress: bool
     """
     texts = [" ".join(each) for each in words]
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-    vectors = load_encoder(model, "--topic-model").encode(list(rows), progress=progress)
+    vectors = load_encoder(model, "--topic-model").encode(list(rows), keep=True, progress=progress)
     return main_components(vectors, MAX_ENCODED_DIMENSIONS)[[rows[text] for text in texts]]
 
 

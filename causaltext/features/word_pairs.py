@@ -8,8 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from functools import cache, cached_property
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -19,6 +17,7 @@ from pydantic import Field, model_validator
 from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.base.records import Record
 from causaltext.features.document import write_out
+from causaltext.features.tagging import english_tags
 
 VIEWS = ("mark", "shape", "class", "tag", "word")
 TEMPLATES = (
@@ -175,15 +174,6 @@ class _Pairs:
 def bare(written: str) -> str:
     """In lower case, without the marks around it."""
     return _split(written)[1].lower()
-
-
-@cache
-def english_tags() -> dict[str, str]:
-    """The lexicon of `tagging`, read without the seconds that it takes to import textblob."""
-    package = find_spec("textblob")
-    assert package and package.origin
-    lines = (Path(package.origin).parent / "en" / "en-lexicon.txt").read_text("utf-8").splitlines()
-    return {entry[0]: entry[1] for entry in map(str.split, lines) if entry[1:] and entry[0] != ";;;"}
 
 
 def _split(written: str) -> tuple[str, ...]:

@@ -1,17 +1,18 @@
 """A ranker: weights on a text's words, its runs of letters, its meaning and its length."""
 
 import io
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from operator import mul
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 from causaltext.base.arrays import Matrix, Vector
 from causaltext.base.errors import InputError
@@ -40,8 +41,10 @@ def _letters(text: str) -> list[str]:
 TERMS: dict[str, Callable[[str], list[str]]] = {"words": _words, "letters": _letters}
 
 
-def term_counter(block: str, **options: object) -> TfidfVectorizer:
-    return TfidfVectorizer(analyzer=TERMS[block], use_idf=False, sublinear_tf=True, **options)
+def _term_value(terms: list[str], weights: Mapping[str, float]) -> float:
+    """The known terms' log counts, as a vector of length 1, times their weights."""
+    counts = {term: 1 + math.log(count) for term, count in Counter(terms).items() if term in weights}
+    return sum(map(mul, counts.values(), map(weights.get, counts))) / (math.hypot(*counts.values()) or 1)
 
 
 def dense_columns(texts: Sequence[str], vectors: Matrix) -> Matrix:
@@ -55,21 +58,21 @@ class Ranker:
 
     def forecast(self, texts: Sequence[str], vectors: Matrix) -> Vector:
         """Against the average analysed text, from cleaned texts and their vectors."""
-        total = dense_columns(texts, vectors) @ self._weights("dense")
-        for block, counter in self._counters.items():
-            total += sparse.csr_array(counter.transform(texts)) @ self._weights(block)
+        total = dense_columns(texts, vectors) @ self.table.weight[self.table.block == "dense"].to_numpy()
+        for block, weights in self._term_weights.items():
+            total += [_term_value(TERMS[block](text), weights) for text in texts]
         return total
 
     def to_parquet(self) -> bytes:
         return self.table.to_parquet(index=False)
 
-    def _weights(self, block: str) -> Vector:
-        return self.table.weight[self.table.block == block].to_numpy()
-
     @cached_property
-    def _counters(self) -> dict[str, TfidfVectorizer]:
-        terms = {block: list(self.table.term[self.table.block == block]) for block in TERMS}
-        return {block: term_counter(block, vocabulary=own).fit([""]) for block, own in terms.items() if own}
+    def _term_weights(self) -> dict[str, dict[str, float]]:
+        parts = {block: self.table[self.table.block == block] for block in TERMS}
+        return {
+            block: dict(zip(own.term.tolist(), own.weight.tolist(), strict=True))
+            for block, own in parts.items()
+        }
 
 
 def read_ranker(folder: Path) -> Ranker:

@@ -1,6 +1,7 @@
 """Effects that differ between kinds of text, and interactions, from the analysis to a draft's score."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pytest
 
 import causaltext
 from causaltext.base.errors import InputError
+from causaltext.corpus.options import ReadOptions
+from causaltext.drafts.score import read_drafts
 from causaltext.effects.groups import demean
 from causaltext.effects.modification import Residuals, interaction
 from causaltext.effects.observations import Observations
@@ -181,3 +184,10 @@ def test_features_that_share_their_words_have_no_interaction(table):
 def test_a_malformed_interaction_is_refused(table, asked, message):
     with pytest.raises(InputError, match=message):
         analyze(table, table.noise, interact=[asked])
+
+
+def test_drafts_keep_the_decimal_mark_that_they_were_read_with(in_news):
+    drafts = pd.DataFrame({"text": [ASKING], "price": ["1.250"]})
+    spec, read = causaltext.Spec.load(in_news), partial(read_drafts, texts=None, file=drafts, text=None)
+    prices = [read(spec, reading=ReadOptions(decimal=mark)).column("price").numbers().item() for mark in ".,"]
+    assert prices == [1.25, 1250]

@@ -20,7 +20,8 @@ from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
 from causaltext.checks.subjects import share_stories, subject_doubt
 from causaltext.effects.estimators import fit_effect
 from causaltext.effects.inference.standard_errors import Estimate
-from causaltext.features.labellers.labelling import DEFAULT_LABELLER, load_labeller
+from causaltext.features.labellers.entailment import DEFAULT_LABELLER
+from causaltext.features.labellers.labelling import load_labeller
 from causaltext.features.theme_descriptions import describe_theme
 from causaltext.report.brief_lines import Lines
 from causaltext.run.design import subject_of

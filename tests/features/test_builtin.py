@@ -112,3 +112,12 @@ def test_word_classes_agree_with_the_ud_english_web_treebank(data):
         right += [ours == classes[row[3]] for row, ours in zip(rows, found, strict=True) if row[3] in classes]
     print(f"{np.mean(right):.1%} of {len(right)} words")
     assert np.mean(right) > 0.85
+
+
+def test_a_word_is_tagged_as_by_the_whole_of_textblob():
+    from textblob.en.taggers import PatternTagger
+
+    from causaltext.features.tagging import tag_of
+
+    words = "run quickly blorfing blorfed blorfs blorfly blorfable 1,000 3rd well-known".split()
+    assert list(map(tag_of, words)) == [PatternTagger().tag(word, tokenize=False)[0][1] for word in words]

@@ -13,7 +13,8 @@ from causaltext import InputError, Spec
 from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
 from causaltext.base.errors import Notice
 from causaltext.features import concept_reading
-from causaltext.features.labellers.labelling import DEFAULT_LABELLER, label_texts, load_labeller
+from causaltext.features.labellers.entailment import DEFAULT_LABELLER
+from causaltext.features.labellers.labelling import label_texts, load_labeller
 from causaltext.features.labellers.statement import as_statement
 from causaltext.features.named_concepts import Described
 

@@ -1,9 +1,7 @@
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
 
 import pytest
+from hub_mock import serving_models
 from page_use import button, csv, headlines, settled
 from playwright.sync_api import expect
 
@@ -13,33 +11,13 @@ from causaltext.web.work.jobs import MOST_RUNNING
 @pytest.fixture
 def hub(tmp_path):
     """A model hub on loopback that has nothing, or never answers. With its variables, nothing is cached."""
-    mock = SimpleNamespace(hangs=False, asked=threading.Event())
-    closing = threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            mock.asked.set()
-            if mock.hangs:
-                closing.wait()
-            else:
-                self.send_error(403)
-
-        def do_GET(self):
-            self.do_HEAD()
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    with serving_models() as mock:
         mock.variables = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "HF_ENDPOINT": mock.address,
             **dict.fromkeys(("HF_HOME", "HF_HUB_CACHE"), str(tmp_path / "models")),
             **dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1"),
         }
         yield mock
-        closing.set()
-        server.shutdown()
 
 
 def test_a_first_download_that_fails_is_named_and_can_be_done_without(start, page, hub):

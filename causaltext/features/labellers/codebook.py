@@ -50,9 +50,7 @@ class LocalLabeller:
     batch, window = 1, 3000
 
     def __init__(self, source: Pretrained) -> None:
-        import torch
-
-        from causaltext.base.matmul import speed_up
+        from causaltext.base.matmul import fastest_device, on_fastest_device
         from causaltext.base.quantize import compact
 
         self._tokenizer = source.tokenizer()
@@ -63,10 +61,9 @@ class LocalLabeller:
             )
         self.name, revision = source.pinned()
         self.identity = f"{self.name} {revision or source.changed()}"
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._device = fastest_device()
         self._model = compact(partial(source.language_model, dtype="auto"), revision)
-        speed_up(self._model)
-        self._model.to(self._device)
+        on_fastest_device(self._model)
         turn = self._tokenizer.apply_chat_template(
             [{"role": "user", "content": "\0"}],
             tokenize=False,

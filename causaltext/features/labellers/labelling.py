@@ -12,9 +12,9 @@ from causaltext.base.arrays import Vector
 from causaltext.base.endpoint.failures import Unanswered
 from causaltext.base.errors import InputError, Notice
 from causaltext.base.pretrained import Pretrained
-from causaltext.features.labellers.cache import LabelCache
+from causaltext.base.text_cache import TextCache
+from causaltext.features.labellers.entailment import entailment_column, load_entailment
 
-DEFAULT_LABELLER = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
 ENCODER_ALONE = "encoder"  # as a labeller's name
 MOST_UNANSWERED, FEW_UNANSWERED = 0.1, 10  # a share of the texts, and a number that is always borne
 
@@ -34,8 +34,6 @@ def load_labeller(name: str, endpoint: str | None = None) -> Labeller:
 
     if endpoint is not None:
         return RemoteLabeller(name, endpoint)
-    from causaltext.features.labellers.entailment import entailment_column, load_entailment
-
     source = Pretrained(name, "--labeller")
     return LocalLabeller(source) if entailment_column(source) is None else load_entailment(source)
 
@@ -51,7 +49,7 @@ def label_texts(
 
     parts = {text: _parts(text, labeller.window) for text in texts}
     wanted = {part for some in parts.values() for part in some}
-    with LabelCache(f"{labeller.identity}\0{statement}", on_disk=keep) as cache:
+    with TextCache("labels", f"{labeller.identity}\0{statement}", on_disk=keep) as cache:
         known, unanswered, failures = cache.recall(wanted), 0, list[str]()
         new = sorted(wanted - known.keys(), key=lambda part: (len(part), part))
         batches = [new[start : start + labeller.batch] for start in range(0, len(new), labeller.batch)]

@@ -12,6 +12,7 @@ from transformers import AutoModelForCausalLM, AutoModelForSequenceClassificatio
 
 from causaltext.base.arrays import Vector
 from causaltext.base.errors import InputError
+from causaltext.base.matmul import fastest_device
 from causaltext.base.parallel import tracked
 from causaltext.base.pretrained import Pretrained
 from causaltext_generators.adapter import Base
@@ -23,7 +24,7 @@ DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
 
 def _load(kind: Any, name: str | Path, option: str, revision: str | None = None) -> tuple[Any, Any]:
     source = Pretrained(name, option, revision)
-    return source.model(kind).to("cuda" if torch.cuda.is_available() else "cpu"), source.tokenizer()
+    return source.model(kind).to(fastest_device()), source.tokenizer()
 
 
 def _context(model: Any, tokenizer: Any) -> int:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import torch
 
 from causaltext.base.errors import InputError
-from causaltext.base.matmul import speed_up
+from causaltext.base.matmul import fastest_device, on_fastest_device
 from causaltext.base.pretrained import Pretrained
 from causaltext.base.quantize import compact
 
@@ -26,9 +26,7 @@ class Checker:
             )
         self._columns, self._tokenizer = [labels[each] for each in LABELS], source.tokenizer()
         self._model = compact(source.classifier, source.pinned()[1])
-        speed_up(self._model)
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._model.to(self._device)
+        on_fastest_device(self._model)
         self.chances = lru_cache(maxsize=512)(self._chances)  # each round of candidates asks again
 
     @torch.no_grad()
@@ -42,7 +40,7 @@ class Checker:
             split_special_tokens=True,
             return_tensors="pt",
         )
-        return self._model(**pair.to(self._device)).logits[0].softmax(dim=0)[self._columns].tolist()
+        return self._model(**pair.to(fastest_device())).logits[0].softmax(dim=0)[self._columns].tolist()
 
 
 def _as_sentence(line: str) -> str:

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from causaltext.base.errors import InputError
-from causaltext.base.matmul import speed_up
+from causaltext.base.matmul import fastest_device, speed_up
 from causaltext.base.pretrained import Pretrained
 from causaltext.base.quantize import compact
 from causaltext_generators.adapter import Base, Sample
@@ -36,9 +35,7 @@ def load_untuned(name: str) -> "LanguageModel":
     """It can write, but not learn."""
     source = Pretrained(name, "--model")
     tokenizer, load = _chat_tokenizer(source), partial(source.language_model, dtype="auto")
-    return LanguageModel(compact(load, source.pinned()[1]), tokenizer).to(
-        "cuda" if torch.cuda.is_available() else "cpu"
-    )
+    return LanguageModel(compact(load, source.pinned()[1]), tokenizer).to(fastest_device())
 
 
 def _chat_tokenizer(source: Pretrained) -> Any:

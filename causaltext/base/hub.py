@@ -1,0 +1,73 @@
+"""A model's files from the Hugging Face Hub. Once they are in its cache, nobody is contacted."""
+
+import json
+from contextlib import suppress
+from fnmatch import fnmatch
+from pathlib import Path
+
+from huggingface_hub import HfApi, RepoFile, hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import GatedRepoError
+
+from causaltext.base.errors import InputError
+
+SETTINGS = ("*.json", "*.txt", "*.model", "*.jinja")  # of the model and its tokenizer
+TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
+SAFETENSORS, PICKLES = "model.safetensors", "pytorch_model.bin"
+
+
+def snapshot(name: str, revision: str, *, weights: tuple[str, ...] = ()) -> Path:
+    """The model's folder in the cache, with the first of the kinds of `weights` that it offers.
+
+    It is named for its commit. Raises OSError or ValueError if the hub has no such model or is out of reach.
+    """
+    if isinstance(config := try_to_load_from_cache(name, "config.json", revision=revision), str):
+        folder = Path(config).parent
+        has_tokenizer = any(any(folder.glob(pattern)) for pattern in TOKENIZERS)
+        if has_tokenizer and (not weights or any(_has_weights(folder, kind) for kind in weights)):
+            return folder
+    try:
+        return _download(name, revision, weights)
+    except GatedRepoError as error:
+        raise InputError(
+            f"The model {name!r} is gated. Accept its terms on its page at huggingface.co, log in with "
+            "`hf auth login`, and try again."
+        ) from error
+    except (OSError, ValueError):
+        raise
+    except Exception as error:  # the hub's HTTP client has changed between its releases
+        raise OSError(f"the download failed ({error})") from error
+
+
+def _has_weights(folder: Path, kind: str) -> bool:
+    with suppress(OSError):
+        shards = json.loads((folder / f"{kind}.index.json").read_bytes())["weight_map"].values()
+        return all((folder / shard).is_file() for shard in shards)
+    return (folder / kind).is_file()
+
+
+def _download(name: str, revision: str, weights: tuple[str, ...]) -> Path:
+    """The files that `snapshot` looks for come last, so a download that was cut short is taken up again."""
+    from causaltext.base.parallel import announce
+
+    listed = HfApi().list_repo_tree(name, revision=revision, recursive=True)
+    # Other subfolders than an encoder's numbered modules hold the model again, for other programs.
+    sizes = {
+        file.path: file.size
+        for file in listed
+        if isinstance(file, RepoFile) and ("/" not in file.path or file.path[0].isdigit())
+    }
+    if "config.json" not in sizes:
+        raise ValueError("it has no config.json")
+    small = [path for path in sizes if any(fnmatch(path, pattern) for pattern in SETTINGS)]
+    offered = (
+        [path for path in sizes if fnmatch(f"/{path}", "*/" + kind.replace(".", "*."))] for kind in weights
+    )
+    if not (large := next(filter(None, offered), [])) and weights:
+        raise ValueError(f"it has no {SAFETENSORS}")
+    if large:
+        announce(f"Downloading {name} ({sum(sizes[path] for path in large) / 1e6:,.0f} MB), once")
+    for path in sorted(
+        small + large, key=lambda path: ("/" not in path, path in large, path == "config.json")
+    ):
+        fetched = hf_hub_download(name, path, revision=revision)
+    return Path(fetched).parent

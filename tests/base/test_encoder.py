@@ -1,0 +1,33 @@
+import stat
+
+import pytest
+
+from causaltext.base import text_cache
+from causaltext.base.encoder import DEFAULT_ENCODER, Encoder
+
+
+def reading(texts, monkeypatch, **options):
+    """The vectors from a new encoder, and the texts that its model had to read."""
+    encoder, read = Encoder(DEFAULT_ENCODER, ""), []
+    encode = encoder._encode
+    monkeypatch.setattr(encoder, "_encode", lambda some: read.extend(some) or encode(some))
+    return encoder.encode(texts, **options), read
+
+
+def test_only_the_new_texts_of_a_corpus_are_encoded(monkeypatch, label_cache):
+    old, new = ["A wok for March", "A pan for April"], "A pot for May"
+    before, _ = reading(old, monkeypatch, keep=True)
+    after, read = reading([*old, new], monkeypatch, keep=True)
+    assert read == [new]
+    assert (after[:2] == before).all()
+    assert after == pytest.approx(reading([*old, new], monkeypatch)[0], abs=1e-6)
+    [file] = label_cache.rglob("vectors.sqlite")
+    assert b"wok" not in file.read_bytes()
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+
+
+def test_drafts_are_not_kept_and_the_oldest_vectors_go(monkeypatch):
+    monkeypatch.setitem(text_cache.MOST_KEPT, "vectors", 2)
+    reading(["a draft"], monkeypatch)
+    reading(["one", "three", "eleven"], monkeypatch, keep=True)
+    assert reading(["a draft", "one", "three", "eleven"], monkeypatch, keep=True)[1] == ["one", "a draft"]
