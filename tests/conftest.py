@@ -13,6 +13,14 @@ import causaltext
 from causaltext.cli.main import main
 from causaltext.simulate.posts import EFFECTS, simulate_posts
 
+# The tests already run side by side, so workers would only repeat the imports. `two_cores` brings them back.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def label_cache(tmp_path_factory):

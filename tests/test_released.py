@@ -18,7 +18,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 def test_a_checkpoint_of_format_1_resumes(tmp_path, capsys):
     folder = shutil.copytree(FIXTURES / "checkpoint_v1", tmp_path / "model")
     sizes = {"word_size": 4, "encoder_size": 4, "context_size": 4, "decoder_size": 4, "latent_size": 2}
-    settings = {**sizes, "epochs": 1, "feedback_steps": 4, "max_perplexity_rise": 9}
+    settings = {**sizes, "epochs": 1, "feedback_steps": 4}
     spec = FIXTURES / "cvae_v1" / "spec.json"
     train(
         "cvae", one_liners(400), spec=spec, out=folder, settings=settings, topic_column="topic", progress=True

@@ -19,7 +19,7 @@ FROM_SCRATCH = {
     "feedback_learning_rate": 0.001,
     "control_learning_rate": 0.01,
 }
-BRIEF = {**FROM_SCRATCH, "epochs": 0.5, "feedback_steps": 8, "feedback_prompts": 3, "max_perplexity_rise": 9}
+BRIEF = {**FROM_SCRATCH, "epochs": 0.5, "feedback_steps": 8, "feedback_prompts": 3}
 SMALL_CVAE = {"word_size": 24, "encoder_size": 32, "context_size": 32, "decoder_size": 48, "latent_size": 8}
 
 

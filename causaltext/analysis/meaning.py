@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from causaltext.analysis.prepare import Prepared
 from causaltext.base.arrays import Codes, Mask, Matrix
 from causaltext.base.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Encoder, load_encoder
+from causaltext.base.scripts import has_other_script
 from causaltext.effects.inference.standard_errors import SKEWED
 from causaltext.features import found_concepts
 from causaltext.features.labellers.entailment import DEFAULT_LABELLER
@@ -53,7 +54,7 @@ class Reading:
                 tuple(
                     word
                     for word in text
-                    if (len(word) > 3 or not word.isascii()) and counts[word] < COMMON_WORD * len(words)
+                    if (len(word) > 3 or has_other_script(word)) and counts[word] < COMMON_WORD * len(words)
                 )
                 for text in words
             ]

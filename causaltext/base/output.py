@@ -1,13 +1,14 @@
 """Terminals and spreadsheets, where users' text must stay text and never act as markup or a formula."""
 
 import codecs
+import json
 import os
 import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -72,6 +73,16 @@ def say(console: Console, text: str, style: str = "") -> None:
 def warn(console: Console, warnings: Iterable[str]) -> None:
     for warning in warnings:
         say(console, f"Warning: {warning}", "yellow")
+
+
+def json_lines(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    return (f"{json.dumps(record)}\n" for record in records)
+
+
+def print_json(records: Iterable[Mapping[str, Any]], warnings: Iterable[str] = ()) -> None:
+    """Standard output then holds nothing but JSON Lines."""
+    warn(Console(stderr=True), warnings)
+    sys.stdout.writelines(json_lines(records))
 
 
 def new_table(*, left: tuple[str, ...], right: tuple[str, ...] = (), last: str | None = None) -> Table:

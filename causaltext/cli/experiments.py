@@ -1,7 +1,5 @@
 """`causaltext plan` and `decide`."""
 
-import json
-import sys
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -11,7 +9,7 @@ from rich.console import Console
 import causaltext
 from causaltext.base.errors import InputError
 from causaltext.base.folders import check_new_file, write_new_file
-from causaltext.base.output import say, warn
+from causaltext.base.output import print_json, say
 from causaltext.cli import options
 
 Plot = Annotated[Path | None, options.option("FILE", "A new .png or .pdf file for a plot.")]
@@ -145,5 +143,4 @@ def _show(found: Any, records: list[dict[str, Any]] | None, plot: Path | None) -
         write_new_file(plot, as_files(found.plot(), "")[plot.suffix.lower()])
     if records is None:
         return say(Console(), repr(found))
-    warn(Console(stderr=True), found.warnings)
-    sys.stdout.writelines(f"{json.dumps(each)}\n" for each in records)
+    print_json(records, found.warnings)

@@ -24,6 +24,11 @@ from causaltext.cli.score import rank, score
 from causaltext.cli.serve import serve
 
 COLLECT_AFTER = 100_000  # new objects. Imports make many and no garbage, so Python's 700 only slows them
+NEED_TORCH = ("accelerate", "peft", "sentence_transformers", "torch", "transformers")
+NO_TORCH = (
+    "This needs PyTorch and transformers, which are not installed: Intel Macs cannot have them. Analyses, "
+    "rankings and tests work without them. Use another computer for this step."
+)
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -68,6 +73,11 @@ def main() -> None:
     except (InputError, OSError) as error:
         _tell("Error", error)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except ModuleNotFoundError as error:
+        if error.name not in NEED_TORCH:
+            raise
+        _tell("Error", InputError(NO_TORCH))
+        sys.exit(2)
 
 
 def _show(as_usual: Callable[..., None], warning: Warning | str, *place: Any) -> None:

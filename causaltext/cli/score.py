@@ -1,7 +1,5 @@
 """`causaltext score` and `rank`."""
 
-import json
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +9,7 @@ from rich.console import Console
 import causaltext
 from causaltext.base.errors import InputError
 from causaltext.base.folders import check_new_file, write_new_file
-from causaltext.base.output import say, to_csv, warn
+from causaltext.base.output import print_json, say, to_csv, warn
 from causaltext.cli import options
 
 Given = Annotated[
@@ -76,6 +74,6 @@ def _check_column(text: str | None, file: Path | None) -> None:
 
 def _show(found: Any, as_json: bool) -> None:
     if as_json:
-        sys.stdout.writelines(f"{json.dumps(each)}\n" for each in found.records)
+        print_json(found.records)
     else:
         say(Console(), repr(found))

@@ -11,6 +11,7 @@ from scipy import sparse
 from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.base.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Encoder, load_encoder
 from causaltext.base.errors import InputError
+from causaltext.base.scripts import has_unspaced
 from causaltext.drafts.fit_ranker import term_columns
 from causaltext.effects.groups import demean, group_means, recode
 from causaltext.effects.learners.sparse_ridge import sparse_ridge
@@ -29,8 +30,7 @@ PROMISING, SKILLED = 1.0, 2.0
 def are_drafts(texts: Sequence[str]) -> bool:
     """Unlike the names "A" and "Variant B", of which no forecast can be made."""
     return all(
-        len(text.split()) >= FEWEST_WORDS or (len(text) > 7 and " " not in text and not text.isascii())
-        for text in texts
+        len(text.split()) >= FEWEST_WORDS or (len(text) > 7 and bool(has_unspaced(text))) for text in texts
     )
 
 

@@ -3,16 +3,14 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-import regex
-
 from causaltext.base.errors import InputError
 from causaltext.base.output import listing
-from causaltext.base.scripts import UNSPACED
+from causaltext.base.scripts import has_other_script, has_unspaced
 from causaltext.features.builtin import ANY_LANGUAGE
 from causaltext.features.closed_words import CLASSES
 from causaltext.features.feature import Feature
@@ -22,7 +20,6 @@ _ENGLISH = re.compile(
     r"\b(?:the|and|of|you|your|this|that|with|what|how|why|from|are|it|not|they|their|we|she|his|can|have"
     r"|about|when|be|for|at|who|would|there|these)\b"
 )
-_UNSPACED, _NOT_LATIN = regex.compile(f"{UNSPACED}{{2}}"), regex.compile(r"[^\P{L}\p{Latin}][\p{L}\p{M}]")
 NAMES = {
     "ar": "Arabic", "de": "German", "el": "Greek", "en": "English", "es": "Spanish", "fa": "Persian",
     "fr": "French", "he": "Hebrew", "hi": "Hindi", "id": "Indonesian", "it": "Italian", "ja": "Japanese",
@@ -87,7 +84,7 @@ class Language:
     def stranger(self, text: str) -> str | None:
         """The name of a draft's language, if that is surely none of these."""
         own, text = self.shares or [self.code], text[:CHARACTERS].lower()
-        is_latin = not _NOT_LATIN.search(text)
+        is_latin = not has_other_script(text)
         if is_latin and (len(text.split()) < 4 or ("en" in own and _ENGLISH.search(text))):
             return None
         chances = _chances(text)
@@ -119,11 +116,11 @@ def detect_language(texts: Sequence[str], given: str | None = None) -> Language:
     """Single titles are often misjudged, so a language counts only if it is clear in many taken together."""
     some = [text[:CHARACTERS].lower() for text in random.Random(0).sample(texts, min(len(texts), SAMPLE))]
 
-    def share(pattern: Any) -> float:
-        return sum(map(bool, map(pattern.search, some))) / max(len(some), 1)
+    def share(search: Callable[[str], object]) -> float:
+        return sum(map(bool, map(search, some))) / max(len(some), 1)
 
-    is_unspaced, has_other_script = share(_UNSPACED) > 0.5, share(_NOT_LATIN) > NOTABLE
-    if given or (not has_other_script and share(_ENGLISH) >= 1 - NOTABLE):
+    is_unspaced, is_latin = share(has_unspaced) > 0.5, share(has_other_script) <= NOTABLE
+    if given or (is_latin and share(_ENGLISH.search) >= 1 - NOTABLE):
         return Language(given or "en", is_unspaced=is_unspaced)
     found = [(text, *max(_chances(text).items(), key=lambda each: each[1])) for text in some]
     if not (others := [each for each in found if each[1] != "en"]):

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -210,3 +212,26 @@ def test_upworthy_agrees_with_a_fixed_effects_regression(data):
         gaps[name] = abs(ours.estimate[name] - slope) / ours.std_error[name]
     print(f"largest gap: {max(gaps.values()):.2f} standard errors")
     assert max(gaps.values()) < 2
+
+
+def test_workers_give_the_numbers_of_one_process(analysis, posts, two_cores):
+    again = causaltext.analyze(posts, text="text", outcome="comments", features=list(EFFECTS))
+    pd.testing.assert_frame_equal(again.effects, analysis.effects, check_exact=True)
+
+
+def test_analysing_for_meaning_and_ranking_load_neither_torch_nor_lightgbm(posts, tmp_path):
+    posts[:150].to_csv(tmp_path / "posts.csv")
+    code = (
+        "import sys, causaltext\n"
+        "found = causaltext.analyze('posts.csv', text='text', outcome='comments', "
+        "features=['question'], meaning=True)\n"
+        "assert causaltext.rank(found, 'Is the wok good for frying? We tried it.').records\n"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert {"torch", "lightgbm", "econml", "onnxruntime"} & set(loaded.stdout.split()) == {
+        "econml",
+        "onnxruntime",
+    }

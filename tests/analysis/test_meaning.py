@@ -215,7 +215,7 @@ def test_a_concept_can_be_refuted_renamed_and_dropped(meaning_run, cli, tmp_path
 
 def test_the_causal_loss_can_be_built_from_a_concept(meaning_run, tmp_path):
     sizes = {"word_size": 8, "encoder_size": 8, "context_size": 8, "decoder_size": 8, "latent_size": 2}
-    settings = {**sizes, "epochs": 1, "feedback_steps": 2, "max_perplexity_rise": 9}
+    settings = {**sizes, "epochs": 1, "feedback_steps": 2}
     model = train("cvae", themed.headlines(400)[0], spec=meaning_run, out=tmp_path / "m", settings=settings)
     written = model.generate(target="high", keywords=["soup"], n=2)
     assert not any("fear" in each for each in model.warnings)

@@ -2,19 +2,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import expit
 from worlds import confounded, covers, grouped, unadjusted
 
 from causaltext import average_effect
+from causaltext.analysis.options import AnalysisOptions
 from causaltext.effects.estimators import Refitter, fit_effect
 from causaltext.effects.groups import demean
 from causaltext.effects.inference.overlap import NotEstimableError, population_weights
+from causaltext.effects.inference.standard_errors import infer
 from causaltext.effects.learners import nuisance
 from causaltext.effects.learners.boosting import boost
 from causaltext.effects.learners.folds import assign_folds
 from causaltext.effects.learners.learning import Task
 from causaltext.effects.learners.network import Network
 from causaltext.effects.learners.neural import NeuralModel
-from causaltext.effects.observations import HeldOutFits
+from causaltext.effects.observations import HeldOutFits, Observations, standardize
 from causaltext.effects.paper_procedure import held_out_tenth
 
 ESTIMATORS = ("neural", "econml", "combined")
@@ -29,6 +32,34 @@ def test_intervals_cover_under_confounding_only_when_adjusted():
     adjusted = [quick(sample) for sample in samples]
     assert 0.91 <= np.mean([covers(each, 0.3) for each in adjusted]) <= 0.99
     assert np.mean([covers(unadjusted(sample), 0.3) for sample in samples]) < 0.5
+
+
+def test_the_default_covers_the_overlap_effect_where_it_varies_and_texts_are_repeated():
+    population, rng, found, alone = (
+        AnalysisOptions(text="t", outcome="o").chosen_population,
+        np.random.default_rng(0),
+        [],
+        [],
+    )
+
+    def world(texts):
+        x = rng.normal(size=(texts, 3))
+        return x, expit(x[:, 0] - 1), 0.5 + x[:, 0] / 2
+
+    _, chance, effect = world(10**6)
+    truth = np.average(effect, weights=chance * (1 - chance))
+    for _ in range(150):
+        (x, chance, effect), text = world(400), np.repeat(np.arange(400), 3)
+        treated = rng.random(400) < chance
+        outcome = (x[:, 0] + effect * treated + rng.normal(size=400))[text] + rng.normal(0, 0.3, 1200)
+        sample = Observations(outcome, treated[text], standardize(x)[text], text, text)
+        fitted = fit_effect(sample, population=population, seed=0)
+        found.append(fitted.estimate("combined"))
+        alone.append(infer(fitted.scores["combined"], replace(sample, clusters=np.arange(1200))))
+    assert 0.91 <= np.mean([covers(estimate, truth) for estimate in found]) <= 0.99
+    assert np.mean([estimate.ci_low > 0 for estimate in found]) > 0.95
+    assert np.mean([covers(estimate, 0.5) for estimate in found]) < 0.8  # the effect over all texts
+    assert np.mean([covers(estimate, truth) for estimate in alone]) < 0.85
 
 
 @pytest.mark.parametrize("shape", [lambda x: x[:, 0], lambda x: np.abs(x[:, 0]) + x[:, 1] * x[:, 2]])

@@ -33,7 +33,7 @@ def files(lines, tmp_path_factory):
 @pytest.fixture(scope="session")
 def saved_model(tiny_base, files, tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
-    settings = {**FROM_SCRATCH, "epochs": 8, "feedback_steps": 60, "max_perplexity_rise": 1}
+    settings = {**FROM_SCRATCH, "epochs": 8, "feedback_steps": 60}
     train(
         "gpt2", files / "lines.csv", spec=files / "spec.json", out=folder, base=tiny_base, settings=settings,
         topic_column="topic",
@@ -49,7 +49,6 @@ def saved_cvae(files, tmp_path_factory):
         "epochs": 5,
         "learning_rate": 0.01,
         "feedback_steps": 40,
-        "max_perplexity_rise": 1,
     }
     train(
         "cvae",

@@ -1,10 +1,13 @@
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from hub_mock import serving_models
 from page_use import button, csv, headlines, settled
 from playwright.sync_api import expect
 
+from causaltext.web.work import jobs
 from causaltext.web.work.jobs import MOST_RUNNING
 
 
@@ -58,3 +61,15 @@ def test_simultaneous_requests_start_no_more_work_than_the_limit(start, hub):
     for name in names:
         server.post(name, "/delete")
     assert not any(path.is_file() for path in server.folder.rglob("*"))
+
+
+def test_on_windows_a_job_gets_a_process_group_of_its_own(monkeypatch, tmp_path):
+    flags = {"CREATE_NEW_PROCESS_GROUP": 0x200, "CREATE_NO_WINDOW": 0x8000000}
+    monkeypatch.setattr(jobs, "sys", SimpleNamespace(platform="win32", executable="python"))
+    monkeypatch.setattr(
+        jobs,
+        "subprocess",
+        SimpleNamespace(**vars(subprocess) | flags | {"Popen": lambda _, **options: options}),
+    )
+    options = jobs.Jobs(tmp_path, tmp_path)._new_worker()
+    assert options["creationflags"] == 0x8000200 and "process_group" not in options

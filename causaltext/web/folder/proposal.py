@@ -1,7 +1,7 @@
 """What follows from the user's choices: the options of an analysis, and what it would start from."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -29,7 +29,6 @@ TICKS = {
     "--scale": "Keep the few biggest hits from deciding everything",
     "--weights": "Let texts that few people saw count for less",
 }
-REPEATED = ("within", "adjust", "where", "strip")
 ENCODINGS = {
     "utf-8": "Unicode",
     "cp1252": "Western European, from Windows",
@@ -140,14 +139,14 @@ def _proposal(files: tuple[tuple[Path, int], ...], choices: Choices) -> Proposal
 def _options(found: Inspection, choices: Choices) -> dict[str, Any]:
     """What is unticked is also kept from being applied as a remedy."""
     options = {**asdict(choices.reading), "better": choices.better or None, "meaning": choices.meaning}
-    lists: dict[str, list[str]] = {name: [] for name in (*REPEATED, "results")}
+    lists = {field.name: list[str]() for field in fields(AnalysisOptions) if field.default == ()}
     patterns = {}
     for flag, value in found.options:
         name = flag.removeprefix("--").replace("-", "_")
         if f"{flag}={value}" in choices.unticked:
             lists["results"] += [value] if name == "adjust" else []
             options |= {"keep_edits": True} if name == "strip" else {}
-        elif name in REPEATED:
+        elif name in lists:
             lists[name].append(value)
         elif name == "adjust_pattern":
             label, _, patterns[label] = value.partition("=")

@@ -26,7 +26,7 @@ from causaltext.web.work.jobs import Order
 # What a command may have added to a run, and no choice on the page stands for.
 LASTING = (
     "features", "patterns", "word_lists", "discover", "concepts", "encoder", "labeller", "language",
-    "word_classes", "topic_model", "gold", "tests", "seed",
+    "word_classes", "topic_model", "gold", "tests", "seed", "interact", "primary",
 )  # fmt: skip
 # What it may have had besides, which the choices replace.
 REPLACED = {
@@ -54,7 +54,7 @@ def chosen_options(publication: Publication, proposed: Mapping[str, Any]) -> dic
         return dict(proposed)
     earlier = request_of(run)
     lasting = {name: earlier.options[name] for name in LASTING if name in earlier.options}
-    gone = ["features", "gold"] if run.spec.columns.features else []
+    gone = ["features", "gold", "interact", "primary"] if run.spec.columns.features else []
     if not (proposed.get("meaning") or "concepts" in lasting):
         gone += ["encoder", "labeller"]
     if earlier.had_endpoint:

@@ -129,8 +129,15 @@ class Jobs:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "causaltext.web.work.worker", str(self._folder)],
             cwd=self._served, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-            bufsize=0, process_group=0, env=os.environ | {"PYTHONUTF8": "1"},
+            bufsize=0, env=os.environ | {"PYTHONUTF8": "1"}, **_apart_from_ctrl_c(),
         )  # fmt: skip
+
+
+def _apart_from_ctrl_c() -> dict[str, Any]:
+    """Options for a process that must outlast the server. Windows would ignore `process_group`."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"process_group": 0}
 
 
 def _check_room(name: str, running: list[str]) -> None:

@@ -1,6 +1,5 @@
 """`causaltext generate` and `rewrite`."""
 
-import json
 import warnings
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 from rich.console import Console
 
 import causaltext_generators
-from causaltext.base.output import say, warn
+from causaltext.base.output import print_json, say, warn
 from causaltext.cli import options
 from causaltext_generators.cli.options import Endpoint, ModelFolder, Temperature, given
 
@@ -32,8 +31,8 @@ def rewrite(
     found = causaltext_generators.rewrite(
         model, draft, n=n, **given(min_similarity=min_similarity, encoder=encoder, checker=checker, seed=seed)
     )
-    for each in found.records if as_json else ():
-        typer.echo(json.dumps(each))
+    if as_json:
+        print_json(found.records)
     if not (as_json and found.records):
         say(Console(stderr=as_json), repr(found))
 
@@ -66,9 +65,8 @@ def generate(
             **given(temperature=temperature, seed=seed),
         )
     warn(Console(stderr=True), (str(each.message) for each in caught))
+    if as_json:
+        return print_json(written.to_dict("records"))
     gap = "\n" if written.text.str.contains("\n").any() else ""
-    for row in written.to_dict("records"):
-        if as_json:
-            typer.echo(json.dumps(row))
-        else:
-            say(Console(), row["text"] + gap)
+    for text in written.text:
+        say(Console(), text + gap)

@@ -1,6 +1,5 @@
 """`causaltext write`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +7,7 @@ import typer
 from rich.console import Console
 
 import causaltext_generators
-from causaltext.base.output import say, warn
+from causaltext.base.output import json_lines, say, warn
 from causaltext.cli import options
 from causaltext_generators.cli.options import Endpoint, given
 
@@ -61,7 +60,7 @@ def write(
         shown = len(printed)
 
     def as_lines(records: list[dict[str, Any]]) -> str:
-        return "\n".join(map(json.dumps, records))
+        return "".join(json_lines(records)).rstrip()
 
     found = causaltext_generators.write(
         run,

@@ -168,7 +168,7 @@ def test_all_four_adapters_are_compared_and_a_missing_measure_has_its_reason(
 ):
     table = lines.assign(lede=[f"Story {row} on {text.split()[1]}" for row, text in enumerate(lines.text)])
     shared = {"spec": files / "spec.json", "topic_column": "topic"}
-    settings = {"epochs": 0.2, "feedback_steps": 4, "max_perplexity_rise": 9}
+    settings = {"epochs": 0.2, "feedback_steps": 4}
     train("hf", table, out=tmp_path / "hf", base=tiny_instruct, story="lede", settings=settings, **shared)
     train("chat", table, out=tmp_path / "chat", base="m", **shared)
     models = [saved_model, saved_cvae, tmp_path / "hf", tmp_path / "chat"]

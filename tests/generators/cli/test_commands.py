@@ -155,7 +155,7 @@ def test_the_documented_adapter_passes_the_contract_and_works_with_every_command
     )
 
     data, model = files / "lines.csv", tmp_path / "model"
-    settings = "--set", "feedback_steps=40", "--set", "max_perplexity_rise=1"
+    settings = "--set", "feedback_steps=40"
     trained = cli("train", name, data, "--spec", files / "spec.json", "--out", model, *settings)
     assert trained.status == 0 and "left in this stage" in trained.err
     assert cli("generate", model, "--target", "high", "--keywords", "wok", "--topic", 3).status == 0

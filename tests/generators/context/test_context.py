@@ -163,7 +163,7 @@ def test_train_widens_the_gap_and_discards_a_gap_bought_with_perplexity(adapter,
     rows = lines[400:460].assign(target="high")
 
     def trained(name, **more):
-        settings = own | NO_FEEDBACK | {"context": "keywords", "feedback_steps": 16, "max_perplexity_rise": 9}
+        settings = own | NO_FEEDBACK | {"context": "keywords", "feedback_steps": 16}
         model = train(
             adapter, lines[:400], spec=true_spec(), out=tmp_path / name, topic_column="topic",
             base=tiny_base if adapter == "gpt2" else None, settings=settings | more,
