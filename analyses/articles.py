@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from analyses.study import cached, data_folder, publish
+from analyses.study import cached, data_folder, print_table
 from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
 from causaltext_generators.writing.checks import lack_of_support
 from causaltext_generators.writing.stories import Story
@@ -48,11 +48,10 @@ def passed() -> pd.DataFrame:
 
 if __name__ == "__main__":
     counts = cached("articles", passed).sum()
-    publish(
+    print_table(
         "articles",
         [
             {"Story": str(label), "Headlines borne out": f"{count} of {ARTICLES}"}
             for label, count in counts.items()
         ],
-        "writing.md",
     )

@@ -1,7 +1,7 @@
 """The whole default analysis, beside what one would write by hand: a loop of DoubleML over the features.
 
-Both get all of Upworthy without groups. A loop is handed its features and confounders, and is not timed for
-them. The lean one has only the other features and 32 topic dimensions. Run it on an idle machine.
+Both get all of Upworthy without groups. The loop is handed its features and confounders, and is not timed for
+them. It has only the other features and 32 topic dimensions. Run it on an idle machine.
 """
 
 import tempfile
@@ -61,13 +61,12 @@ def main() -> None:
 
     timed(f"`analyze`, {len(effects)} features", ours)
     timed("`analyze`, 300 of the rows", quick)
-    for what, sample in (("DoubleML loop", Design.sample), ("Lean DoubleML loop", lean_sample)):
-        samples = [sample(analysis.run.design, name) for name in effects.feature]
-        np.random.seed(0)  # DoubleML draws its folds from the global state
-        start = time.perf_counter()
-        estimates, errors = np.transpose(list(map(double_ml, samples)))
-        ratios = errors / effects.std_error, (effects.estimate - estimates).abs() / errors
-        timed(what, time.perf_counter() - start, *(f"{each.median():.1f}" for each in ratios))
+    samples = [lean_sample(analysis.run.design, name) for name in effects.feature]
+    np.random.seed(0)  # DoubleML draws its folds from the global state
+    start = time.perf_counter()
+    estimates, errors = np.transpose(list(map(double_ml, samples)))
+    ratios = errors / effects.std_error, (effects.estimate - estimates).abs() / errors
+    timed("Lean DoubleML loop", time.perf_counter() - start, *(f"{ratio.median():.1f}" for ratio in ratios))
     publish("by_hand", rows, "performance.md")
 
 

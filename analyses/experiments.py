@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 import causaltext
-from analyses.study import load, publish
+from analyses.study import load, print_table, publish
 from causaltext.base.arrays import Vector
 from causaltext.experiments.earnings import earnings
 from causaltext.experiments.experience import Experience
@@ -265,18 +265,18 @@ def main() -> None:
         table.clicks.to_numpy(float), table.impressions.to_numpy(float), groups.ngroup().to_numpy()
     )
     tests = [each for _, each in groups if len(each) > 1 and each.impressions.min() > 10]
-    publish(
-        "history", [{"Spread": f"{history.spread:.2f}", "Overdispersion": f"{history.dispersion:.2f}"}], PAGE
+    print_table(
+        "history", [{"Spread": f"{history.spread:.2f}", "Overdispersion": f"{history.dispersion:.2f}"}]
     )
     publish("false winners", list(false_winners(rng)), PAGE)
     publish("power", list(power(rng)), PAGE)
-    publish("chances", list(chances(tests, history, rng)), PAGE)
-    publish("choices", list(choices(tests, history, rng)), PAGE)
+    print_table("chances", list(chances(tests, history, rng)))
+    print_table("choices", list(choices(tests, history, rng)))
     publish("pooled", list(pooled(rng)), PAGE)
-    publish("live traffic", list(live_traffic(rng)), PAGE)
-    publish("amounts", list(amounts(rng)), PAGE)
+    print_table("live traffic", list(live_traffic(rng)))
+    print_table("amounts", list(amounts(rng)))
     publish("by post", list(by_post(rng)), PAGE)
-    publish("gains so far", list(gains_so_far(rng)), PAGE)
+    print_table("gains so far", list(gains_so_far(rng)))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,16 @@ from scipy.special import expit
 
 import causaltext
 from analyses.ranking import headlines, rival_pairs
-from analyses.study import CACHE, UPWORTHY, UPWORTHY_KEYWORDS, data_folder, load, prepared, publish
+from analyses.study import (
+    CACHE,
+    UPWORTHY,
+    UPWORTHY_KEYWORDS,
+    data_folder,
+    load,
+    prepared,
+    print_table,
+    publish,
+)
 from causaltext.analysis.meaning import Reading
 from causaltext.base.arrays import Vector
 from causaltext.base.markup import strip_markup
@@ -114,7 +123,7 @@ def main() -> None:
         for each, own in zip(found, z, strict=True)
         if each.verdict != "unclear"
     ]
-    publish("found_concepts", rows, "meaning.md")
+    print_table("found_concepts", rows)
     signs = [
         np.sign(each.effect.estimate) == np.sign(own)
         for each, own in zip(found, z, strict=True)

@@ -33,7 +33,7 @@ COMMANDS = {
     "`train hf`": f"train hf {TRAIN} --base llama --out OUT-hf",
     "`generate` 100 texts": "generate OUT-gpt2 --target high -n 100",
     "`evaluate` 20 prompts": "evaluate OUT-gpt2 posts.csv --prompts 20 --language-model gpt2 --out OUT",
-    "`analyze --preset paper`": "analyze posts.csv --text text --outcome comments --preset paper --out OUT-run",
+    "`analyze --preset paper`": "analyze posts.csv --text text --outcome comments --preset paper --out OUT-a",
 }
 
 

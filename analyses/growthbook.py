@@ -12,8 +12,8 @@ from gbstats.models.statistics import ProportionStatistic
 from scipy.special import expit, logit, softmax
 from scipy.stats import norm
 
-from analyses.replay import PAGE, upworthy
-from analyses.study import publish
+from analyses.replay import upworthy
+from analyses.study import print_table
 from causaltext.base.arrays import Vector
 from causaltext.experiments.numerics.calls import call_test
 from causaltext.experiments.numerics.posterior import SPREADS
@@ -88,4 +88,4 @@ def comparison() -> Iterator[dict[str, str]]:
 
 
 if __name__ == "__main__":
-    publish("growthbook", list(comparison()), PAGE)
+    print_table("growthbook", list(comparison()))

@@ -14,7 +14,16 @@ import numpy as np
 import pandas as pd
 
 from analyses import outside_judge, writing
-from analyses.study import CACHE, cached, cached_together, data_folder, load, publish, upworthy_run
+from analyses.study import (
+    CACHE,
+    cached,
+    cached_together,
+    data_folder,
+    load,
+    print_table,
+    publish,
+    upworthy_run,
+)
 from analyses.variants import NO_CAUSAL, NO_FEEDBACK, held_out, train_variant
 from causaltext.spec import Spec, has_features
 from causaltext_generators import Model, intervals
@@ -25,7 +34,7 @@ from causaltext_generators.evaluation.report import shown
 from causaltext_generators.evaluation.trial import run_trial
 from causaltext_generators.model.trained import TEMPERATURE
 
-FOLDER, PAGE, PROMPTS, LABELLED, SAMPLES = CACHE / "headlines", "generator-results.md", 300, 50, 5
+FOLDER, PAGE, PROMPTS, LABELLED, SAMPLES = CACHE / "headlines", "generator-results.md", 300, 50, 3
 BASES = {"gpt2": "distilbert/distilgpt2", "cvae": None}
 
 
@@ -168,7 +177,7 @@ def main() -> None:
         | {column: f"{rate:.0%}" for column, rate in zip(columns, own, strict=True)}
         for feature, weight, own in zip(spec.features, spec.index.weights, rates, strict=True)
     ]
-    publish("features", features, PAGE)
+    print_table("features", features)
     samples = default[["keywords", *columns[:3]]][:SAMPLES].map(as_markdown).rename(columns=str.capitalize)
     publish("samples", samples.to_dict("records"), PAGE)
 

@@ -13,7 +13,7 @@ from statistics import median
 from urllib.request import ProxyHandler, Request, build_opener
 
 from analyses import writing
-from analyses.study import data_folder, load, publish
+from analyses.study import data_folder, load, print_table
 from causaltext.web.folder.drafts import drafts_of
 from causaltext.web.folder.workspace import Workspace
 
@@ -69,7 +69,7 @@ def main() -> None:
                 send(f"{other}/work/analysis/cancel", b"{}")
             finally:
                 server.kill()
-    publish("interactive", [{"Work": name, "Seconds": each} for name, each in rows.items()], "performance.md")
+    print_table("interactive", [{"Work": name, "Seconds": each} for name, each in rows.items()])
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from analyses.study import ROOT, cached, load, publish
+from analyses.study import ROOT, cached, load, print_table, publish
 from causaltext.base.arrays import Mask, Vector
 from causaltext.base.encoder import DEFAULT_ENCODER, load_encoder
 from causaltext.features.concept_reading import ConceptReader
@@ -114,7 +114,7 @@ def speeds() -> list[dict[str, str]]:
 
 def main() -> None:
     if "--speed" in sys.argv:
-        publish("labeller_speeds", speeds(), "meaning.md")
+        print_table("labeller_speeds", speeds())
         return
     tables = {
         name: cached(f"labellers {name}", partial(from_description, model)) for name, model in MODELS.items()

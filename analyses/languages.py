@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import cohen_kappa_score
 
-from analyses.study import cached, data_folder, load, publish
+from analyses.study import cached, data_folder, load, print_table, publish
 from causaltext.analysis.concepts import with_concepts
 from causaltext.analysis.meaning import Reading
 from causaltext.analysis.options import AnalysisOptions
@@ -84,7 +84,7 @@ def planted(language: str) -> pd.DataFrame:
 
 
 def main() -> None:
-    publish("agreement", list(agreement()), PAGE)
+    print_table("agreement", list(agreement()))
     results = pd.concat(cached(f"languages {each}", partial(planted, each)) for each in FORUMS)
     results["run"] = results.language + results.run.astype(str)
     rows = []

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import causaltext
-from analyses.study import CACHE, cached, load, publish
+from analyses.study import CACHE, cached, load, print_table
 from analyses.variants import held_out, train_variant
 from causaltext.base.arrays import Matrix, Vector
 from causaltext.features.builtin import BUILT_IN
@@ -24,7 +24,7 @@ from causaltext_generators.evaluation.trial import run_trial
 from causaltext_generators.judges import target_codes
 from causaltext_generators.model.trained import TEMPERATURE
 
-FOLDER, PAGE, BASE = CACHE / "long", "ablations.md", "distilbert/distilgpt2"
+FOLDER, BASE = CACHE / "long", "distilbert/distilgpt2"
 MOST_WORDS, EPOCHS, PROMPTS = 200, 1, 60
 PLANTED, NOISE = ("word_count", "paragraph_count", "adjective_share"), 0.3
 LIKELIHOOD_ONLY, DEFAULT, CVAE = "GPT-2, likelihood only", "GPT-2", "CVAE"
@@ -105,7 +105,7 @@ def measure(name: str) -> pd.DataFrame:
 
 def main() -> None:
     columns = [cached(f"long {name}", partial(measure, name)).set_index("Measure") for name in BUDGETS]
-    publish("long", pd.concat(columns, axis=1).reset_index().to_dict("records"), PAGE)
+    print_table("long", pd.concat(columns, axis=1).reset_index().to_dict("records"))
 
 
 if __name__ == "__main__":

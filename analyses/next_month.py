@@ -14,7 +14,7 @@ from scipy import stats
 
 import causaltext
 from analyses.over_time import MERIT, READERS, USUAL, headlines, steady, streaks
-from analyses.study import UPWORTHY_KEYWORDS, cached, load, publish
+from analyses.study import UPWORTHY_KEYWORDS, cached, load, print_table, publish
 from causaltext.analysis.hits import find_hits
 from causaltext.analysis.result import Analysis
 from causaltext.corpus.build import ESTIMABLE_ROWS
@@ -146,7 +146,7 @@ def publish_newsletters(found: pd.DataFrame) -> None:
         }
         for name, own in same.groupby("future", sort=False)
     ]
-    publish("no change", rows, PAGE)
+    print_table("no change", rows)
     judged, rows = same[[FUTURES[name].new > 12 for name in same.future]], []
     for name, own in found.drop(same.index).groupby("future", sort=False):
         is_new = bool(FUTURES[str(name)].digit)
@@ -237,8 +237,8 @@ def publish_upworthy() -> None:
         cached(f"next month upworthy {part}", partial(upworthy_at_random, part)) for part in range(PARTS)
     )
     row = {"A change reported": share(found.changes), "An equal rival named": share(found.hits)}
-    publish("upworthy at random", [row], PAGE)
-    publish("upworthy by date", cached("next month by date", upworthy_by_date).to_dict("records"), PAGE)
+    print_table("upworthy at random", [row])
+    print_table("upworthy by date", cached("next month by date", upworthy_by_date).to_dict("records"))
 
 
 if __name__ == "__main__":

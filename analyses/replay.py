@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import causaltext
-from analyses.study import CACHE, UPWORTHY_KEYWORDS, cached, load, publish
+from analyses.study import CACHE, UPWORTHY_KEYWORDS, cached, load, print_table, publish
 from causaltext.effects.groups import demean
 from causaltext.experiments.earnings import earnings
 from causaltext.experiments.experience import Experience
@@ -161,8 +161,8 @@ def main() -> None:
         for way in ("plan", "log")
         for audience in AUDIENCES
     ]
-    publish("earned", earned, PAGE)
-    publish("slopes", list(slopes()), PAGE)
+    print_table("earned", earned)
+    print_table("slopes", list(slopes()))
 
 
 if __name__ == "__main__":

@@ -81,9 +81,14 @@ def _use_one_thread() -> None:
     torch.set_num_threads(1)
 
 
+def print_table(name: str, rows: list[dict[str, str]]) -> str:
+    heading, *lines = (f"| {' | '.join(line)} |\n" for line in (rows[0], *(row.values() for row in rows)))
+    table = f"{heading}|{'---|' * len(rows[0])}\n{''.join(lines)}"
+    print(f"{name}:\n{table}")
+    return table
+
+
 def publish(name: str, rows: list[dict[str, str]], page: str = "validation.md") -> None:
     """Print the table, and put it between the page's markers for `name`."""
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
-    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
-    print(table)
-    write_table(name, table, page, json.loads(BEGUN.read_bytes()) if BEGUN.exists() else digests())
+    measured = json.loads(BEGUN.read_bytes()) if BEGUN.exists() else digests()
+    write_table(name, print_table(name, rows), page, measured)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from analyses.study import CACHE, data_folder, publish, upworthy_run
+from analyses.study import CACHE, data_folder, print_table, publish, upworthy_run
 from analyses.variants import NO_CAUSAL, NO_METRIC, NO_TOPIC, train_variant
 from causaltext_generators import compare
 from causaltext_generators.evaluation.report import Comparison, cell
@@ -121,7 +121,7 @@ def main() -> None:
     if all((FOLDER / part).exists() for part in PARTS):
         found = list(map(run, PARTS))
         publish("upworthy", [row for each in found for row in value_rows(each)], PAGE)
-        publish("upworthy gains", [row for each in found for row in gain_rows(each)], PAGE)
+        print_table("upworthy gains", [row for each in found for row in gain_rows(each)])
 
 
 if __name__ == "__main__":

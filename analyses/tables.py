@@ -25,14 +25,13 @@ SUBJECTS = {
     ),
     "analysis": ("causaltext/analysis", "causaltext/checks", "causaltext/effects", "causaltext/features"),
     "features": ("causaltext/features",),
-    "drafts": ("causaltext/drafts",),
     "ranker": ("causaltext/drafts/fit_ranker.py", "causaltext/run/ranker.py"),
     "experiments": ("causaltext/experiments/numerics",),
     "training": (f"{GENERATORS}/training", f"{GENERATORS}/adapters"),
     "writing": (f"{GENERATORS}/writing",),
     "context": (f"{GENERATORS}/context",),
 }
-OUTDATED = "\n**Older than the code**, which has changed since this table was measured.\n"
+OUTDATED = "\n*Older than the code.*\n"
 ENDING = re.compile(rf"(?:{re.escape(OUTDATED)})?<!-- end: (?P<subject>\w+) (?P<digest>\w+) -->")
 
 

@@ -22,7 +22,7 @@ from transformers import (
     TrainingArguments,
 )
 
-from analyses.study import data_folder, publish, upworthy_run
+from analyses.study import data_folder, print_table, upworthy_run
 from analyses.variants import held_out
 from causaltext_generators import Adapter, Prompt, train
 from causaltext_generators.data.prompter import with_varied_keywords
@@ -127,7 +127,7 @@ def main() -> None:
         }
         for name, (speed, value) in found.items()
     ]
-    publish("training_speed", rows, "performance.md")
+    print_table("training_speed", rows)
 
 
 if __name__ == "__main__":

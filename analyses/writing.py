@@ -17,7 +17,7 @@ import pandas as pd
 import causaltext
 from analyses import outside_judge
 from analyses.performance import measure
-from analyses.study import CACHE, ROOT, UPWORTHY_KEYWORDS, cached, cached_together, load, publish
+from analyses.study import CACHE, ROOT, UPWORTHY_KEYWORDS, cached, cached_together, load, print_table, publish
 from causaltext.base.arrays import Vector
 from causaltext.effects.groups import link
 from causaltext_generators import intervals, write
@@ -185,7 +185,7 @@ def main() -> None:
     )
     pairs = load("upworthy_pairs.parquet")
     picks = rate(judge(list(pairs.winner), unseen=STORIES) > judge(list(pairs.loser), unseen=STORIES))
-    publish("judge", [{"Real pairs with a clear winner": str(len(pairs)), "The judge picks it": picks}], PAGE)
+    print_table("judge", [{"Real pairs with a clear winner": str(len(pairs)), "The judge picks it": picks}])
     samples = [
         {
             "Story": cell(row.story),
@@ -194,7 +194,7 @@ def main() -> None:
         }
         for row in drafted[:SAMPLES].itertuples()
     ]
-    publish("samples", samples, PAGE)
+    print_table("samples", samples)
     publish("timing", cached("writing timing", timing).to_dict("records"), PAGE)
 
 

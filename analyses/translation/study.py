@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sacrebleu.metrics import BLEU
 
-from analyses.study import CACHE, cached, cached_together, data_folder, publish
+from analyses.study import CACHE, cached, cached_together, data_folder, print_table, publish
 from analyses.translation import synthetic
 from analyses.translation.corpus import split
 from analyses.translation.fitting import Recipe, Task, fit
@@ -148,4 +148,7 @@ def main() -> None:
         "amplified": amplified,
     }
     for name in sys.argv[1:] or tables:
-        publish(name, tables[name](), PAGE)
+        if name.endswith(" test"):
+            publish(name, tables[name](), PAGE)
+        else:
+            print_table(name, tables[name]())
