@@ -67,7 +67,7 @@ def main() -> None:
     estimates, errors = np.transpose(list(map(double_ml, samples)))
     ratios = errors / effects.std_error, (effects.estimate - estimates).abs() / errors
     timed("Lean DoubleML loop", time.perf_counter() - start, *(f"{ratio.median():.1f}" for ratio in ratios))
-    publish("by_hand", rows, "performance.md")
+    publish("by_hand", rows, "performance.md", is_fresh=True)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def main() -> None:
                     seconds, _ = measure(shlex.split(command.replace("OUT", device)), subprocess.DEVNULL)
                 rows[name][f"{device}, seconds"] = f"{seconds:.0f}"
                 print(rows[name], flush=True)
-    publish("gpu_times", list(rows.values()), "performance.md")
+    publish("gpu_times", list(rows.values()), "performance.md", is_fresh=True)
 
 
 if __name__ == "__main__":

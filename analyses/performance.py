@@ -77,7 +77,7 @@ def main() -> None:
                 }
             )
             print(rows[-1], flush=True)
-    publish("performance", rows, "performance.md")
+    publish("performance", rows, "performance.md", is_fresh=True)
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def main() -> None:
     settings = [(size, False) for size in (*SIZES, *map(int, sys.argv[1:]))]
     settings += [(size, True) for size in TEMPLATED_SIZES]
     rows = pd.concat(cached(f"scale {each}", partial(timed, *each)) for each in settings)
-    publish("scale", rows.to_dict("records"), "performance.md")
+    publish("scale", rows.to_dict("records"), "performance.md", is_fresh=True)
 
 
 if __name__ == "__main__":

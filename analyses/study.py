@@ -88,7 +88,9 @@ def print_table(name: str, rows: list[dict[str, str]]) -> str:
     return table
 
 
-def publish(name: str, rows: list[dict[str, str]], page: str = "validation.md") -> None:
-    """Print the table, and put it between the page's markers for `name`."""
-    measured = json.loads(BEGUN.read_bytes()) if BEGUN.exists() else digests()
+def publish(
+    name: str, rows: list[dict[str, str]], page: str = "validation.md", *, is_fresh: bool = False
+) -> None:
+    """Print the table, and put it between the page's markers for `name`. A fresh one used no cache."""
+    measured = digests() if is_fresh or not BEGUN.exists() else json.loads(BEGUN.read_bytes())
     write_table(name, print_table(name, rows), page, measured)

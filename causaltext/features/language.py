@@ -135,7 +135,7 @@ def detect_language(texts: Sequence[str], given: str | None = None) -> Language:
         return Language()
     likeliest = Counter(code for _, code, _ in found)
     # English titles are seldom sure, since the detector knows many languages like it.
-    evidence = sure | Counter(en=likeliest["en"] if share(_ENGLISH) >= PRESENT else 0)
+    evidence = sure | Counter(en=likeliest["en"] if share(_ENGLISH.search) >= PRESENT else 0)
     present = [each for each, count in evidence.items() if count >= max(PRESENT * len(some), 2)]
     counts = Counter(_likeliest(text, [code, *present]) for text in some).most_common()
     shares = {each: round(count / len(some), 3) for each, count in counts if count >= PRESENT * len(some)}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from tiny import one_liners
 
 import causaltext
 from causaltext import Analysis, InputError
@@ -219,8 +220,8 @@ def test_workers_give_the_numbers_of_one_process(analysis, posts, two_cores):
     pd.testing.assert_frame_equal(again.effects, analysis.effects, check_exact=True)
 
 
-def test_analysing_for_meaning_and_ranking_load_neither_torch_nor_lightgbm(posts, tmp_path):
-    posts[:150].to_csv(tmp_path / "posts.csv")
+def test_analysing_for_meaning_and_ranking_load_neither_torch_nor_lightgbm(tmp_path):
+    one_liners(120).to_csv(tmp_path / "posts.csv")
     code = (
         "import sys, causaltext\n"
         "found = causaltext.analyze('posts.csv', text='text', outcome='comments', "
