@@ -13,7 +13,9 @@ COMMIT = "c0" * 20
 @contextmanager
 def serving_models():
     """Without a `folder` it refuses everything. It refuses the files in `withheld`, as `error`."""
-    mock = SimpleNamespace(folder=None, hangs=False, withheld=(), error="", paths=[], asked=threading.Event())
+    mock = SimpleNamespace(
+        folder=None, hangs=False, hangs_up=False, withheld=(), error="", paths=[], asked=threading.Event()
+    )
     closing = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -23,6 +25,10 @@ def serving_models():
             name = self.path.partition("/resolve/")[2].partition("/")[2]
             if mock.hangs:
                 closing.wait()
+            elif mock.hangs_up:
+                self.close_connection = True
+            elif mock.folder and "/revision/" in self.path:
+                self.reply(200, b'{"id": "owner/model"}', {})
             elif mock.folder is None or name in mock.withheld or not (name or "/tree/" in self.path):
                 self.reply(403, b"", {"X-Error-Code": mock.error})
             elif name:

@@ -49,6 +49,7 @@ def _download(name: str, revision: str, weights: tuple[str, ...]) -> Path:
     """The files that `snapshot` looks for come last, so a download that was cut short is taken up again."""
     from causaltext.base.parallel import announce
 
+    HfApi().model_info(name, revision=revision)  # fails at once without a network, where the rest would retry
     listed = HfApi().list_repo_tree(name, revision=revision, recursive=True)
     # Other subfolders than an encoder's numbered modules hold the model again, for other programs.
     sizes = {

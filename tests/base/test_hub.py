@@ -64,3 +64,10 @@ def test_pickled_weights_are_not_fetched(hub):
     with pytest.raises(InputError, match=r"no model\.safetensors"):
         MODEL.language_model()
     assert not any(path.endswith(".bin") for path in hub.paths)
+
+
+def test_without_a_network_a_model_that_is_not_cached_is_asked_for_only_once(hub):
+    hub.hangs_up = True
+    with pytest.raises(InputError, match="Check the connection"):
+        MODEL.folder()
+    assert len(hub.paths) == 1
