@@ -10,6 +10,7 @@ from huggingface_hub.errors import GatedRepoError
 
 from causaltext.base.errors import InputError
 
+DESCRIPTIONS = ("config.json", "modules.json")  # an encoder with only the latter is all in subfolders
 SETTINGS = ("*.json", "*.txt", "*.model", "*.jinja")  # of the model and its tokenizer
 TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
 SAFETENSORS, PICKLES = "model.safetensors", "pytorch_model.bin"
@@ -20,9 +21,9 @@ def snapshot(name: str, revision: str, *, weights: tuple[str, ...] = ()) -> Path
 
     It is named for its commit. Raises OSError or ValueError if the hub has no such model or is out of reach.
     """
-    if isinstance(config := try_to_load_from_cache(name, "config.json", revision=revision), str):
-        folder = Path(config).parent
-        has_tokenizer = any(any(folder.glob(pattern)) for pattern in TOKENIZERS)
+    cached = (try_to_load_from_cache(name, file, revision=revision) for file in DESCRIPTIONS)
+    if folder := next((Path(path).parent for path in cached if isinstance(path, str)), None):
+        has_tokenizer = any(any(folder.rglob(pattern)) for pattern in TOKENIZERS)
         if has_tokenizer and (not weights or any(_has_weights(folder, kind) for kind in weights)):
             return folder
     try:
@@ -42,7 +43,7 @@ def _has_weights(folder: Path, kind: str) -> bool:
     with suppress(OSError):
         shards = json.loads((folder / f"{kind}.index.json").read_bytes())["weight_map"].values()
         return all((folder / shard).is_file() for shard in shards)
-    return (folder / kind).is_file()
+    return any(folder.glob(kind if (folder / "config.json").exists() else f"*/{kind}"))
 
 
 def _download(name: str, revision: str, weights: tuple[str, ...]) -> Path:
@@ -57,18 +58,19 @@ def _download(name: str, revision: str, weights: tuple[str, ...]) -> Path:
         for file in listed
         if isinstance(file, RepoFile) and ("/" not in file.path or file.path[0].isdigit())
     }
-    if "config.json" not in sizes:
+    if sizes.keys().isdisjoint(DESCRIPTIONS):
         raise ValueError("it has no config.json")
     small = [path for path in sizes if any(fnmatch(path, pattern) for pattern in SETTINGS)]
-    offered = (
-        [path for path in sizes if fnmatch(f"/{path}", "*/" + kind.replace(".", "*."))] for kind in weights
-    )
+    offered = ([path for path in sizes if _is_part_of(kind, path)] for kind in weights)
     if not (large := next(filter(None, offered), [])) and weights:
         raise ValueError(f"it has no {SAFETENSORS}")
     if large:
         announce(f"Downloading {name} ({sum(sizes[path] for path in large) / 1e6:,.0f} MB), once")
-    for path in sorted(
-        small + large, key=lambda path: ("/" not in path, path in large, path == "config.json")
-    ):
-        fetched = hf_hub_download(name, path, revision=revision)
-    return Path(fetched).parent
+    order = sorted(small + large, key=lambda path: ("/" not in path, path in large, path in DESCRIPTIONS))
+    return Path([hf_hub_download(name, path, revision=revision) for path in order][-1]).parent
+
+
+def _is_part_of(kind: str, path: str) -> bool:
+    """Whether it holds such weights, whole or as one of several shards."""
+    file = path.rpartition("/")[2]
+    return file == kind or fnmatch(file, kind.replace(".", "*-of-*."))

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 from hub_mock import COMMIT, serving_models
 from huggingface_hub import constants
+from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 from tiny import save_gpt2
 
 from causaltext import InputError
@@ -71,3 +74,28 @@ def test_without_a_network_a_model_that_is_not_cached_is_asked_for_only_once(hub
     with pytest.raises(InputError, match="Check the connection"):
         MODEL.folder()
     assert len(hub.paths) == 1
+
+
+def test_shards_and_an_encoder_that_is_all_in_subfolders_are_fetched_once(hub, tmp_path):
+    model = Pretrained(hub.folder, "").language_model()
+    encoder = Pretrained(hub.folder, "").sentence_encoder()
+    (hub.folder / "model.safetensors").unlink()
+    model.save_pretrained(hub.folder, max_shard_size="50KB")
+    assert len(list(MODEL.folder().glob("*.safetensors"))) > 1
+
+    hub.folder = tmp_path / "static"
+    module = StaticEmbedding(encoder.tokenizer.backend_tokenizer, embedding_dim=8)
+    (hub.folder / "0_StaticEmbedding").mkdir(parents=True)
+    module.save(str(hub.folder / "0_StaticEmbedding"))
+    entry = {
+        "idx": 0,
+        "name": "0",
+        "path": "0_StaticEmbedding",
+        "type": "sentence_transformers.models.StaticEmbedding",
+    }
+    (hub.folder / "modules.json").write_text(json.dumps([entry]))
+    vectors = Encoder("owner/static", "").encode(["The wok"])
+
+    hub.paths.clear()
+    assert (Encoder("owner/static", "").encode(["The wok"]) == vectors).all()
+    assert MODEL.language_model().config.n_layer == 2 and hub.paths == []
