@@ -131,7 +131,7 @@ def detect_language(texts: Sequence[str], given: str | None = None) -> Language:
         len(set(re.findall(r"[^\W\d]+", own))) >= FEWEST_WORDS and _likeliest(own, ["en", code]) == code
     )
     sure = Counter(code for _, code, chance in found if chance > SURE)
-    if not (has_other_script or max(count * is_clear, sure.total() - sure["en"]) >= NOTABLE * len(some)):
+    if is_latin and max(count * is_clear, sure.total() - sure["en"]) < NOTABLE * len(some):
         return Language()
     likeliest = Counter(code for _, code, _ in found)
     # English titles are seldom sure, since the detector knows many languages like it.
