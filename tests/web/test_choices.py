@@ -1,6 +1,7 @@
 import io
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import exports
 import numpy as np
@@ -12,6 +13,7 @@ from playwright.sync_api import expect
 from causaltext import Spec
 from causaltext.web.folder.proposal import changed, propose
 from causaltext.web.folder.state import Choices
+from causaltext.web.work.analysis import chosen_options
 
 
 def choose(page, label, column):
@@ -132,3 +134,10 @@ def test_a_file_that_cannot_be_analysed_says_what_to_do_and_can_be_deleted(start
         button(page, f"Delete {name}").click()
         expect(page.get_by_text(name)).to_have_count(0)
     assert not list(server.folder.rglob("*.csv"))
+
+
+def test_new_choices_keep_the_hypotheses_that_a_command_named(analysis):
+    named = {"interact": ["question:number"], "primary": ["question"]}
+    request = analysis.run.request.model_copy(update={"options": named | {"adjust": ["topic"]}})
+    publication = SimpleNamespace(sound_run=analysis.run.model_copy(update={"request": request}))
+    assert chosen_options(publication, {"text": "text"}) == named | {"text": "text"}
