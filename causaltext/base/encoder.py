@@ -72,7 +72,9 @@ class Encoder:
         is_default = source.is_as_measured and source.name in (DEFAULT_ENCODER, MULTILINGUAL_ENCODER)
         self._model = source.built(MeanEncoder) if is_default else _TorchEncoder(source)
         self.name, self.revision = source.pinned()
-        self._question = f"{self.name} {self.revision or source.changed()}"
+        # A folder's weights can be swapped without a trace in its dates.
+        version = self.revision or (source.changed(), self._encode([PROBE])[0].round(4).tolist())
+        self._question = f"{self.name} {version}"
         self._known: dict[str, np.ndarray] = {}
 
     def identity(self) -> EncoderId:

@@ -6,7 +6,8 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -46,7 +47,8 @@ def working_on(scheduler: str | None) -> Iterator[None]:
             try:
                 yield
             finally:
-                list(starting)
+                with suppress(BrokenExecutor):  # as after Ctrl-C, which should be all that the user sees
+                    list(starting)
         return
     try:
         from causaltext.base.dask_cluster import Cluster

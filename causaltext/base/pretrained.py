@@ -13,8 +13,8 @@ from causaltext.base.errors import InputError
 
 T = TypeVar("T")
 
-# None is torch's own attention. Left unsaid, a model's config could name a kernel to download and run.
-GUARDS = {"use_safetensors": True, "attn_implementation": None, "dtype": "float32"}
+# Left unsaid, transformers or a model's config could download and run a kernel. None is torch's attention.
+GUARDS = {"use_safetensors": True, "attn_implementation": None, "use_kernels": False, "dtype": "float32"}
 
 # The default models, as they were measured. A later upload under one of these names changes nothing.
 REVISIONS = {

@@ -1,6 +1,9 @@
+import os
 import stat
 
 import pytest
+from safetensors.numpy import load_file, save_file
+from tiny import save_gpt2
 
 from causaltext.base import text_cache
 from causaltext.base.encoder import DEFAULT_ENCODER, Encoder
@@ -31,3 +34,13 @@ def test_drafts_are_not_kept_and_the_oldest_vectors_go(monkeypatch):
     reading(["a draft"], monkeypatch)
     reading(["one", "three", "eleven"], monkeypatch, keep=True)
     assert reading(["a draft", "one", "three", "eleven"], monkeypatch, keep=True)[1] == ["one", "a draft"]
+
+
+def test_other_weights_in_the_same_folder_get_vectors_of_their_own(tmp_path):
+    before = Encoder(str(save_gpt2(tmp_path)), "").encode(["The wok"], keep=True)
+    dates = {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
+    weights = load_file(file := tmp_path / "model.safetensors")
+    save_file({name: -values for name, values in weights.items()}, file, metadata={"format": "pt"})
+    for path, date in dates.items():
+        os.utime(path, ns=(date, date))
+    assert Encoder(str(tmp_path), "").encode(["The wok"], keep=True) != pytest.approx(before, abs=0.01)

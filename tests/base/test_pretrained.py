@@ -52,4 +52,4 @@ def test_a_config_chooses_neither_code_nor_attention_nor_precision(load, folder)
     configure(folder, auto_map=theirs, attn_implementation="flash_attention_2", dtype="bfloat16")
     model = load(folder)
     assert (model.config._attn_implementation, model.dtype) == ("sdpa", torch.float32)
-    assert not (folder / "ran").exists()
+    assert not (folder / "ran").exists() and not model.use_kernels
