@@ -10,6 +10,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -147,13 +148,13 @@ class _Transformer:
             "flat": np.array([0, 0, -1], np.int64),
             "scale": np.array((size * (3 if self._is_relative else 1)) ** -0.5, np.float32),
         }
-        for layer in range(self.config["num_hidden_layers"]):
-            for name in ("query", "key") if self._is_relative else ():
-                table = self._normed(
-                    self._weights["encoder.rel_embeddings.weight"].astype(np.float32), "encoder"
-                )
+        layers = range(self.config["num_hidden_layers"])
+        if self._is_relative:
+            table = self._normed(self._weights["encoder.rel_embeddings.weight"].astype(np.float32), "encoder")
+            for layer, name in product(layers, ("query", "key")):
                 projected = self._dense(table, f"encoder.layer.{layer}.attention.self.{name}")
                 found[f"{name}_by_distance_{layer}"] = projected.reshape(-1, heads, size).transpose(1, 2, 0)
+        for layer in layers:
             for part, name in PARTS.items():
                 for kind in ("weight", "bias"):
                     values = self._weights[f"encoder.layer.{layer}.{part}.{kind}"]
@@ -214,6 +215,7 @@ def _model(graph: str, constants: Callable[[], Mapping[str, np.ndarray]], commit
     model.graph.initializer.extend(
         onnx.numpy_helper.from_array(own, name) for name, own in constants().items()
     )
+    serialized = model.SerializeToString()
     with suppress(OSError, InputError):  # on a full disk, only the next start is slower
-        write_file(kept, model.SerializeToString())
-    return model.SerializeToString()
+        write_file(kept, serialized)
+    return serialized

@@ -43,7 +43,7 @@ def working_on(scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
         with parallel_config("loky", initializer=_import, initargs=PRELOADED), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "A worker stopped while")  # such a restart loses no task
-            starting = _on_cores(int, [()], min(cpu_count(), MAX_WORKERS))
+            starting = _on_cores(int, [()], brief=False)
             try:
                 yield
             finally:
@@ -72,10 +72,13 @@ def in_parallel(
     if cluster := _cluster.get():
         yield from cluster.map(function, arguments)
         return
-    yield from _on_cores(function, arguments, 1 if brief else min(cpu_count(), MAX_WORKERS))
+    yield from _on_cores(function, arguments, brief=brief)
 
 
-def _on_cores(function: Callable[..., T], arguments: Iterable[tuple[Any, ...]], count: int) -> Iterator[T]:
+def _on_cores(
+    function: Callable[..., T], arguments: Iterable[tuple[Any, ...]], *, brief: bool
+) -> Iterator[T]:
+    count = 1 if brief else min(cpu_count(), MAX_WORKERS)
     sharing: dict[str, Any] = {"max_nbytes": SHARED_BYTES}
     if not os.environ.get("JOBLIB_TEMP_FOLDER", tempfile.gettempdir()).isascii():
         # joblib fails on such a path, even unused. It gets another, and arrays are copied and not put there.
