@@ -10,10 +10,14 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy import stats
 
-from causaltext.base.arrays import Matrix, Vector
+from causaltext.base.arrays import Codes, Matrix, Vector
 from causaltext.effects.groups import count_distinct, demean, is_nested, recode
 from causaltext.effects.inference.significance import ALPHA
-from causaltext.effects.inference.standard_errors import effective_degrees, jackknife_covariance
+from causaltext.effects.inference.standard_errors import (
+    effective_degrees,
+    jackknife_covariance,
+    two_way_variances,
+)
 from causaltext.effects.learners.nonlinear_terms import expand, search_terms
 from causaltext.effects.observations import Observations
 
@@ -94,11 +98,14 @@ def dose_response(values: Vector, sample: Observations) -> Dose | None:
     ):
         return None
 
-    labels = [recode(sample.clusters)]
-    labels += [groups] if groups is not None and not is_nested(groups, sample.clusters) else []
+    def clustered(errors: Vector, labels: Codes) -> Matrix:
+        return jackknife_covariance(doses, errors, labels) * rows / freedom
+
     # The pooled variance guards against a thin end that happens to hold none of a skewed outcome's outliers.
-    found = [errors @ errors / freedom * inverse]
-    found += [jackknife_covariance(doses, errors, each) * rows / freedom for each in labels]
-    degrees = min(freedom, effective_degrees(np.square(doses).sum(axis=1), labels[0]))
+    clusters = recode(sample.clusters)
+    found = [errors @ errors / freedom * inverse, clustered(errors, clusters)]
+    if groups is not None and not is_nested(groups, clusters):
+        found += two_way_variances(clustered, errors, groups, clusters)
+    degrees = min(freedom, effective_degrees(np.square(doses).sum(axis=1), clusters))
     spread = np.eye(len(knots))[:, others]
     return Dose(knots, reference, spread @ slopes, tuple(spread @ each @ spread.T for each in found), degrees)

@@ -4,12 +4,19 @@ The covariates' slopes are learned on all rows, and may differ among the new one
 The older rows have a slope of their own for the regressor, so they lend it nothing.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy import linalg
 
 from causaltext.base.arrays import Codes, Mask, Matrix, Vector
 from causaltext.effects.groups import count_distinct, demean, group_sizes, recode
-from causaltext.effects.inference.standard_errors import Estimate, effective_degrees
+from causaltext.effects.inference.standard_errors import (
+    Estimate,
+    effective_degrees,
+    sandwich,
+    two_way_variances,
+)
 
 DRIFT_PENALTY = 50.0  # the new rows that it takes for a covariate's slope to become half their own
 SLIGHT_PENALTY = 1e-3  # covariates may repeat each other
@@ -56,7 +63,8 @@ def recent_slope(
     influence = np.bincount(clusters, contrast * errors) * np.sqrt(compared / freedom)
     variances = [influence @ influence, errors[new] @ errors[new] / freedom * (contrast @ contrast)]
     if peers is not None:
-        variances.append(np.square(np.bincount(cells, contrast * errors)).sum() * compared / freedom)
+        parts = two_way_variances(partial(sandwich, contrast), errors, cells, clusters)
+        variances += [part * compared / freedom for part in parts]
     degrees = min(freedom, max(effective_degrees(contrast**2, clusters), FEWEST_COMPARED / 2))
     return Estimate(slope, float(np.sqrt(max(variances))), degrees, influence)
 

@@ -1,11 +1,17 @@
 """The plain adjusted regression that an analyst would run, as a check on the two estimators."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 
-from causaltext.effects.groups import count_distinct, demean, recode
-from causaltext.effects.inference.standard_errors import Estimate, effective_degrees
+from causaltext.effects.groups import count_distinct, demean, is_nested, recode
+from causaltext.effects.inference.standard_errors import (
+    Estimate,
+    effective_degrees,
+    sandwich,
+    two_way_variances,
+)
 from causaltext.effects.learners.folds import MOST_LEARNED, thin
 from causaltext.effects.observations import Observations
 
@@ -31,5 +37,9 @@ def regression_effect(sample: Observations, *, seed: int) -> tuple[Estimate, int
         fit = model.fit(cov_type="cluster", cov_kwds={"groups": recode(some.clusters)})
     contrast = model.pinv_wexog[0]
     influence = np.bincount(some.clusters, contrast * fit.wresid).astype(float)
-    error = float(np.sqrt(fit.cov_params()[0, 0]))
+    variances = [fit.cov_params()[0, 0]]
+    if groups is not None and not is_nested(groups, some.clusters):
+        parts = two_way_variances(partial(sandwich, contrast), fit.wresid, groups, some.clusters)
+        variances += [part * rows / fit.df_resid for part in parts]
+    error = float(np.sqrt(max(variances)))
     return Estimate(fit.params[0], error, effective_degrees(contrast**2, some.clusters), influence), rows

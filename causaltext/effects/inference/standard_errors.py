@@ -1,16 +1,19 @@
 """Standard errors and intervals from scores, allowing for clusters and skewed outcomes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from scipy import stats
 
 from causaltext.base.arrays import Codes, Mask, Matrix, Vector
-from causaltext.effects.groups import count_distinct, is_nested, recode
+from causaltext.effects.groups import count_distinct, group_means, group_sizes, is_nested, recode
 from causaltext.effects.inference.scores import Scores
 from causaltext.effects.inference.significance import ALPHA
 from causaltext.effects.observations import Observations
+
+Variance = TypeVar("Variance", float, Matrix)
 
 MANY_GROUPS = 100  # with fewer, the jackknife is noisy, and its luckiest values become findings
 SKEWED = 1.0  # residual skewness beyond which an arm's own variance is not to be trusted
@@ -51,10 +54,13 @@ def infer(scores: Scores, sample: Observations, *, held_out: Mask | None = None)
     variance = float(influence @ influence)
     degrees = effective_degrees(scores.contrast**2, sample.clusters)
     if sample.groups is not None and not is_nested(sample.groups, sample.clusters):
-        # Demeaning ties a group's rows together, whatever their clusters: cluster both ways.
-        cells = recode(sample.groups * (sample.clusters.max() + 1) + sample.clusters)
-        by_group, by_cell = (np.square(_jackknife(scores, labels)).sum() for labels in (sample.groups, cells))
-        variance = max(variance, by_group, variance + by_group - by_cell)
+
+        def clustered(residuals: Vector, labels: Codes) -> float:
+            return float(np.square(_jackknife(scores, labels, residuals - scores.residuals)).sum())
+
+        variance = max(
+            variance, *two_way_variances(clustered, scores.residuals, sample.groups, sample.clusters)
+        )
         degrees = min(degrees, effective_degrees(scores.contrast**2, sample.groups))
     if held_out is not None:
         noise = np.mean(scores.residuals[held_out] ** 2)
@@ -66,6 +72,21 @@ def infer(scores: Scores, sample: Observations, *, held_out: Mask | None = None)
     return Estimate(scores.estimate, float(np.sqrt(variance)), degrees, influence)
 
 
+def two_way_variances(
+    clustered: Callable[[Vector, Codes], Variance], residuals: Vector, groups: Codes, clusters: Codes
+) -> tuple[Variance, Variance]:
+    """The variance by group, and by group and cluster, where clusters cut across the demeaned groups.
+
+    `clustered` gives it for residuals and one set of labels. A group's mean takes up part of what a cluster's
+    rows share, a fifth in a group of five. To see it whole, a row is set against its group's other clusters.
+    """
+    cells = recode(groups * (clusters.max() + 1) + clusters)
+    own, others = group_sizes(cells), group_sizes(groups) - group_sizes(cells)
+    whole = residuals + group_means(residuals, cells) * own / np.where(others, others, np.inf)
+    by_group = clustered(residuals, groups)
+    return by_group, by_group + clustered(whole, clusters) - clustered(whole, cells)
+
+
 def influence_directions(estimates: Sequence[Estimate]) -> Matrix:
     """(clusters, estimates), in columns of length 1: their products are the estimates' correlations."""
     influence = np.zeros((max(len(each.influence) for each in estimates), len(estimates)))
@@ -75,12 +96,17 @@ def influence_directions(estimates: Sequence[Estimate]) -> Matrix:
     return influence
 
 
-def _jackknife(scores: Scores, clusters: Codes) -> Vector:
+def _jackknife(scores: Scores, clusters: Codes, added_residuals: Vector | float = 0.0) -> Vector:
     """How far leaving out each cluster moves the estimate, scaled so that the squares sum to its variance."""
-    sums = np.bincount(clusters, weights=scores.weights * (scores.values - scores.estimate))
-    weights = np.bincount(clusters, weights=scores.weights)
+    terms = scores.weights * (scores.values - scores.estimate) + scores.contrast * added_residuals
+    sums, weights = np.bincount(clusters, weights=terms), np.bincount(clusters, weights=scores.weights)
     count = np.count_nonzero(weights)
     return sums / (weights.sum() - weights) * np.sqrt((count - 1) / count)
+
+
+def sandwich(contrast: Vector, residuals: Vector, clusters: Codes) -> float:
+    """The clustered variance of an estimate that is linear in the outcomes."""
+    return float(np.square(np.bincount(clusters, contrast * residuals)).sum())
 
 
 def effective_degrees(weights: Vector, clusters: Codes) -> float:
