@@ -1,12 +1,15 @@
 """A model's files from the Hugging Face Hub. Once they are in its cache, nobody is contacted."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
 from huggingface_hub import HfApi, RepoFile, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError
+from huggingface_hub.utils import tqdm
 
 from causaltext.base.errors import InputError
 
@@ -48,7 +51,7 @@ def _has_weights(folder: Path, kind: str) -> bool:
 
 def _download(name: str, revision: str, weights: tuple[str, ...]) -> Path:
     """The files that `snapshot` looks for come last, so a download that was cut short is taken up again."""
-    from causaltext.base.parallel import announce
+    from causaltext.base.parallel import announce, watcher
 
     HfApi().model_info(name, revision=revision)  # fails at once without a network, where the rest would retry
     listed = HfApi().list_repo_tree(name, revision=revision, recursive=True)
@@ -64,10 +67,31 @@ def _download(name: str, revision: str, weights: tuple[str, ...]) -> Path:
     offered = ([path for path in sizes if _is_part_of(kind, path)] for kind in weights)
     if not (large := next(filter(None, offered), [])) and weights:
         raise ValueError(f"it has no {SAFETENSORS}")
+    total, done, watch = sum(sizes[path] for path in large), 0, watcher.get()
+    step = f"Downloading {name} ({total / 1e6:,.0f} MB), once"
     if large:
-        announce(f"Downloading {name} ({sum(sizes[path] for path in large) / 1e6:,.0f} MB), once")
-    order = sorted(small + large, key=lambda path: ("/" not in path, path in large, path in DESCRIPTIONS))
-    return Path([hf_hub_download(name, path, revision=revision) for path in order][-1]).parent
+        announce(step)
+    for path in sorted(
+        small + large, key=lambda path: ("/" not in path, path in large, path in DESCRIPTIONS)
+    ):
+        bar = _bar(partial(watch, step), done, total) if watch and path in large else None
+        file = hf_hub_download(name, path, revision=revision, tqdm_class=bar)
+        done += sizes[path] * (path in large)
+    return Path(file).parent
+
+
+def _bar(report: Callable[[int, int], None], before: int, total: int) -> type[tqdm]:
+    """A kind of progress bar that only reports. A file may get two, for bytes received and bytes written."""
+
+    class Bar(tqdm):
+        furthest = 0
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += int(n or 0)
+            Bar.furthest = max(Bar.furthest, self.n)
+            report(min(before + Bar.furthest, total), total)
+
+    return Bar
 
 
 def _is_part_of(kind: str, path: str) -> bool:

@@ -1,4 +1,5 @@
 import json
+from contextvars import copy_context
 
 import pytest
 from hub_mock import COMMIT, serving_models
@@ -8,6 +9,7 @@ from tiny import save_gpt2
 
 from causaltext import InputError
 from causaltext.base.encoder import Encoder
+from causaltext.base.parallel import watcher
 from causaltext.base.pretrained import Pretrained
 
 MODEL = Pretrained("owner/model", "--flag")
@@ -40,6 +42,14 @@ def test_a_download_says_its_size_and_after_it_nobody_is_contacted(hub, capsys):
     assert Pretrained("owner/model", "--flag", COMMIT).folder() == MODEL.folder()
     assert hub.paths == []
     assert "Downloading" not in capsys.readouterr().err
+
+
+def test_the_page_is_told_how_far_a_download_has_come(hub, monkeypatch):
+    monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 50_000)
+    size, told, context = (hub.folder / "model.safetensors").stat().st_size, [], copy_context()
+    context.run(watcher.set, lambda step, done, total: told.append(done))
+    context.run(MODEL.folder)
+    assert told == [*range(0, size, 50_000), size]
 
 
 @pytest.mark.parametrize("missed", ["model.safetensors", "tokenizer_config.json"])
