@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import tempfile
 import warnings
@@ -41,7 +42,10 @@ def working_on(scheduler: str | None) -> Iterator[None]:
     joblib would also restart one that grows much after its first task.
     """
     if scheduler is None:
-        with parallel_config("loky", initializer=_import, initargs=PRELOADED), warnings.catch_warnings():
+        with (
+            parallel_config("loky", initializer=_start_worker, initargs=PRELOADED),
+            warnings.catch_warnings(),
+        ):
             warnings.filterwarnings("ignore", "A worker stopped while")  # such a restart loses no task
             starting = _on_cores(int, [()], brief=False)
             try:
@@ -87,7 +91,8 @@ def _on_cores(
     return workers(delayed(function)(*each) for each in arguments)
 
 
-def _import(*modules: str) -> None:
+def _start_worker(*modules: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # at Ctrl-C the caller ends it, with no traceback
     gc.disable()  # imports make many objects and no garbage, so collecting would only slow them
     # EconML would import DoWhy, which it can do without, and that takes longer than all the rest.
     sys.modules["dowhy"] = None  # type: ignore[assignment]
