@@ -16,7 +16,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
 
 from analyses.study import cached, load, prepared, publish
-from causaltext.analysis.build_spec import build_spec
+from causaltext.analysis.build_spec import build_spec, full_profile
 from causaltext.corpus.roles import Columns
 from causaltext.spec import implausibilities, read_texts
 
@@ -89,7 +89,8 @@ def refusals(name: str, is_small: bool, seed: int) -> pd.DataFrame:
     table = table[table.text.str.contains(r"\w")]
     earlier, later = table[: int(0.7 * len(table))], table[int(0.7 * len(table)) :]
     earlier = earlier.sample(SMALL if is_small else min(len(earlier), MOST_ANALYSED), random_state=seed)
-    spec = build_spec(prepared(earlier, Columns(text="text", outcome="outcome")), [])
+    analysed = prepared(earlier, Columns(text="text", outcome="outcome"))
+    spec = build_spec(analysed, [], full_profile(analysed))
     texts = later.text.sample(min(len(later), MOST_DRAFTS), random_state=seed).tolist()
     shares = {
         kind: np.mean([bool(fault) for fault in implausibilities(spec, read_texts(spec, drafts))])

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from causaltext import __version__
 from causaltext.analysis.build_findings import build_findings, interacted, with_shrunk_effects
-from causaltext.analysis.build_spec import build_spec
+from causaltext.analysis.build_spec import build_spec, full_profile
 from causaltext.analysis.concepts import reliability_of
 from causaltext.analysis.estimate import Estimated, estimate_again, estimate_features
 from causaltext.analysis.examples import best_texts, with_examples
@@ -53,6 +53,7 @@ LANGUAGE_CAUTION = (
 
 def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading | None) -> Run:
     options, corpus, design = prepared.options, prepared.corpus, prepared.design
+    profile = full_profile(prepared)  # first, while the workers are still starting
     results = dict.fromkeys(prepared.wanted, TOO_FEW) if corpus.is_small else estimate_features(prepared)
     with threadpool_limits(1):  # the same numbers on any number of cores
         findings, interactions = build_findings(prepared, results)
@@ -72,7 +73,7 @@ def build_run(prepared: Prepared, remedies: Sequence[Remedy], reading: Reading |
         if finding.diagnostics
     }
     warnings += filter(None, [*prepared.notes, overlap_warning(extreme, options.chosen_population)])
-    spec = build_spec(prepared, findings)
+    spec = build_spec(prepared, findings, profile)
     with threadpool_limits(1):
         overview = build_overview(prepared)
     totals = corpus.rows.column(corpus.columns.per).numbers().to_numpy() if corpus.columns.per else None

@@ -9,6 +9,7 @@ from causaltext.corpus.build import Corpus
 from causaltext.corpus.roles import Better
 from causaltext.effects.inference.significance import ALPHA
 from causaltext.effects.paper_procedure import PAPER_MIN_EFFECT
+from causaltext.features.profile import Profile
 from causaltext.run.design import Design
 from causaltext.run.findings import Finding
 from causaltext.run.index import fit_index
@@ -16,7 +17,12 @@ from causaltext.run.selection import with_features
 from causaltext.spec import FORMAT_VERSION, Outcome, Provenance, Selection, Spec
 
 
-def build_spec(prepared: Prepared, findings: list[Finding]) -> Spec:
+def full_profile(prepared: Prepared) -> Profile:
+    texts, is_english = [prose.text for prose in prepared.corpus.prose], prepared.language.code == "en"
+    return prepared.profile.with_models(texts, is_english=is_english, seed=prepared.options.chosen_seed)
+
+
+def build_spec(prepared: Prepared, findings: list[Finding], profile: Profile) -> Spec:
     options, corpus, seed = prepared.options, prepared.corpus, prepared.options.chosen_seed
     outcome = describe_outcome(corpus, prepared.design, options.scale, prepared.better)
     size = PAPER_MIN_EFFECT if options.min_effect is None else options.min_effect
@@ -39,9 +45,7 @@ def build_spec(prepared: Prepared, findings: list[Finding]) -> Spec:
         selection=selection,
         features=(),
         index=fit_index(prepared.design, (), seed=seed),
-        profile=prepared.profile.with_models(
-            [prose.text for prose in corpus.prose], is_english=prepared.language.code == "en", seed=seed
-        ),
+        profile=profile,
         provenance=Provenance(
             data_hash=corpus.data_hash, rows=len(corpus.outcome), seed=seed, package_version=__version__
         ),

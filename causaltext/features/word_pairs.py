@@ -7,7 +7,7 @@ Stored specs rely on the views and on `evidence`, so a change to either needs a 
 import re
 from collections import Counter
 from collections.abc import Sequence, Set
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -30,7 +30,7 @@ JOINING = frozenset(("joining", "DT", "IN", "TO", "CC", "PR", "WP", "WR", "WD", 
 MOST_WORDS, FEWEST_TEXTS, MOST_WEIGHTS = 1000, 2, 5000
 ROUNDS, STEP, PSEUDO_COUNT = 2, 0.6, 2.0
 STRETCH = slice(3, 9)  # the pairs that a heap of words at one end of a text spans
-BATCH = 2000
+BATCH, REMEMBERED_WORDS = 2000, 50_000
 
 _PARTS = re.compile(r"(\W*)(.*\w|)(\W*)")
 
@@ -131,12 +131,13 @@ class _Pairs:
     def __init__(self, texts: Sequence[Sequence[str]], known: Set[str], is_english: bool) -> None:
         written = np.array([word for text in texts for word in ("", *text)], dtype=object)
         places, distinct = pd.factorize(written)
-        views = [_views(word, known, is_english) if word else (EDGE, EDGE) for word in distinct]
+        views = [_views(word, bare(word) in known, is_english) if word else (EDGE, EDGE) for word in distinct]
         sizes = np.array([len(text) + 1 for text in texts])
         starts, rings = np.cumsum(sizes) - sizes, list(map(_ring, sizes))
         left, right, steps = np.hstack(rings)
         offsets = np.repeat(starts, sizes * (sizes - 1))
         self.left, self.right, self.adjacent = left + offsets, right + offsets, steps == 1
+        self._firsts = np.flatnonzero(np.diff(self.left, prepend=-1))  # of each place's pairs
         self._codes: dict[tuple[int, str], Codes] = {}  # by side and view: one for each pair
         self._names: dict[tuple[int, str], list[str]] = {}
         for side, rows in enumerate((self.left, self.right)):
@@ -168,9 +169,10 @@ class _Pairs:
     def balanced(self, odds: Vector) -> Vector:
         """One step of Sinkhorn's scaling, toward one word before each word and one after it."""
         odds = odds / np.bincount(self.right, odds)[self.right]
-        return odds / np.bincount(self.left, odds)[self.left]
+        return odds / np.add.reduceat(odds, self._firsts)[self.left]
 
 
+@lru_cache(REMEMBERED_WORDS)
 def bare(written: str) -> str:
     """In lower case, without the marks around it."""
     return _split(written)[1].lower()
@@ -182,22 +184,23 @@ def _split(written: str) -> tuple[str, ...]:
     return match.groups() if match[2] else (written, "", written)
 
 
-def _views(written: str, known: Set[str], is_english: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
+@lru_cache(REMEMBERED_WORDS)
+def _views(written: str, is_known: bool, is_english: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """In the order of VIEWS: as the left word of a pair, and as the right one."""
     before, core, after = _split(written)
     word, shape, opening, closing = core.lower(), _shape(core), before[:1], after[-1:]
-    name = word if word in known else f"~{word[-2:]}"
+    name = word if is_known else f"~{word[-2:]}"
     if is_english and word:
         parts = write_out(word)
         first, last = _tag(parts[0]), "PRP$" if word.endswith("'s") and not parts[1:] else _tag(parts[-1])
         first_class, last_class = ("DT" if tag == "PRP$" else tag[:2] for tag in (first, last))
     else:
         is_short = len(word) < 4
-        is_joining = is_short and word in known
+        is_joining = is_short and is_known
         first = last = word if is_joining else f"~{word[-2:]}"
         first_class = last_class = "joining" if is_joining else shape + ("-short" if is_short else "-long")
     # A capital on such a word opens a sentence, where on another it may mark a name or a German noun.
-    shape += "-joining" if first_class in JOINING else "-known" if word in known else ""
+    shape += "-joining" if first_class in JOINING else "-known" if is_known else ""
     pause = "." if closing else ""
     return (
         (closing or "_", shape + closing, last_class + pause, last + pause, name + pause),
