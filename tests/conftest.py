@@ -1,16 +1,19 @@
 import os
 import shutil
 import sys
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import themed
 from chat_mock import serving
+from filelock import FileLock
 from huggingface_hub import constants
 
 import causaltext
 from causaltext.cli.main import main
+from causaltext.features.word_order import WordOrder
 from causaltext.simulate.posts import EFFECTS, simulate_posts
 
 # The tests already run side by side, so workers would only repeat the imports. `two_cores` brings them back.
@@ -29,6 +32,31 @@ def label_cache(tmp_path_factory):
         patch.setattr(constants, "HF_ASSETS_CACHE", str(folder := tmp_path_factory.mktemp("labels")))
         patch.setenv("HF_ASSETS_CACHE", str(folder))
         yield folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_word_orders():
+    """Many tests analyse the same texts, whose word order depends on no outcome or option."""
+    fit = cache(WordOrder.fit)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(WordOrder, "fit", lambda texts, **options: fit(tuple(texts), **options))
+        yield
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """Gives a folder that `make` has filled, in whichever of the testing processes came first."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def folder(name, make):
+        with FileLock(shared / f"{name}.lock"):
+            if not (done := shared / f"{name}.done").exists():
+                make(shared / name)
+                done.touch()
+        return shared / name
+
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -56,19 +84,10 @@ def saved_run(analysis, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def meaning_run(tmp_path_factory):
-    folder, options = tmp_path_factory.mktemp("meaning"), {"meaning": True, "concepts": themed.fear()}
-    table = themed.headlines(400)[0]
-    causaltext.analyze(
-        table,
-        text="text",
-        outcome="clicks",
-        features=["question"],
-        population="overlap",
-        out=folder,
-        **options,
-    )
-    return folder
+def meaning_run(made_once):
+    table, options = themed.headlines(400)[0], {"meaning": True, "concepts": themed.fear()}
+    options |= {"text": "text", "outcome": "clicks", "features": ["question"], "population": "overlap"}
+    return made_once("meaning", lambda folder: causaltext.analyze(table, out=folder, **options))
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 from tiny import save_gpt2
 
+from causaltext.base import encoder as encoding
 from causaltext.base import text_cache
 from causaltext.base.encoder import DEFAULT_ENCODER, Encoder
 
@@ -44,3 +45,16 @@ def test_other_weights_in_the_same_folder_get_vectors_of_their_own(tmp_path):
     for path, date in dates.items():
         os.utime(path, ns=(date, date))
     assert Encoder(str(tmp_path), "").encode(["The wok"], keep=True) != pytest.approx(before, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("has_gpu", "characters", "moves"), [(True, 5, True), (True, 500, False), (False, 5, False)]
+)
+def test_only_a_long_corpus_moves_to_a_gpu_and_its_vectors_stay(monkeypatch, has_gpu, characters, moves):
+    texts, encoder = ["A wok for March", "A pan for April"], Encoder(DEFAULT_ENCODER, "")
+    usual, on_torch = Encoder(DEFAULT_ENCODER, "").encode(texts), encoding._TorchEncoder(encoder._source)
+    monkeypatch.setattr(encoding, "WORTH_A_GPU", characters)
+    monkeypatch.setattr(encoding._TorchEncoder, "__init__", lambda own, _: vars(own).update(vars(on_torch)))
+    monkeypatch.setattr("torch.cuda.is_available", lambda: has_gpu)
+    assert encoder.encode(texts) == pytest.approx(usual, abs=1e-5)
+    assert isinstance(encoder._model, encoding._TorchEncoder) == moves

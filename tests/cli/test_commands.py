@@ -136,3 +136,10 @@ def test_the_checks_refuse_bad_input(arguments, message, cli, run_folder, monkey
     monkeypatch.chdir(run_folder.parent)
     shown = cli(*arguments)
     assert (shown.status, message in shown.err) == (2, True)
+
+
+def test_without_torch_a_generator_is_refused_in_one_sentence(tmp_path):
+    code = "import sys; sys.modules['torch'] = None; from causaltext.cli.main import main; main()"
+    command = [sys.executable, "-c", code, "generate", tmp_path, "--target", "high", "--keywords", "wok"]
+    shown = subprocess.run(command, capture_output=True, text=True)
+    assert shown.returncode == 2 and shown.stderr.startswith("Error: This needs PyTorch")

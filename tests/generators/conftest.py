@@ -8,8 +8,8 @@ from causaltext_generators.data.simulated_spec import true_spec
 
 
 @pytest.fixture(scope="session")
-def tiny_base(tmp_path_factory):
-    return save_gpt2(tmp_path_factory.mktemp("tiny-gpt2"))
+def tiny_base(made_once):
+    return made_once("tiny-gpt2", save_gpt2)
 
 
 @pytest.fixture(scope="session")
@@ -31,34 +31,24 @@ def files(lines, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def saved_model(tiny_base, files, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("model")
-    settings = {**FROM_SCRATCH, "epochs": 8, "feedback_steps": 60}
-    train(
-        "gpt2", files / "lines.csv", spec=files / "spec.json", out=folder, base=tiny_base, settings=settings,
-        topic_column="topic",
-    )  # fmt: skip
+def trained_once(files, made_once):
+    def folder(adapter, **options):
+        options |= {"spec": files / "spec.json", "topic_column": "topic"}
+        return made_once(adapter, lambda out: train(adapter, files / "lines.csv", out=out, **options))
+
     return folder
 
 
 @pytest.fixture(scope="session")
-def saved_cvae(files, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cvae")
-    settings = {
-        **SMALL_CVAE,
-        "epochs": 5,
-        "learning_rate": 0.01,
-        "feedback_steps": 40,
-    }
-    train(
-        "cvae",
-        files / "lines.csv",
-        spec=files / "spec.json",
-        out=folder,
-        settings=settings,
-        topic_column="topic",
+def saved_model(tiny_base, trained_once):
+    return trained_once("gpt2", base=tiny_base, settings={**FROM_SCRATCH, "epochs": 8, "feedback_steps": 60})
+
+
+@pytest.fixture(scope="session")
+def saved_cvae(trained_once):
+    return trained_once(
+        "cvae", settings={**SMALL_CVAE, "epochs": 5, "learning_rate": 0.01, "feedback_steps": 40}
     )
-    return folder
 
 
 @pytest.fixture
