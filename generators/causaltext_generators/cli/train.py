@@ -9,9 +9,30 @@ from rich.console import Console
 
 import causaltext_generators
 from causaltext.base.errors import InputError
-from causaltext.base.output import command_line, say
+from causaltext.base.output import command_line, new_table, plain, say
 from causaltext.cli import options
 from causaltext_generators.cli.options import Endpoint, given
+
+
+def _show_settings(adapter: str | None) -> None:
+    if adapter is None:
+        return
+    from causaltext_generators.adapter import find_adapter
+    from causaltext_generators.training.settings import listed
+
+    table = new_table(left=("Setting", "Default", "Meaning"))
+    for name, value, meaning in listed(find_adapter(adapter)):
+        table.add_row(
+            *map(plain, (name, "auto" if value is None else str(value) if value != () else "none", meaning))
+        )
+    table.columns[0].no_wrap = True
+    Console().print(table)
+    raise typer.Exit
+
+
+SHOW_SETTINGS = typer.Option(
+    metavar="ADAPTER", help="List what --set can change, and exit.", is_eager=True, callback=_show_settings
+)
 
 
 @options.reads_tables
@@ -37,6 +58,7 @@ def train(
         list[str] | None,
         options.option("NAME=VALUE", "A setting, such as metric_weight=0. May repeat.", "--set"),
     ] = None,
+    show_settings: Annotated[str | None, SHOW_SETTINGS] = None,
     topic_column: Annotated[str | None, options.option("COL", "Your own topics, in place of LDA's.")] = None,
     keywords_column: Annotated[
         str | None, options.option("COL", "Your own keywords, in place of TF-IDF's.")

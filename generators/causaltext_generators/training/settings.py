@@ -20,37 +20,66 @@ BEFORE_THEY_EXISTED = {"classes": "outcome", "fluency_weight": 0, "feedback_temp
 class Settings(Record):
     """None leaves the value to `plan_stages`, which sizes it to the corpus."""
 
-    classes: Literal["index", "outcome"] | None = None  # None: the index, if causal_target is on
-    min_grounding: float = Field(0, ge=0, le=1)  # of a text's content words, the share that its story has
-    drafted_stories: int = Field(400, ge=0)
-    epochs: float | None = Field(None, gt=0)
-    batch_size: int | None = Field(None, ge=1)
-    learning_rate_decay: float | None = Field(None, gt=0, le=1)  # None: a straight line down
-    improvement_threshold: float = Field(1, gt=0, le=1)  # a gain takes the best loss below this share of it
-    likelihood_share: float = Field(0.4, gt=0, lt=1)  # of a time budget, at most, when feedback follows
-    feedback_steps: int = Field(200, ge=0)
-    feedback_prompts: int | None = Field(None, ge=1)
+    classes: Literal["index", "outcome"] | None = Field(
+        None,
+        description="Sorts the real texts. Auto: outcome if causal_target is off or the spec is empty.",
+    )
+    min_grounding: float = Field(
+        0,
+        ge=0,
+        le=1,
+        description="With --story: a text with less of its content words in the story gives way to drafts.",
+    )
+    drafted_stories: int = Field(
+        400, ge=0, description="The most that get such drafts, within a quarter of --minutes."
+    )
+    epochs: float | None = Field(None, gt=0, description="At most. Auto: enough for 300 steps, from 1 to 10.")
+    batch_size: int | None = Field(None, ge=1, description="Auto: 16, or fewer for long texts.")
+    learning_rate_decay: float | None = Field(
+        None,
+        gt=0,
+        le=1,
+        description="Multiplies the rate after a validation with no gain. Auto: a straight line down.",
+    )
+    improvement_threshold: float = Field(
+        1,
+        gt=0,
+        le=1,
+        description="A gain takes the best loss below this share of it. Two misses end the stage.",
+    )
+    likelihood_share: float = Field(0.4, gt=0, lt=1, description="Of --minutes, at most.")
+    feedback_steps: int = Field(200, ge=0, description="0 gives a likelihood-only model.")
+    feedback_prompts: int | None = Field(
+        None, ge=1, description="In each step. Auto: 9, or fewer for long texts."
+    )
     samples_per_prompt: int = Field(4, ge=2)
     feedback_temperature: float = Field(0.9, ge=0.1, le=1)
-    likelihood_weight: float = Field(1, ge=0)
-    metric_weight: float = Field(1.6, ge=0)
+    likelihood_weight: float = Field(1, ge=0, description="Of real texts, during feedback.")
+    metric_weight: float = Field(1.6, ge=0, description="Of the class judge's loss. 0 turns any loss off.")
     causal_target_weight: float = Field(1.5, ge=0)
     causal_reference_weight: float = Field(0.25, ge=0)
     topic_weight: float = Field(0.05, ge=0)
     keywords_weight: float = Field(0.9, ge=0)
     repetition_weight: float = Field(1.5, ge=0)
-    hold_weight: float = Field(16, ge=0)  # of the off-spec penalty
-    drift_weight: float = Field(0.05, ge=0)
+    hold_weight: float = Field(16, ge=0, description="Of the off-spec penalty, which needs a causal loss.")
+    drift_weight: float = Field(0.05, ge=0, description="More keeps the text closer to your own.")
     fluency_weight: float = Field(1.5, ge=0)
-    max_perplexity_rise: float = Field(0.4, ge=0)
-    context: tuple[Part, ...] = ()  # the parts of the prompt that the context regularizer randomizes
-    context_source: Literal["corpus", "batch", "nearest"] = "corpus"
-    context_token_weight: float = Field(1, ge=0)
+    max_perplexity_rise: float = Field(0.4, ge=0, description="The share by which feedback may raise it.")
+    context: tuple[Part, ...] = Field(
+        (), description="For the context regularizer, with commas: target, keywords, preceding_text, story."
+    )
+    context_source: Literal["corpus", "batch", "nearest"] = Field(
+        "corpus",
+        description="Of wrong contexts. nearest is the opposite class, or the most similar other prompt.",
+    )
+    context_token_weight: float = Field(
+        1, ge=0, description="Unless you set a context weight or margin, they are 0, 0.3 and 0."
+    )
     context_sentence_weight: float = Field(1, ge=0)
     context_batch_weight: float = Field(1, ge=0)
     context_token_margin: float | None = Field(0, ge=0)
-    context_sentence_margin: float | None = Field(None, ge=0)
-    context_batch_margin: float | None = Field(None, ge=0)
+    context_sentence_margin: float | None = Field(None, ge=0, description="Auto: measured.")
+    context_batch_margin: float | None = Field(None, ge=0, description="Auto: measured.")
 
     @field_validator("context", mode="before")
     @classmethod
@@ -74,6 +103,17 @@ class Settings(Record):
         """Of the feedback losses that are on."""
         weights = {name: getattr(self, f"{name}_weight") for name in FEEDBACK_LOSSES}
         return {name: weight for name, weight in weights.items() if weight and self.feedback_steps}
+
+
+def listed(adapter: type[Writer]) -> list[tuple[str, Any, str]]:
+    """Each setting's name, its default for the adapter, and what it means."""
+    records = resolve(adapter, (), {})
+    return [
+        (name, getattr(record, name), field.description or "")
+        for record in records
+        for name, field in type(record).model_fields.items()
+        if not field.frozen
+    ]
 
 
 def resolve(

@@ -136,14 +136,24 @@ def test_a_newer_or_damaged_model_is_refused(cli, model_folder, name, content, m
     assert shown.status == 2 and message in shown.err
 
 
+def test_the_settings_are_listed_with_each_adapters_own_defaults(cli):
+    def defaults(adapter):
+        return dict(re.findall(r"^(\w+) +(\S+)", cli("train", "--show-settings", adapter).out, re.MULTILINE))
+
+    gpt2, hf = defaults("gpt2"), defaults("hf")
+    assert (gpt2["hold_weight"], hf["hold_weight"], gpt2["epochs"]) == ("16", "4.0", "auto")
+    assert "keyword_bias" in gpt2.keys() - hf.keys() and "class_biases" not in gpt2
+    assert "There is no adapter" in cli("train", "--show-settings", "gpt9").err
+
+
 def test_the_documented_adapter_passes_the_contract_and_works_with_every_command(
     cli, files, tiny_base, tmp_path, monkeypatch
 ):
     page = (DOCS / "reference" / "adapters.md").read_text("utf-8")
-    code, test = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    [test] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     name, target = re.search(r'\."causaltext.generators"]\n(\w+) = "(.*)"', page).groups()
     module, installed = target.partition(":")[0], tmp_path / "example-1.dist-info"
-    (tmp_path / f"{module}.py").write_text(code, "utf-8")
+    shutil.copy(DOCS / "reference" / f"{module}.py", tmp_path)
     (tmp_path / "test_example.py").write_text(test, "utf-8")
     installed.mkdir()
     (installed / "METADATA").write_text("Name: example\nVersion: 1\n")

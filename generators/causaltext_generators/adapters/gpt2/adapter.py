@@ -48,21 +48,32 @@ PAPER_LOSSES = ("likelihood", "metric", "topic", "causal_reference")
 
 
 class GPT2Options(Record):
-    embedding: bool = True
+    embedding: bool = Field(True, description="A site of control, as are the next two.")
     query: bool = True
     layer_norm: bool = True
-    coverage: bool = True
+    coverage: bool = Field(True, description="Learned biases against repeated words.")
     # These five are as in stored models that lack them. No user sets the two that describe a `StoredBias`.
-    keyword_bias: bool = True
-    min_p: float = Field(0, ge=0, le=1)
-    leaning: bool = False
+    keyword_bias: bool = Field(
+        True, description="With coverage, favours missing keywords, at a cost in sense."
+    )
+    min_p: float = Field(
+        0,
+        ge=0,
+        le=1,
+        description="Below temperature 1, a token needs this share of the likeliest one's probability.",
+    )
+    leaning: bool = Field(False, description="Favours the topic's words, and stops loops.")
     class_biases: bool = Field(True, frozen=True)
     calibration: bool = Field(False, frozen=True)
-    rank: int = Field(16, ge=0)  # 0 tunes every weight
+    rank: int = Field(
+        16, ge=0, description="Of low-rank tuning. 0 tunes every weight, which needs lower learning rates."
+    )
     learning_rate: float = Field(1e-3, gt=0)
     feedback_learning_rate: float = Field(1e-4, gt=0)
-    control_learning_rate: float = Field(1e-3, gt=0)
-    max_tokens: int | None = Field(None, ge=MIN_CONTEXT)
+    control_learning_rate: float = Field(1e-3, gt=0, description="For the sites of control, in both stages.")
+    max_tokens: int | None = Field(
+        None, ge=MIN_CONTEXT, description="Longer texts are cut. Auto: the base's context."
+    )
 
 
 class Stored(StoredBase):

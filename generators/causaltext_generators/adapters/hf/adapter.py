@@ -33,13 +33,20 @@ DRAFT_TEMPERATURE = 0.2
 
 
 class HFOptions(Record):
-    rank: int = Field(16, ge=1)
+    rank: int = Field(16, ge=1, description="Of low-rank tuning, on every linear layer.")
     learning_rate: float = Field(4e-4, gt=0)
     feedback_learning_rate: float = Field(2e-4, gt=0)
-    control_learning_rate: float = Field(0.005, gt=0)
+    control_learning_rate: float = Field(0.005, gt=0, description="For the vector that each class adds.")
     # These two are as in stored models that lack them.
-    feedback_control_learning_rate: float | None = Field(None, gt=0)  # None: as in the likelihood stage
-    min_p: float = Field(MIN_P, ge=0, le=1)
+    feedback_control_learning_rate: float | None = Field(
+        None, gt=0, description="Auto: as in the likelihood stage."
+    )
+    min_p: float = Field(
+        MIN_P,
+        ge=0,
+        le=1,
+        description="Below temperature 1, a token needs this share of the likeliest one's probability.",
+    )
 
 
 class Stored(StoredBase):
