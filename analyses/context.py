@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from analyses import headlines
-from analyses.study import CACHE, cached_together, data_folder, publish, upworthy_run
+from analyses.study import CACHE, cached_together, data_folder, print_table, upworthy_run
 from analyses.variants import held_out, train_variant
 from causaltext.spec import Spec
 from causaltext_generators import Adapter, Model, intervals
@@ -94,7 +94,7 @@ def measure(name: str) -> pd.DataFrame:
 def main() -> None:
     trained(NONE)  # here, or each process would make it
     found = cached_together({f"context {name}": partial(measure, name) for name in (NONE, *WRONG)})
-    publish("gpt2", pd.concat(found).to_dict("records"), "context.md")
+    print_table("gpt2", pd.concat(found).to_dict("records"))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ SUBJECTS = {
     "writing": (f"{GENERATORS}/writing",),
     "context": (f"{GENERATORS}/context",),
 }
-OUTDATED = "\n*Older than the code.*\n"
+OUTDATED = "\n*Measured on earlier code.*\n"
 ENDING = re.compile(rf"(?:{re.escape(OUTDATED)})?<!-- end: (?P<subject>\w+) (?P<digest>\w+) -->")
 
 

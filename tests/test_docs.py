@@ -39,7 +39,7 @@ def test_the_python_examples_run(page, printed, saved_run, posts, tmp_path, monk
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_to_files_and_headings_that_exist(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        if target.endswith(".png"):
+        if target.endswith((".png", ".py")):
             assert (page.parent / target).is_file()
             continue
         headings = re.findall(
@@ -53,7 +53,7 @@ def test_just_the_tables_that_were_measured_on_other_code_say_so():
     current = tables["digests"]()
     table = f"| 1 |\n<!-- end: estimator {current['estimator']} -->"
     assert tables["marked"](table, current) == table
-    assert "Older than the code" in tables["marked"](table, current | {"estimator": "changed"})
+    assert "Measured on earlier code" in tables["marked"](table, current | {"estimator": "changed"})
     for page in (ROOT / "docs" / "evidence").glob("*.md"):
         text = page.read_text("utf-8")
         assert tables["marked"](text, current) == text, f"{page.name}: run python -m analyses.tables"
