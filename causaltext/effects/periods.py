@@ -6,11 +6,12 @@ import numpy as np
 from scipy import ndimage, stats
 
 from causaltext.base.arrays import Codes, Mask, Matrix, Vector
-from causaltext.effects.groups import group_sizes, link, recode
+from causaltext.effects.groups import count_distinct, group_sizes, link, recode
 
 SHORTEST = 5  # rows; comparing within a period spends one of them
 JUMP = 4.0  # standard errors; cutting at smaller gaps would hide noise, and shorten intervals
 MOST_PAIRS = 50_000
+KEPT = 0.75  # of the clusters or periods; with fewer, the jackknife is noisier than clustering two ways
 STILL_MANY = 10  # no cluster may hold more than one in so many rows
 
 
@@ -65,13 +66,11 @@ def _jumps(levels: Vector, strata: Codes, length: int) -> Mask:
 
 
 def with_streaks(clusters: Codes, periods: Codes) -> Codes:
-    """Clusters that hold whole periods, unless that ties them together. Then errors cluster both ways."""
+    """Clusters that hold whole periods, unless that ties them together. Then errors cluster two ways."""
     joined = link(clusters, periods)
-    return (
-        joined
-        if np.bincount(joined).max() <= max(len(joined) / STILL_MANY, np.bincount(periods).max())
-        else clusters
-    )
+    has_enough = count_distinct(joined) >= KEPT * min(count_distinct(clusters), count_distinct(periods))
+    is_even = np.bincount(joined).max() <= max(len(joined) / STILL_MANY, np.bincount(periods).max())
+    return joined if has_enough and is_even else clusters
 
 
 def of_the_time(

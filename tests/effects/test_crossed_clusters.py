@@ -47,3 +47,14 @@ def from_curve(sample, dose):
 def test_the_standard_error_is_the_estimates_spread(method):
     estimates, errors = np.array([method(*world(seed)) for seed in range(400)]).T
     assert 0.92 < np.sqrt(np.mean(errors**2)) / estimates.std() < 1.15
+
+
+def test_a_few_repeats_that_happen_to_agree_are_no_finding():
+    """With a skewed outcome their own spread is often tiny. Each text goes to four lists."""
+    text, rng, found = np.arange(400) % 100, np.random.default_rng(0), []
+    periods, bare = np.arange(400) // 10, np.empty((400, 0))
+    for _ in range(400):
+        outcome, treated = rng.lognormal(0, 1.2, 100)[text], (rng.permutation(100) < 12)[text]
+        sample = Observations(outcome, treated, bare, text, text, periods)
+        found.append(effect_among(Residuals(sample, sample.response, treated * 1.0), text >= 0, np.ones(400)))
+    assert np.mean([estimate.ci_high < 0 for estimate in found]) < 0.025

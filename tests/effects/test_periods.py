@@ -47,6 +47,8 @@ def test_periods_become_clusters_unless_other_clusters_tie_them_together():
     periods, authors = np.arange(300) // 5, np.arange(300) % 7
     assert count_distinct(with_streaks(np.arange(300), periods)) == 60
     assert (with_streaks(authors, periods) == authors).all()
+    on_two_lists = np.arange(300) % 150
+    assert (with_streaks(on_two_lists, periods) == on_two_lists).all()
 
 
 def test_expected_levels_follow_time_and_audience_but_not_one_hit():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -77,14 +78,20 @@ def two_way_variances(
 ) -> tuple[Variance, Variance]:
     """The variance by group, and by group and cluster, where clusters cut across the demeaned groups.
 
-    `clustered` gives it for residuals and one set of labels. A group's mean takes up part of what a cluster's
-    rows share, a fifth in a group of five. To see it whole, a row is set against its group's other clusters.
+    `clustered` gives it for residuals and one set of labels.
+    """
+    by_group, (cells, whole) = clustered(residuals, groups), _by_cell(residuals, groups, clusters)
+    return by_group, by_group + clustered(whole, clusters) - clustered(whole, cells)
+
+
+def _by_cell(residuals: Vector, groups: Codes, clusters: Codes) -> tuple[Codes, Vector]:
+    """A label for each cluster within a group, and the residuals against the group's other clusters.
+
+    A group's own mean takes up part of what a cluster's rows share, a fifth in a group of five.
     """
     cells = recode(groups * (clusters.max() + 1) + clusters)
     own, others = group_sizes(cells), group_sizes(groups) - group_sizes(cells)
-    whole = residuals + group_means(residuals, cells) * own / np.where(others, others, np.inf)
-    by_group = clustered(residuals, groups)
-    return by_group, by_group + clustered(whole, clusters) - clustered(whole, cells)
+    return cells, residuals + group_means(residuals, cells) * own / np.where(others, others, np.inf)
 
 
 def influence_directions(estimates: Sequence[Estimate]) -> Matrix:
@@ -134,12 +141,23 @@ def _pooled_variance(scores: Scores, sample: Observations) -> float:
         # Demeaning has removed what a whole group shares, but not what repeated rows do.
         free, alike = rows - count_distinct(sample.groups), 2 * sample.groups + sample.treated
 
-    def over_pairs(values: Vector) -> float:
-        return float(np.square(np.bincount(alike, weights=values)).sum() - values @ values)
-
-    covariance = max(over_pairs(residuals), 0) / max(over_pairs(np.ones(rows)), 1)
-    shared = covariance * max(over_pairs(contrast), 0)
+    shared = _of_pairs(partial(_over_pairs, alike), residuals, contrast)
+    if sample.groups is not None and not is_nested(sample.groups, sample.clusters):
+        cells, whole = _by_cell(residuals, sample.groups, sample.clusters)
+        shared += _of_pairs(
+            lambda values: _over_pairs(sample.clusters, values) - _over_pairs(cells, values), whole, contrast
+        )
     return float(residuals @ residuals / free * (contrast @ contrast) + shared) / rows**2
+
+
+def _over_pairs(labels: Codes, values: Vector) -> float:
+    """The sum of the products of any two values that share a label."""
+    return float(np.square(np.bincount(labels, weights=values)).sum() - values @ values)
+
+
+def _of_pairs(total: Callable[[Vector], float], residuals: Vector, contrast: Vector) -> float:
+    """What the pairs of rows that `total` sums over add to a variance, if all are equally alike."""
+    return max(total(residuals), 0) / max(total(np.ones(len(residuals))), 1) * max(total(contrast), 0)
 
 
 def jackknife_covariance(t: Matrix, errors: Vector, clusters: Codes) -> Matrix:
