@@ -17,7 +17,7 @@ from causaltext.web.folder.exports import add_export, adopt_tables, find_tables,
 from causaltext.web.folder.proposal import propose
 from causaltext.web.folder.publication import Publication
 from causaltext.web.folder.state import Choices
-from causaltext.web.work.analysis import _last_with_other_exports, given_up, repeated
+from causaltext.web.work.analysis import _last_with_other_exports, analysed, given_up, repeated
 from causaltext.web.work.jobs import Order
 
 SENDS = newsletters.sends(np.random.default_rng(0), rows=150).assign(subject=lambda own: own.subject + " é")
@@ -117,3 +117,18 @@ def test_a_question_gets_a_name_of_its_own_whatever_was_typed(publication):
     ]
     names = [questions.add_question(publication, *each) for each in typed]
     assert names == ["is funny", "is funny", "question 2", "a b c", "Is funny 2"]
+
+
+def test_a_test_log_that_is_gone_is_named_in_the_brief(publication, tmp_path):
+    arms, log = {"A": (90, 300), "B": (80, 300)}, tmp_path / "mine.csv"
+    causaltext.decide(arms=arms, outcome="opens", log=log, name="One")
+    export = publication.folder.parent / "january.csv"
+    causaltext.analyze(export, like=publication.folder, tests=log, out=publication.folder)
+
+    def cautions():
+        now = Publication(publication.folder.parent, "news")
+        return " ".join(analysed(now, repeated(now)).cautions)
+
+    assert "mine.csv" not in cautions()
+    log.unlink()
+    assert "“mine.csv”, which is gone" in cautions()

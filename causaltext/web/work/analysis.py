@@ -1,6 +1,6 @@
 """A publication's next analysis: which options it gets, and how it follows the earlier ones."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, asdict, fields
 from pathlib import Path
@@ -152,10 +152,19 @@ def analysed(publication: Publication, order: Order) -> Run:
     run: Run = analyze(paths or None, like=like, **options | {"progress": True}).run
     if not (before := publication.sound_run):
         return run
+    run = run.model_copy(update={"cautions": (*run.cautions, *_lost_files(publication, before))})
     if before.refutations and before.data_hash == run.data_hash:
         lasting = lasting_features(run)
         run = with_refutations(run, [test for test in before.refutations if test.feature in lasting])
     return dropped_as_in(before, run)
+
+
+def _lost_files(publication: Publication, before: Run) -> Iterator[str]:
+    """Of the test log and the checked labels that a command gave the earlier run."""
+    options = request_of(before).options
+    for path in map(Path, filter(None, [options.get("tests"), *options.get("gold", {}).values()])):
+        if path.is_absolute() and path.parent != publication.own and not path.is_file():
+            yield f"The last analysis used “{path.name}”, which is gone, so this one does without it."
 
 
 def _last_with_other_exports(publication: Publication, order: Order) -> Run | None:
