@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analyses.scale import SIZES, joined_headlines
+from analyses.scale import joined_headlines
 from analyses.study import cached, prepared, publish
 from causaltext.base.parallel import in_parallel
 from causaltext.checks.planted_outcomes import plant
@@ -15,6 +15,8 @@ from causaltext.effects.estimators import fit_effect
 from causaltext.effects.inference.overlap import NotEstimableError
 from causaltext.effects.inference.standard_errors import infer
 from causaltext.run.design import Design
+
+ROWS = 1_500_000
 
 
 def null_estimate(design: Design, run: int, feature: str) -> pd.DataFrame:
@@ -40,7 +42,7 @@ def report(design: Design, features: list[str]) -> None:
         {
             "Intervals": name,
             "Cover the truth": f"{(found.error.abs() <= margins).sum()} of {len(found)}",
-            "Root mean squared error": f"{np.sqrt(np.mean(found.error**2)):.4f}",
+            "Median absolute error": f"{found.error.abs().median():.4f}",
             "Median width": f"{2 * margins.median():.4f}",
         }
         for name, margins in (("With the allowance", found["with"]), ("Sampling error alone", found.without))
@@ -49,7 +51,7 @@ def report(design: Design, features: list[str]) -> None:
 
 
 def main() -> None:
-    texts = prepared(joined_headlines(SIZES[-1]), Columns(text="text", outcome="outcome"))
+    texts = prepared(joined_headlines(ROWS), Columns(text="text", outcome="outcome"))
     report(texts.design, list(texts.wanted))
 
 
