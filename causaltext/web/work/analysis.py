@@ -161,7 +161,7 @@ def analysed(publication: Publication, order: Order) -> Run:
 
 def _lost_files(publication: Publication, before: Run) -> Iterator[str]:
     """Of the test log and the checked labels that a command gave the earlier run."""
-    options = request_of(before).options
+    options: Mapping[str, Any] = request_of(before).options
     for path in map(Path, filter(None, [options.get("tests"), *options.get("gold", {}).values()])):
         if path.is_absolute() and path.parent != publication.own and not path.is_file():
             yield f"The last analysis used “{path.name}”, which is gone, so this one does without it."
