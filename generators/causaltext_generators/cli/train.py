@@ -22,12 +22,16 @@ def _show_settings(adapter: str | None) -> None:
 
     table = new_table(left=("Setting", "Default", "Meaning"))
     for name, value, meaning in listed(find_adapter(adapter)):
-        table.add_row(
-            *map(plain, (name, "auto" if value is None else str(value) if value != () else "none", meaning))
-        )
+        table.add_row(plain(name), plain(_as_shown(value)), plain(meaning))
     table.columns[0].no_wrap = True
     Console().print(table)
     raise typer.Exit
+
+
+def _as_shown(default: Any) -> str:
+    if default is None:
+        return "auto"
+    return "none" if default == () else str(default)
 
 
 SHOW_SETTINGS = typer.Option(
